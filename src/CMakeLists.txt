@@ -1,0 +1,82 @@
+# Each folder uses only those before it.
+add_library(orkcca
+  base/archive.cpp base/data.cpp base/files.cpp base/input.cpp base/memory.cpp base/workers.cpp
+  simd/baseline.cpp simd/dispatch.cpp
+  linalg/panels.cpp linalg/products.cpp linalg/qr.cpp linalg/spectral.cpp
+  linalg/symmetric_tiles.cpp linalg/triangular.cpp
+  kernels/centering.cpp kernels/columns.cpp kernels/kernel.cpp kernels/median.cpp kernels/sample.cpp
+  features/landmark_moments.cpp features/linear_features.cpp features/pivoted_cholesky.cpp
+  features/projection.cpp features/scatter.cpp
+  solver/chance.cpp solver/davidson.cpp solver/feature_space.cpp solver/pairs.cpp
+  solver/subspace.cpp
+  models/blocks.cpp models/config.cpp models/fitted.cpp models/kernel_problem.cpp
+  models/landmarks.cpp models/linear_problem.cpp models/model.cpp models/model_file.cpp
+  models/nystrom_model.cpp models/problem.cpp models/route.cpp models/score.cpp
+  models/settings.cpp models/streaming.cpp
+  analysis/bootstrap.cpp analysis/permutation.cpp analysis/resampling.cpp analysis/tuning.cpp)
+add_library(orkcca::orkcca ALIAS orkcca)
+
+orkcca_enable_warnings(orkcca)
+target_compile_features(orkcca PUBLIC cxx_std_17)
+target_include_directories(orkcca
+  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+  PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(orkcca PUBLIC Eigen3::Eigen PRIVATE Threads::Threads)
+set_target_properties(orkcca PROPERTIES
+  CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON POSITION_INDEPENDENT_CODE ON
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+if(BUILD_SHARED_LIBS)
+  target_compile_definitions(orkcca PUBLIC ORKCCA_SHARED)
+endif()
+
+# Our copy of Eigen gets a namespace of its own. Otherwise the linker would merge its templates with
+# the application's, which align and allocate differently under other vector flags.
+target_compile_definitions(orkcca PRIVATE Eigen=orkcca_eigen EIGEN_DONT_PARALLELIZE EIGEN_MPL2_ONLY
+                           ORKCCA_BUILDING ORKCCA_VERSION="${PROJECT_VERSION}")
+if(NOT MSVC)
+  # No silent fused multiply-adds: a saved model gives the same bits whoever compiled the library.
+  target_compile_options(orkcca PRIVATE -ffp-contract=off -fno-fast-math)
+endif()
+
+# Parsing Eigen once, not once a file, makes the build three times as fast.
+set_target_properties(orkcca PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
+set_source_files_properties(simd/baseline.cpp simd/avx2.cpp simd/avx512.cpp base/memory.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+include(CheckCXXSourceCompiles)
+check_cxx_source_compiles("
+  #if !defined(__x86_64__) && !defined(_M_X64)
+  #error
+  #endif
+  int main() {}" ORKCCA_X86)
+if(ORKCCA_X86)
+  target_sources(orkcca PRIVATE simd/avx2.cpp simd/avx512.cpp)
+  target_compile_definitions(orkcca PRIVATE ORKCCA_X86)
+  set_source_files_properties(simd/avx2.cpp PROPERTIES COMPILE_OPTIONS
+    "$<IF:$<BOOL:${MSVC}>,/arch:AVX2,-mavx2;-mfma>")
+  set_source_files_properties(simd/avx512.cpp PROPERTIES COMPILE_OPTIONS
+    "$<IF:$<BOOL:${MSVC}>,/arch:AVX512,-mavx512f>")
+endif()
+
+if(SKBUILD AND PROJECT_IS_TOP_LEVEL)
+  # The bindings supply SciPy's routines.
+  target_sources(orkcca PRIVATE linalg/backend_lapack.cpp)
+  return()
+endif()
+if(ORKCCA_USE_BLAS)
+  find_package(LAPACK QUIET)
+endif()
+if(ORKCCA_USE_BLAS AND LAPACK_FOUND)
+  target_sources(orkcca PRIVATE linalg/backend_lapack.cpp linalg/routines_linked.cpp)
+  target_link_libraries(orkcca PRIVATE LAPACK::LAPACK)
+  set(CMAKE_REQUIRED_LIBRARIES LAPACK::LAPACK)
+  check_cxx_source_compiles("
+    extern \"C\" int openblas_get_num_threads();
+    int main() { return openblas_get_num_threads(); }" ORKCCA_OPENBLAS)
+  target_compile_definitions(orkcca PRIVATE $<$<BOOL:${ORKCCA_OPENBLAS}>:ORKCCA_OPENBLAS>)
+  set(ORKCCA_LINKS_LAPACK ON PARENT_SCOPE)
+  message(STATUS "orkcca: large products and factorisations by ${LAPACK_LIBRARIES}")
+else()
+  target_sources(orkcca PRIVATE linalg/backend_eigen.cpp)
+  message(STATUS "orkcca: large products and factorisations by Eigen, with no BLAS")
+endif()

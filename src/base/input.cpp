@@ -1,0 +1,97 @@
+#include "base/input.hpp"
+
+#include "base/check.hpp"
+#include "base/memory.hpp"
+
+namespace orkcca::detail {
+
+Index rows_per_block(Index cols) {
+  return std::clamp<Index>(32768 / std::max<Index>(cols, 1), 8, 2048);
+}
+
+RowMatrix read_rows(const Data& data, const char* name, Index first, Index count) {
+  RowMatrix rows(count, data.cols());
+  data.read(first, count, rows.data(), data.cols());
+  if (std::isfinite(rows.sum())) return rows;
+  for (Index i = 0; i < count; ++i) {
+    for (Index j = 0; j < data.cols(); ++j) {
+      if (std::isfinite(rows(i, j))) continue;
+      throw InvalidInput(text(name, " contains ", std::isnan(rows(i, j)) ? "NaN" : "infinity",
+                              " at row ", first + i, ", column ", j,
+                              data.names().empty() ? "" : " ('" + data.names()[j] + "')",
+                              "; drop those rows or fill in the values"));
+    }
+  }
+  return rows;
+}
+
+RowMatrix read_all(const Data& data, const char* name, Workers& workers) {
+  require_memory(real(data.rows()) * real(data.cols()), text("a copy of ", name),
+                 "use fewer rows or columns");
+  RowMatrix rows(data.rows(), data.cols());
+  prefer_huge_pages(rows.data(), rows.size());
+  workers.ranges(data.rows(), rows_per_block(data.cols()), [&](Index first, Index count) {
+    rows.middleRows(first, count) = read_rows(data, name, first, count);
+  });
+  return rows;
+}
+
+void require_finite(const Data& data, const char* name, Workers& workers) {
+  workers.ranges(data.rows(), rows_per_block(data.cols()),
+                 [&](Index first, Index count) { read_rows(data, name, first, count); });
+}
+
+void require_not_empty(const Data& data, const char* name) {
+  require(data.rows() > 0 && data.cols() > 0, name, " is empty: it has ",
+          data.rows() == 0 ? "0 sample(s)" : "0 feature(s)", " (shape=(", data.rows(), ", ",
+          data.cols(), ")) while a minimum of 1 is required.");
+}
+
+void require_paired(const Data& x, const Data& y) {
+  require_not_empty(x, "X");
+  require_not_empty(y, "Y");
+  require(x.rows() == y.rows(), "X has ", x.rows(), " rows and Y has ", y.rows(),
+          "; the views must hold the same samples, one per row");
+}
+
+void require_columns(const char* name, Index cols, const Names& names, Index expected_cols,
+                     const Names& expected_names) {
+  if (!names.empty() && !expected_names.empty() && names != expected_names) {
+    std::string differences;
+    const auto quoted = [](const Names& list, Index j) {
+      return j < count_of(list) ? "'" + list[j] + "'" : "nothing";
+    };
+    for (Index j = 0, listed = 0; j < std::max(cols, expected_cols) && listed < 5; ++j) {
+      if (quoted(names, j) == quoted(expected_names, j)) continue;
+      differences += text(listed++ > 0 ? ", " : "", "column ", j, " is ", quoted(names, j),
+                          " in place of ", quoted(expected_names, j));
+    }
+    throw InvalidInput(text("The feature names of ", name, " are not those of the fit: ",
+                            differences, "; pass the same columns in the same order"));
+  }
+  require(cols == expected_cols, name, " has ", cols, " features, but orkcca is expecting ",
+          expected_cols, " features as input");
+}
+
+void require_square(const Data& data, const char* name) {
+  require_not_empty(data, name);
+  require(data.rows() == data.cols(), name, " must be square; it has ", data.rows(), " rows and ",
+          data.cols(), " columns");
+}
+
+void require_symmetric(const RowMatrix& matrix, const char* name, double tolerance) {
+  constexpr Index kBand = 32;
+  const double allowed = tolerance * matrix.cwiseAbs().maxCoeff();
+  for (Index band = 0; band < matrix.rows(); band += kBand) {
+    const Index end = std::min(band + kBand, matrix.rows());
+    for (Index j = 0; j < end; ++j) {
+      for (Index i = band; i < end; ++i) {
+        if (std::abs(matrix(i, j) - matrix(j, i)) <= allowed) continue;
+        throw InvalidInput(text(name, " is not symmetric: entry (", i, ", ", j, ") is ",
+                                matrix(i, j), " and entry (", j, ", ", i, ") is ", matrix(j, i)));
+      }
+    }
+  }
+}
+
+}  // namespace orkcca::detail

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+namespace orkcca::detail {
+
+/// How many more doubles the process may hold: the least that the machine, its container and its
+/// address-space limit allow.
+double available_doubles();
+
+/// Whether `doubles` more fit. Small amounts pass without asking the system.
+bool fits_in_memory(double doubles);
+
+/// Throws TooLarge, with the size and `way_out`, unless `doubles` more fit.
+void require_memory(double doubles, const std::string& what, const std::string& way_out);
+
+/// Asks for huge pages behind a fresh buffer: with small ones, first touching it takes longer than
+/// filling it.
+void prefer_huge_pages(double* buffer, std::ptrdiff_t count);
+
+}  // namespace orkcca::detail

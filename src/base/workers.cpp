@@ -1,0 +1,185 @@
+#include "base/workers.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "base/check.hpp"
+
+#ifdef __linux__
+#include <sched.h>
+#endif
+
+namespace orkcca::detail {
+namespace {
+
+constexpr std::chrono::milliseconds kNoticeInterval{50};
+
+// Waking a sleeping thread takes longer than most gaps between two jobs.
+template <class Ready>
+void spin_briefly(const Ready& ready) {
+  const auto until = std::chrono::steady_clock::now() + std::chrono::microseconds(300);
+  while (!ready() && std::chrono::steady_clock::now() < until) std::this_thread::yield();
+}
+
+/// Sets a flag until the end of the scope.
+struct Raised {
+  explicit Raised(bool& raised) : flag(raised) { flag = true; }
+  ~Raised() { flag = false; }
+  bool& flag;
+};
+
+}  // namespace
+
+int default_threads() {
+  const char* asked = std::getenv("OMP_NUM_THREADS");
+  if (asked && std::atoi(asked) > 0) return std::atoi(asked);
+#ifdef __linux__
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+#endif
+  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+}
+
+struct Workers::Job {
+  Job(Index tasks, const std::function<void(Index)>& run) : count(tasks), task(run) {}
+
+  const Index count;
+  const std::function<void(Index)>& task;
+  std::atomic<Index> next{0}, done{0}, first_failed{count};
+  std::exception_ptr error;
+};
+
+Workers::Workers(const Run& run)
+    : run_(run), threads_(run.threads == 0 ? default_threads() : run.threads) {
+  require(run.threads >= 0, "threads must be positive, or 0 for every core; got ", run.threads);
+}
+
+Workers::~Workers() {
+  {
+    const std::lock_guard<std::mutex> lock(mutex_);
+    job_ = nullptr;
+    ++generation_;
+  }
+  posted_.notify_all();
+  for (std::thread& helper : helpers_) helper.join();
+}
+
+void Workers::work_on(Job& job) {
+  for (Index i = job.next++; i < job.count; i = job.next++) {
+    try {
+      if (i < job.first_failed) {
+        poll();
+        job.task(i);
+      }
+    } catch (...) {
+      const std::lock_guard<std::mutex> lock(mutex_);
+      if (i < job.first_failed) {
+        job.first_failed = i;
+        job.error = std::current_exception();
+      }
+    }
+    if (++job.done == job.count) {
+      const std::lock_guard<std::mutex> lock(mutex_);
+      finished_.notify_one();
+    }
+  }
+}
+
+void Workers::serve() {
+  for (unsigned seen = 0;;) {
+    const auto posted = [&] { return generation_ != seen; };
+    spin_briefly(posted);
+    std::unique_lock<std::mutex> lock(mutex_);
+    posted_.wait(lock, posted);
+    seen = generation_;
+    const std::shared_ptr<Job> job = job_;
+    lock.unlock();
+    if (!job) return;
+    work_on(*job);
+  }
+}
+
+void Workers::each(Index count, const std::function<void(Index)>& task) {
+  if (count <= 1 || threads_ == 1 || !on_caller() || busy_) {
+    for (Index i = 0; i < count; ++i) {
+      poll();
+      task(i);
+    }
+    return;
+  }
+  const Raised busy(busy_);
+  while (static_cast<Index>(helpers_.size()) + 1 < std::min<Index>(threads_, count)) {
+    helpers_.emplace_back([this] { serve(); });
+  }
+  const auto job = std::make_shared<Job>(count, task);
+  {
+    const std::lock_guard<std::mutex> lock(mutex_);
+    job_ = job;
+    ++generation_;
+  }
+  posted_.notify_all();
+  work_on(*job);
+  const auto finished = [&] { return job->done == count; };
+  spin_briefly(finished);
+  while (!finished()) {
+    notify(false);
+    std::unique_lock<std::mutex> lock(mutex_);
+    finished_.wait_for(lock, kNoticeInterval, finished);
+  }
+  poll();
+  if (job->error) std::rethrow_exception(job->error);
+}
+
+void Workers::ranges(Index total, Index step, const std::function<void(Index, Index)>& task) {
+  each((total + step - 1) / step,
+       [&](Index i) { task(i * step, std::min(step, total - i * step)); });
+}
+
+void Workers::staged(const char* stage, Index count, const std::function<void(Index)>& task,
+                     std::optional<Index> together) {
+  if (!on_caller() || muted_) return each(count, task);
+  report(stage);
+  const Raised muted(muted_);
+  const auto reported = [&](Index i) {
+    if (on_caller()) progress_.fraction = static_cast<double>(i) / static_cast<double>(count);
+    task(i);
+  };
+  each(together.value_or(count), reported);
+  for (Index i = together.value_or(count); i < count; ++i) reported(i);
+}
+
+void Workers::views(bool small, const std::function<void(int)>& task) {
+  if (small) return each(2, [&](Index view) { task(static_cast<int>(view)); });
+  for (const int view : kViews) task(view);
+}
+
+void Workers::notify(bool at_once) {
+  if (!run_.on_progress || cancelled_) return;
+  if (!at_once && Clock::now() - last_notice_ < kNoticeInterval) return;
+  try {
+    if (!run_.on_progress(progress_)) cancelled_ = true;
+  } catch (...) {
+    callback_error_ = std::current_exception();
+    cancelled_ = true;
+  }
+  last_notice_ = Clock::now();
+}
+
+void Workers::poll() {
+  if (on_caller()) {
+    notify(false);
+    if (callback_error_) std::rethrow_exception(callback_error_);
+  }
+  if (cancelled_) throw Cancelled();
+}
+
+void Workers::report(const char* stage, double fraction) {
+  if (on_caller() && !muted_) {
+    const bool new_stage = progress_.stage != stage;
+    progress_ = {stage, std::clamp(fraction, 0.0, 1.0)};
+    notify(new_stage);
+  }
+  poll();
+}
+
+}  // namespace orkcca::detail

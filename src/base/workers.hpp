@@ -1,0 +1,77 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <thread>
+#include <vector>
+
+#include "orkcca/run.hpp"
+
+namespace orkcca::detail {
+
+int default_threads();
+
+/// The threads of one call, with its progress and cancellation. They start on first use and end
+/// with the call, so none spins between calls or is lost by fork().
+///
+/// Work is always cut by the size of the problem, never by the number of threads: that keeps
+/// results the same on any number.
+class Workers {
+ public:
+  using Index = std::ptrdiff_t;
+
+  explicit Workers(const Run& run);
+  ~Workers();
+
+  /// Calls task(0), ..., task(count - 1), and rethrows the error of the first that fails. Inside
+  /// another task it runs them in turn.
+  void each(Index count, const std::function<void(Index)>& task);
+  /// Calls task(first, size) on pieces of [0, total), `step` long but for the last.
+  void ranges(Index total, Index step, const std::function<void(Index, Index)>& task);
+  /// As each(), and reported as a stage, while the tasks' own reports are muted. If `together` is
+  /// given, only that many run side by side; the rest go in turn, each with all the threads.
+  void staged(const char* stage, Index count, const std::function<void(Index)>& task,
+              std::optional<Index> together = {});
+  /// Calls task(view) for both views: at once if they are too small to keep the threads busy
+  /// alone, else in turn.
+  void views(bool small, const std::function<void(int)>& task);
+
+  /// Throws Cancelled once the caller has asked to stop. Any thread may call it.
+  void poll();
+  void report(const char* stage, double fraction = 0);
+
+  int threads() const { return threads_; }
+  const Forced& forced() const { return run_.forced; }
+
+ private:
+  struct Job;
+  using Clock = std::chrono::steady_clock;
+
+  bool on_caller() const { return std::this_thread::get_id() == caller_; }
+  void work_on(Job& job);
+  void serve();
+  void notify(bool at_once);
+
+  const Run& run_;
+  int threads_;
+  std::thread::id caller_ = std::this_thread::get_id();
+  std::vector<std::thread> helpers_;
+  std::mutex mutex_;
+  std::condition_variable posted_, finished_;
+  std::shared_ptr<Job> job_;
+  std::atomic<unsigned> generation_{0};
+  std::atomic<bool> cancelled_{false};
+  // Written by the calling thread alone.
+  bool busy_ = false, muted_ = false;
+  Progress progress_{"", 0};
+  Clock::time_point last_notice_ = Clock::now();
+  std::exception_ptr callback_error_;
+};
+
+}  // namespace orkcca::detail

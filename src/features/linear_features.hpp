@@ -1,0 +1,31 @@
+#pragma once
+
+#include "features/scatter.hpp"
+
+namespace orkcca::detail {
+
+/// A view's centred columns at their true rank: features = frame * shape, in the rows of a
+/// Scatter's root.
+class LinearFeatures {
+ public:
+  LinearFeatures() = default;
+  /// With `standardize`, directions are measured in units of each column's standard deviation.
+  LinearFeatures(const Scatter& scatter, int view, bool standardize, Workers& workers);
+
+  Index rank() const { return frame_.cols(); }
+  /// Orthonormal columns.
+  const Matrix& frame() const { return frame_; }
+  /// Square and invertible.
+  const Matrix& shape() const { return shape_; }
+
+  /// The weights on the view's columns that give features * directions: the shortest that do.
+  Matrix weights(const Matrix& directions, Workers& workers) const;
+
+ private:
+  Indices varying_;  ///< The columns that are not constant.
+  Vector units_;
+  Matrix frame_, shape_;
+  Matrix row_space_;  ///< Empty at full rank.
+};
+
+}  // namespace orkcca::detail

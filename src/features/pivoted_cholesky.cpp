@@ -1,0 +1,157 @@
+#include "features/pivoted_cholesky.hpp"
+
+#include "base/memory.hpp"
+#include "linalg/products.hpp"
+#include "linalg/triangular.hpp"
+
+namespace orkcca::detail {
+namespace {
+
+/// A pivot must be this share of the largest residual. Smaller ones magnify rounding.
+constexpr double kSafePivot = 0.01;
+
+/// Greedy pivoted Cholesky of a small matrix. Returns the pivots, and their triangle.
+Indices choose_pivots(const Matrix& gram, const Vector& least, Index most, Matrix& triangle) {
+  Matrix factor(gram.rows(), most);
+  Vector residual = gram.diagonal();
+  Indices pivots;
+  for (Index best = 0, j = 0; j < most; ++j) {
+    if ((residual.array() > least.array()).select(residual, 0).maxCoeff(&best) <= 0) break;
+    factor.col(j) = gram.col(best);
+    factor.col(j).noalias() -= factor.leftCols(j) * factor.row(best).head(j).transpose();
+    factor.col(j) /= std::sqrt(residual[best]);
+    residual -= factor.col(j).cwiseAbs2();
+    residual[best] = 0;
+    pivots.push_back(best);
+  }
+  triangle = take_rows<Matrix>(factor.leftCols(count_of(pivots)), pivots)
+                 .triangularView<Eigen::Lower>();
+  return pivots;
+}
+
+}  // namespace
+
+Projection NystromMap::project(const Vector& mean, const Matrix& coefficients,
+                               Workers& workers) const {
+  Matrix weights(rank() + 1, coefficients.cols());
+  weights.topRows(rank()) = coefficients;
+  solve_triangular(triangle.transpose(), weights.topRows(rank()), workers);
+  weights.row(rank()) = -weights.topRows(rank()).colwise().sum();
+  const Vector offset = product(coefficients.transpose(), mean, workers) +
+                        product(weights.topRows(rank()).transpose(), baseline, workers);
+  return {basis, {}, weights, offset};
+}
+
+PivotedCholesky::PivotedCholesky(const TrainingKernel& kernel, double floor, Workers& workers)
+    : kernel_(kernel), to_anchor_(kernel.size()), factor_(kernel.size(), 0) {
+  const Basis& basis = *kernel.basis();
+  const Vector diagonal = kernel_diagonal(basis.kernel(), kernel.prepared(), basis.name(), workers);
+  diagonal.minCoeff(&anchor_);
+  workers.ranges(kernel.size(), 8192, [&](Index first, Index count) {
+    basis.evaluate(kernel.prepared().middleRows(anchor_, 1), first,
+                   Out(&to_anchor_[first], 1, count, count, true), workers);
+  });
+  to_anchor_.array() -= diagonal[anchor_] / 2;
+  residual_ = diagonal - 2 * to_anchor_;
+  magnitude_ = diagonal.cwiseAbs() + 2 * to_anchor_.cwiseAbs();
+  if (basis.kernel().expand) {
+    magnitude_ += *basis.kernel().spec.gamma * basis.rows().rowwise().squaredNorm();
+  }
+  magnitude_ = magnitude_.cwiseMax(magnitude_.mean() / 4);
+  noise_ = std::max(floor, 16 * kEpsilon) * magnitude_;
+  add_columns({}, {}, workers);
+}
+
+/// The row with the largest residual, and others with chances in proportion to theirs.
+Indices PivotedCholesky::draw_candidates(Index count) {
+  Index largest = 0;
+  residual_.maxCoeff(&largest);
+  Indices candidates{largest};
+  const bool take_all = residual_.size() - rank() <= count;
+  const double spacing = remainder_ / real(count);
+  double ahead = spacing * random_.uniform();
+  for (Index i = 0; i < residual_.size(); ++i) {
+    ahead -= residual_[i];
+    if (take_all ? residual_[i] == 0 : ahead >= 0) continue;
+    if (i != largest) candidates.push_back(i);
+    ahead = spacing - std::fmod(-ahead, spacing);
+  }
+  return candidates;
+}
+
+void PivotedCholesky::grow(Index most, double negligible, Workers& workers) {
+  const Indices candidates = draw_candidates(std::max<Index>(2 * most, 96));
+  const Index count = count_of(candidates);
+  Matrix gram(count, count);
+  kernel_.basis()->subset(candidates).evaluate(take_rows(kernel_.prepared(), candidates), 0,
+                                               gram.transpose(), workers);
+  const Vector to_anchor = take_rows(to_anchor_, candidates);
+  gram.colwise() -= to_anchor;
+  gram.rowwise() -= to_anchor.transpose();
+  add_self_product(-1, take_rows(factor_, candidates), gram, workers);
+  mirror_lower(gram);
+
+  const double largest = residual_[candidates[0]];
+  const Vector least = take_rows(noise_, candidates)
+                           .cwiseMax(std::max(kSafePivot * largest, std::min(negligible, largest / 2)));
+  Matrix triangle;
+  Indices pivots = choose_pivots(gram, least, std::min(most, count), triangle);
+  for (Index& pivot : pivots) pivot = candidates[pivot];
+  // Worked out afresh, the largest residual may prove to be rounding.
+  if (pivots.empty()) residual_[candidates[0]] = 0;
+  add_columns(pivots, triangle, workers);
+}
+
+void PivotedCholesky::add_columns(const Indices& pivots, const Matrix& triangle, Workers& workers) {
+  const Index n = kernel_.size(), old = rank(), added = count_of(pivots);
+  const Matrix known = take_rows(factor_, pivots);
+  const RowMatrix rows = take_rows(kernel_.prepared(), pivots);
+  // The triangle is small and, by kSafePivot, well conditioned: multiplying beats solving.
+  const Matrix inverse = inverse_of_lower(triangle, workers);
+  factor_.conservativeResize(n, old + added);
+  prefer_huge_pages(factor_.data(), factor_.size());
+  constexpr Index kRows = 512;
+  Vector deficits(ceil_div(n, kRows));
+  workers.ranges(n, kRows, [&](Index first, Index count) {
+    auto residual = residual_.segment(first, count);
+    if (added > 0) {
+      Matrix block(count, added);
+      kernel_.basis()->evaluate(rows, first, block.transpose(), workers);
+      for (Index j = 0; j < added; ++j) {
+        block.col(j).array() -= to_anchor_.segment(first, count).array() + to_anchor_[pivots[j]];
+      }
+      add_product(-1, factor_.block(first, 0, count, old), known.transpose(), block, workers);
+      auto columns = factor_.block(first, old, count, added);
+      columns.setZero();
+      add_product(1, block, inverse.transpose(), columns, workers);
+      for (Index j = 0; j < added; ++j) residual -= columns.col(j).cwiseAbs2();
+    }
+    deficits[first / kRows] =
+        -(residual.array() / (magnitude_.segment(first, count).array() + 1e-300)).minCoeff();
+  });
+
+  triangle_.conservativeResizeLike(Matrix::Zero(old + added, old + added));
+  triangle_.bottomLeftCorner(added, old) = known;
+  triangle_.bottomRightCorner(added, added) = triangle;
+  for (Index j = 0; j < added; ++j) {
+    residual_[pivots[j]] = 0;
+    smallest_pivot_ = std::min(smallest_pivot_, std::pow(triangle(j, j), 2) / magnitude_[pivots[j]]);
+    pivots_.push_back(pivots[j]);
+  }
+  // A negative residual shows how far the kernel's values can be trusted.
+  deficit_ = std::max(deficit_, deficits.maxCoeff());
+  require(deficit_ < 1e-4, "the kernel of ", kernel_.basis()->name(),
+          " is indefinite, not positive semidefinite");
+  noise_ = noise_.cwiseMax(deficit_ * magnitude_);
+  residual_ = (residual_.array() > noise_.array()).select(residual_, 0);
+  remainder_ = residual_.sum();
+}
+
+NystromMap PivotedCholesky::map() const {
+  Indices rows = pivots_;
+  rows.push_back(anchor_);
+  return {std::make_shared<const Basis>(kernel_.basis()->subset(rows)), triangle_,
+          take_rows(to_anchor_, pivots_).array() - to_anchor_[anchor_]};
+}
+
+}  // namespace orkcca::detail

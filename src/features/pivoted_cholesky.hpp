@@ -1,0 +1,57 @@
+#pragma once
+
+#include "base/random.hpp"
+#include "features/projection.hpp"
+
+namespace orkcca::detail {
+
+/// The Nystrom features of any row: inverse(triangle) (k(row, pivots) - k(row, anchor) - baseline).
+struct NystromMap {
+  std::shared_ptr<const Basis> basis;  ///< The pivots, then the anchor.
+  Matrix triangle;
+  Vector baseline;  ///< k(anchor, pivots) - k(anchor, anchor)
+
+  Index rank() const { return triangle.rows(); }
+  /// The map of a row to (features - mean)' coefficients.
+  Projection project(const Vector& mean, const Matrix& coefficients, Workers& workers) const;
+};
+
+/// Grows L with K ~ L L' a block of columns at a time, without forming K.
+///
+/// K is taken about one training row, the anchor: k(a, b) - k(a, anchor) - k(anchor, b) +
+/// k(anchor, anchor). That is a kernel with the same centred form, and with no large constant part.
+class PivotedCholesky {
+ public:
+  /// Never pivots on what is under `floor` times the size of a row's kernel values.
+  PivotedCholesky(const TrainingKernel& kernel, double floor, Workers& workers);
+
+  /// Adds up to `most` columns, fewer where pivots would be unsafe or fall under `negligible`.
+  void grow(Index most, double negligible, Workers& workers);
+
+  Index rows() const { return kernel_.size(); }
+  Index rank() const { return count_of(pivots_); }
+  /// The trace of K - L L', without what is lost in rounding.
+  double remainder() const { return remainder_; }
+  /// The trace of what may be lost in rounding.
+  double noise() const { return noise_.sum(); }
+  /// The smallest pivot, as a share of its row's kernel values.
+  double smallest_pivot() const { return smallest_pivot_; }
+
+  NystromMap map() const;
+  /// Hands over L, after which only the constant members may be used.
+  Matrix release() { return std::move(factor_); }
+
+ private:
+  Indices draw_candidates(Index count);
+  void add_columns(const Indices& pivots, const Matrix& triangle, Workers& workers);
+
+  const TrainingKernel& kernel_;
+  Index anchor_ = 0;
+  Vector to_anchor_, magnitude_, noise_, residual_;
+  Matrix factor_, triangle_;
+  Indices pivots_;
+  double remainder_ = 0, smallest_pivot_ = 1, deficit_ = 0;
+  Random random_{0};
+};
+
+}  // namespace orkcca::detail

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <variant>
+
+#include "orkcca/data.hpp"
+
+namespace orkcca {
+
+/// One value for both views, or one for each.
+template <class T>
+struct PerView {
+  PerView() = default;
+  PerView(const T& both) : x(both), y(both) {}
+  PerView(T for_x, T for_y) : x(std::move(for_x)), y(std::move(for_y)) {}
+
+  T& operator[](int view) { return view == 0 ? x : y; }
+  const T& operator[](int view) const { return view == 0 ? x : y; }
+
+  T x{}, y{};
+};
+
+// Model files hold the numbers of these two enumerations: add at the end.
+enum class KernelType { rbf, linear, poly, laplacian, cosine, precomputed, callable };
+enum class Penalty { coefficients, rkhs };
+
+/// Writes the Gram block of two sets of rows to `out`, row by row. Threads call it at once.
+using KernelFunction = std::function<void(const Data& a, const Data& b, double* out)>;
+
+struct Kernel {
+  KernelType type = KernelType::rbf;
+  std::optional<double> gamma = {};  ///< Empty: one over the median distance between distinct rows.
+  Index degree = 3;
+  double coef0 = 1.0;
+  KernelFunction function = {};  ///< For KernelType::callable.
+};
+
+struct CcaOptions {
+  std::optional<Index> n_components = {};  ///< Empty: every pair that the ranks allow.
+};
+
+struct OrccaOptions {
+  std::optional<Index> n_components = {};
+  PerView<double> regularization = 1e-3;
+  bool orthogonal = false;  ///< Make each view's directions exactly orthonormal.
+  bool scale = false;       ///< Standardise each column first.
+  bool whiten = false;      ///< Variates of variance 1 in place of directions of length 1.
+};
+
+struct OrkccaOptions {
+  Index n_components = 2;
+  PerView<Kernel> kernel = {};
+  PerView<double> regularization = 0.1;
+  Penalty penalty = Penalty::coefficients;
+  bool orthogonal = false;
+  bool scale = false;
+  bool whiten = false;
+  std::optional<Index> max_rank = {};  ///< Approximate with at most this many landmarks a view.
+  std::uint64_t random_state = 0;      ///< Seeds the landmarks and the sample for the median.
+};
+
+using Options = std::variant<CcaOptions, OrccaOptions, OrkccaOptions>;
+
+/// Throws InvalidInput, naming the option and what it accepts. Every fit calls it.
+ORKCCA_API void validate(const Options& options);
+
+}  // namespace orkcca

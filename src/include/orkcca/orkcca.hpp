@@ -1,0 +1,7 @@
+#pragma once
+
+#include "orkcca/analysis.hpp"
+#include "orkcca/blocks.hpp"
+#include "orkcca/errors.hpp"
+#include "orkcca/model.hpp"
+#include "orkcca/streaming.hpp"

@@ -1,0 +1,71 @@
+// Fits on rows that come in chunks, from a stream or from several machines.
+#pragma once
+
+#include "orkcca/model.hpp"
+
+namespace orkcca {
+
+namespace detail {
+struct Scatter;
+struct LandmarkPlan;
+struct LandmarkTally;
+}  // namespace detail
+
+/// All that CCA and ORCCA need to know of some rows. Its size depends on the columns alone.
+class ORKCCA_API Summary {
+ public:
+  Summary() = default;
+  Summary(const Data& x, const Data& y, const Run& run = {});
+
+  /// If these throw, the summary is as it was.
+  void add(const Data& x, const Data& y, const Run& run = {}) { merge(Summary(x, y, run), run); }
+  void merge(const Summary& other, const Run& run = {});
+
+  Index n_samples() const;
+  Model fit(const Options& options, const Run& run = {}) const;
+
+  /// For transport between processes that run the same release.
+  std::string to_bytes() const;
+  static Summary from_bytes(std::string_view bytes);
+
+ private:
+  std::shared_ptr<const detail::Scatter> scatter_;
+};
+
+/// What one pass of a LandmarkFit found in some rows.
+class ORKCCA_API Tally {
+ public:
+  Tally merged(const Tally& other) const;
+
+  std::string to_bytes() const;
+  static Tally from_bytes(std::string_view bytes);
+
+ private:
+  friend class LandmarkFit;
+  explicit Tally(std::shared_ptr<const detail::LandmarkTally> tally) : tally_(std::move(tally)) {}
+  std::shared_ptr<const detail::LandmarkTally> tally_;
+};
+
+/// ORKCCA with max_rank, as passes over the rows. Until done(): scan every chunk, merge the
+/// tallies, and go on with next(total).
+class ORKCCA_API LandmarkFit {
+ public:
+  explicit LandmarkFit(const OrkccaOptions& options);
+
+  Tally scan(const Data& x, const Data& y, const Run& run = {}) const;
+  LandmarkFit next(const Tally& total, const Run& run = {}) const;
+  bool done() const;
+  Model model() const;
+
+  const OrkccaOptions& options() const;
+  /// Callable kernels are not in the bytes: pass them again.
+  std::string to_bytes() const;
+  static LandmarkFit from_bytes(std::string_view bytes,
+                                const PerView<KernelFunction>& kernels = {});
+
+ private:
+  explicit LandmarkFit(std::shared_ptr<const detail::LandmarkPlan> plan) : plan_(std::move(plan)) {}
+  std::shared_ptr<const detail::LandmarkPlan> plan_;
+};
+
+}  // namespace orkcca

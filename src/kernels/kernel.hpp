@@ -1,0 +1,86 @@
+#pragma once
+
+#include "kernels/sample.hpp"
+#include "linalg/panels.hpp"
+
+namespace orkcca::detail {
+
+bool has_width(const Kernel& kernel);
+/// Whether the kernel's values come from the caller, and so may be no kernel's at all.
+bool is_supplied(const Kernel& kernel);
+/// Whether resolve() will want a sample.
+inline bool needs_median(const Kernel& kernel) { return has_width(kernel) && !kernel.gamma; }
+
+/// A kernel as fitted to one view.
+struct ViewKernel {
+  Kernel spec;           ///< Its gamma is set if it has a width.
+  Vector shift, factor;  ///< Rows are prepared as (row - shift) * factor.
+  /// Take |a - b|^2 as |a|^2 + |b|^2 - 2 a'b: fewer operations, but only where few digits cancel.
+  bool expand = false;
+
+  static ViewKernel resolve(const Kernel& spec, const Columns& columns, bool scale,
+                            const RowSample& sample, const char* name, Workers& workers);
+  void prepare(RowMatrix& rows) const;
+};
+
+/// Prepared rows, packed so that the kernel can be evaluated against them.
+///
+/// For the RBF and Laplacian kernels the values are less 1. Centring removes the constant anyway,
+/// and a kernel that is nearly constant keeps its digits.
+class Basis {
+ public:
+  /// For a precomputed kernel, `rows` is one column of the training rows' numbers.
+  Basis(ViewKernel kernel, RowMatrix rows, const char* name);
+
+  const ViewKernel& kernel() const { return kernel_; }
+  const RowMatrix& rows() const { return rows_; }
+  const char* name() const { return name_; }
+  Index size() const { return rows_.rows(); }
+  Basis subset(const Indices& indices) const { return {kernel_, take_rows(rows_, indices), name_}; }
+
+  /// out(i, j) = k(prepared row i, basis row first + j). Both are row-major, and `first` is a
+  /// multiple of kPanel. `minus` is what the exponential kernels lose.
+  void evaluate(In prepared, Index first, Out out, const Workers& workers, double minus = 1) const;
+
+ private:
+  ViewKernel kernel_;
+  RowMatrix rows_;
+  const char* name_;
+  Panels packed_;
+  Vector norms_;
+};
+
+/// A view's training rows, between any of which the kernel can be evaluated.
+class TrainingKernel {
+ public:
+  TrainingKernel(const ViewKernel& kernel, RowMatrix rows, const char* name, Workers& workers);
+
+  const std::shared_ptr<const Basis>& basis() const { return basis_; }
+  const RowMatrix& prepared() const { return given_.size() > 0 ? given_ : basis_->rows(); }
+  Index size() const { return basis_->size(); }
+
+ private:
+  RowMatrix given_;  ///< A precomputed kernel.
+  std::shared_ptr<const Basis> basis_;
+};
+
+/// k(row, row) for each prepared row. They are the first rows of a precomputed kernel.
+Vector kernel_diagonal(const ViewKernel& kernel, const RowMatrix& prepared, const char* name,
+                       Workers& workers);
+
+/// Refuses a symmetric operator with a clearly negative eigenvalue.
+void require_semidefinite(Index size, const std::function<Vector(const Vector&)>& apply,
+                          const char* name, Workers& workers);
+
+template <class Archive>
+void fields(Archive& archive, Kernel& kernel) {
+  archive.bounded(kernel.type, KernelType::callable);
+  archive(kernel.gamma, kernel.degree, kernel.coef0);
+}
+
+template <class Archive>
+void fields(Archive& archive, ViewKernel& kernel) {
+  archive(kernel.spec, kernel.shift, kernel.factor, kernel.expand);
+}
+
+}  // namespace orkcca::detail

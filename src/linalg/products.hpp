@@ -1,0 +1,27 @@
+#pragma once
+
+#include "base/workers.hpp"
+#include "linalg/strided.hpp"
+
+namespace orkcca::detail {
+
+/// c += alpha a b
+void add_product(double alpha, In a, In b, Out c, Workers& workers);
+Matrix product(In a, In b, Workers& workers);
+
+/// The lower triangle of c += alpha a a', for column-major c.
+void add_self_product(double alpha, In a, Out c, Workers& workers);
+/// The same from single precision. Only the sums within this call are rounded to it.
+void add_self_product(Strided<const float> a, Out c, Workers& workers);
+/// a a'
+Matrix self_product(In a, Workers& workers);
+
+/// Copies the lower triangle to the upper one.
+void mirror_lower(Matrix& matrix);
+
+/// The sum of a `rows` x `cols` matrix over [0, total), where add(first, count, sum) adds one
+/// piece of at most `step`. Small sums are spread over threads, in a fixed order.
+Matrix sum_over(Index total, Index step, Index rows, Index cols, Workers& workers,
+                const std::function<void(Index, Index, Matrix&)>& add);
+
+}  // namespace orkcca::detail

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "base/workers.hpp"
+#include "linalg/strided.hpp"
+
+namespace orkcca::detail {
+
+struct Spectrum {
+  Vector values;  ///< Descending.
+  Matrix vectors;
+};
+
+/// The `count` largest eigenpairs of a symmetric matrix, of which the lower triangle is read.
+Spectrum symmetric_eigen(Matrix a, Index count, Workers& workers);
+
+/// The largest eigenpair of a symmetric operator, by Lanczos's method. It stops at a residual of
+/// `tolerance` times the operator's size, or after `most_steps`.
+Spectrum largest_eigenpair(Index size, const std::function<Vector(const Vector&)>& apply,
+                           double tolerance, Index most_steps, Workers& workers);
+
+struct SingularTriplets {
+  Vector values;  ///< Descending.
+  PerView<Matrix> vectors;  ///< Left (x) and right (y), orthonormal even for values of 0.
+};
+
+SingularTriplets largest_singular(const Matrix& a, Index count, Workers& workers);
+
+}  // namespace orkcca::detail

@@ -1,0 +1,76 @@
+#include "linalg/symmetric_tiles.hpp"
+
+#include "base/memory.hpp"
+#include "linalg/panels.hpp"
+#include "linalg/products.hpp"
+#include "simd/dispatch.hpp"
+
+namespace orkcca::detail {
+
+double SymmetricTiles::doubles_for(Index size) {
+  const double padded = real(kSide * ceil_div(size, kSide));
+  return padded * (padded + kSide) / 2;
+}
+
+SymmetricTiles::SymmetricTiles(Index size)
+    : size_(size), values_(static_cast<Index>(doubles_for(size))) {
+  prefer_huge_pages(values_.data(), values_.size());
+  for (Index i = 0; i < size; i += kSide) {
+    for (Index j = 0; j <= i; j += kSide) corners_.emplace_back(i, j);
+  }
+}
+
+SymmetricTiles::Tile SymmetricTiles::tile(Index number) const {
+  const auto [i, j] = corners_[number];
+  return {const_cast<double*>(values_.data()) + number * kSide * kSide, std::min(kSide, size_ - i),
+          std::min(kSide, size_ - j)};
+}
+
+void SymmetricTiles::visit(const char* stage, Workers& workers,
+                           const std::function<void(Index, Index, Tile)>& visit) {
+  workers.staged(stage, count_of(corners_), [&](Index number) {
+    visit(corners_[number].first, corners_[number].second, tile(number));
+  });
+}
+
+Matrix SymmetricTiles::times(const Matrix& thin, Workers& workers) const {
+  const Simd& simd = simd_for(workers);
+  Matrix result(size_, thin.cols());
+  // Few enough columns at a time for the threads' partial sums to stay small.
+  const Index most = std::max(2 * kPanel, (Index{1} << 19) / size_ / kPanel * kPanel);
+  for (Index column = 0; column < thin.cols(); column += most) {
+    const Panels packed(thin.middleCols(column, std::min(most, thin.cols() - column)));
+    const Matrix& in = packed.values();
+    const auto add = [&](Index number, Index, Matrix& sum) {
+      const Tile block = tile(number);
+      const auto [i, j] = corners_[number];
+      simd.accumulate({Pairing::product, true, block.rows(), block.cols(), in.cols(), block.data(),
+                       kSide, 1, &in(j * kPanel, 0), in.rows(), &sum(i * kPanel, 0), kPanel,
+                       sum.rows()});
+      if (i == j) return;
+      simd.accumulate({Pairing::product, true, block.cols(), block.rows(), in.cols(), block.data(),
+                       1, kSide, &in(i * kPanel, 0), in.rows(), &sum(j * kPanel, 0), kPanel,
+                       sum.rows()});
+    };
+    const Matrix sum = sum_over(count_of(corners_), 1, in.rows(), in.cols(), workers, add);
+    for (Index j = 0; j < packed.cols(); ++j) {
+      for (Index i = 0; i < size_; ++i) result(i, column + j) = sum(i * kPanel + j % kPanel, j / kPanel);
+    }
+  }
+  return result;
+}
+
+Matrix SymmetricTiles::strip(Index first, Workers& workers) const {
+  Matrix result(size_, std::min(kSide, size_ - first));
+  const auto number = [](Index i, Index j) { return i / kSide * (i / kSide + 1) / 2 + j / kSide; };
+  workers.ranges(size_, kSide, [&](Index row, Index count) {
+    if (row > first) {
+      result.middleRows(row, count) = tile(number(row, first));
+    } else {
+      result.middleRows(row, count) = tile(number(first, row)).transpose();
+    }
+  });
+  return result;
+}
+
+}  // namespace orkcca::detail

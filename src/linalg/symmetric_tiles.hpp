@@ -1,0 +1,40 @@
+#pragma once
+
+#include "base/workers.hpp"
+#include "linalg/strided.hpp"
+
+namespace orkcca::detail {
+
+/// A symmetric matrix of which only the square tiles on and below the diagonal are stored.
+class SymmetricTiles {
+ public:
+  /// Whole vector registers either way, an odd number of cache lines, and within a core's cache.
+  static constexpr Index kSide = 216;
+  using Tile = Eigen::Map<RowMatrix, 0, Eigen::OuterStride<kSide>>;
+
+  static double doubles_for(Index size);
+
+  explicit SymmetricTiles(Index size);
+
+  Index size() const { return size_; }
+
+  /// Calls visit(first row, first column, tile) for every stored tile, in parallel.
+  void visit(const char* stage, Workers& workers,
+             const std::function<void(Index, Index, Tile)>& visit);
+
+  /// The product with a thin matrix. Each tile is read once and used twice, and is not repacked as
+  /// BLAS would: that would take longer than multiplying it.
+  Matrix times(const Matrix& thin, Workers& workers) const;
+
+  /// The whole of the kSide columns from `first` on.
+  Matrix strip(Index first, Workers& workers) const;
+
+ private:
+  Tile tile(Index number) const;
+
+  Index size_;
+  std::vector<std::pair<Index, Index>> corners_;
+  Vector values_;
+};
+
+}  // namespace orkcca::detail

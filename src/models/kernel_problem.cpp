@@ -1,0 +1,172 @@
+#include "models/kernel_problem.hpp"
+
+#include "base/memory.hpp"
+#include "kernels/centering.hpp"
+#include "kernels/median.hpp"
+#include "linalg/products.hpp"
+#include "models/nystrom_model.hpp"
+#include "models/route.hpp"
+#include "solver/davidson.hpp"
+
+namespace orkcca::detail {
+namespace {
+
+class KernelProblem : public Problem {
+ public:
+  KernelProblem(const Data& x, const Data& y, const Options& options, const Purpose& purpose,
+                Workers& workers)
+      : data_(&x, &y),
+        options_(options),
+        settings_(options),
+        kernel_options_(*settings_.kernel),
+        least_(purpose.least_regularization.value_or(settings_.regularization)),
+        repeated_(purpose.least_regularization.has_value()) {
+    workers.report("reading the rows");
+    workers.views(is_small(), [&](int view) {
+      const Data& data = *data_[view];
+      const char* name = kViewName[view];
+      if (kernel_options_.kernel[view].type == KernelType::precomputed) {
+        require_square(data, text("the precomputed kernel ", name).c_str());
+      }
+      require_memory(2 * real(data.rows()) * real(data.cols()), text("an exact kernel fit of ", name),
+                     "set max_rank to fit an approximation with landmarks");
+      columns_[view] = Columns::of(data, name, workers);
+      require_variation(columns_[view], name);
+      kernels_[view].emplace(resolve_kernel(data, view, columns_[view], kernel_options_, workers),
+                             read_all(data, name, workers), name, workers);
+    });
+    factorize(purpose.explicit_features || workers.forced().route == "low-rank", workers);
+  }
+
+  Solution solve(const PerView<double>& regularization, Workers& workers) override {
+    if (davidson_) {
+      const auto pairs = davidson_->solve(penalties_for(regularization, rows()), workers);
+      if (pairs) return dense_solution(*pairs, regularization, workers);
+      factorize(true, workers);  // Slow and sure.
+    }
+    workers.report("low-rank route");
+    Solution solution = nystrom_.solve(settings_, regularization, &factors_, workers);
+    solution.solver = "low-rank";
+    return solution;
+  }
+
+  Model fit(Workers& workers) override {
+    Solution solution = solve(settings_.regularization, workers);
+    Fitted fitted = outline(options_, columns_);
+    for (const int view : kViews) {
+      fitted.views[view].rank = grams_[view] ? rows() - 1 : factors_[view].cols();
+    }
+    const auto variates = [&](int view, Index first, const RowMatrix& block) -> Matrix {
+      return solution.unit_variates[view].middleRows(first, block.rows());
+    };
+    const Relations relations =
+        relate(*data_.x, *data_.y, columns_, solution.roots.size(), variates, workers);
+    return describe(std::move(fitted), std::move(solution), relations, workers);
+  }
+
+  PerView<Projection> whitening(Workers& workers) override {
+    return nystrom_.whitening(settings_.regularization, workers);
+  }
+
+ private:
+  Index rows() const { return data_.x->rows(); }
+  /// Whether each view had better have a thread of its own than share all of them.
+  bool is_small() const { return rows() * (data_.x->cols() + data_.y->cols() + 100) < 2e6; }
+
+  /// Finds each view's factor, and a Gram matrix where that is only a sketch.
+  void factorize(bool complete, Workers& workers) {
+    davidson_.reset();
+    const std::string& forced = workers.forced().route;
+    const RoutePlanner planner{rows(), kernel_options_.n_components, kernel_options_.penalty,
+                               complete, !complete && !forced.empty()};
+    const PerView<double> added = penalties_for(least_, rows());
+    PerView<bool> exact;
+    for (const int view : kViews) grams_[view].reset();
+    workers.views(is_small(), [&](int view) {
+      PivotedCholesky factor(*kernels_[view], 0, workers);
+      exact[view] = planner.grow(factor, added[view], workers);
+      require_resolved(factor, kernels_[view]->basis()->kernel(), columns_[view],
+                       cutoff(planner.penalty, added[view]), kViewName[view]);
+      Matrix& features = factors_[view] = factor.release();
+      NystromView& described = nystrom_.views[view] = {factor.map(), Vector(factor.rank()), {},
+                                                       factor.remainder()};
+      workers.ranges(factor.rank(), 16, [&](Index first, Index count) {
+        for (Index j = first; j < first + count; ++j) {
+          features.col(j).array() -= described.mean[j] = features.col(j).mean();
+        }
+      });
+    });
+    settings_.pairs_within({factors_.x.cols(), factors_.y.cols()});
+    const int grams = !exact.x + !exact.y;
+    if (grams > 0) planner.require_room_for_grams(grams);
+
+    nystrom_.rows = rows();
+    nystrom_.penalty = planner.penalty;
+    nystrom_.set_moments({self_product(factors_.x.transpose(), workers),
+                          self_product(factors_.y.transpose(), workers)},
+                         product(factors_.x.transpose(), factors_.y, workers), workers);
+    if (grams == 0) return;
+    const auto space = [&](int view) -> FeatureSpace {
+      if (!exact[view]) grams_[view].emplace(*kernels_[view], workers);
+      return {exact[view] ? nullptr : &grams_[view]->tiles, &factors_[view],
+              &nystrom_.moments.mixing(view), nystrom_.views[view].left_out,
+              !exact[view] && planner.penalty == Penalty::rkhs};
+    };
+    davidson_.emplace(PerView<FeatureSpace>{space(0), space(1)}, nystrom_.moments, planner.pairs,
+                      settings_.orthogonal, repeated_);
+  }
+
+  Solution dense_solution(const DensePairs& pairs, const PerView<double>& regularization,
+                          Workers& workers) const {
+    Solution solution;
+    solution.solver = pairs.direct ? "direct" : "iterative";
+    solution.roots = pairs.roots;
+    solution.shares = [this, regularization] { return nystrom_.shares(regularization, true); };
+    for (const int view : kViews) {
+      Matrix a = pairs.directions[view].coefficients;
+      solution.set_variates(view, pairs.directions[view].variates, rows());
+      if (!grams_[view]) {
+        solution.projections[view] = nystrom_.projection(view, a, workers);
+        continue;
+      }
+      // With coefficients that sum to 0, a new row needs only the training means.
+      a.rowwise() -= a.colwise().mean();
+      solution.projections[view] = {kernels_[view]->basis(), {}, a,
+                                    product(a.transpose(), grams_[view]->means, workers)};
+    }
+    return solution;
+  }
+
+  Views data_;
+  const Options& options_;
+  Settings settings_;
+  const OrkccaOptions& kernel_options_;
+  PerView<double> least_;
+  bool repeated_;
+  PerView<Columns> columns_;
+  PerView<std::optional<TrainingKernel>> kernels_;
+  PerView<Matrix> factors_;
+  NystromModel nystrom_;
+  PerView<std::optional<CenteredGram>> grams_;
+  std::optional<Davidson> davidson_;
+};
+
+}  // namespace
+
+ViewKernel resolve_kernel(const Data& data, int view, const Columns& columns,
+                          const OrkccaOptions& options, Workers& workers) {
+  RowSample sample;
+  if (needs_median(options.kernel[view])) {
+    sample = RowSample::of(data, kViewName[view], columns, options.scale, kMedianRows,
+                           options.random_state, workers);
+  }
+  return ViewKernel::resolve(options.kernel[view], columns, options.scale, sample, kViewName[view],
+                             workers);
+}
+
+std::unique_ptr<Problem> kernel_problem(const Data& x, const Data& y, const Options& options,
+                                        const Purpose& purpose, Workers& workers) {
+  return std::make_unique<KernelProblem>(x, y, options, purpose, workers);
+}
+
+}  // namespace orkcca::detail

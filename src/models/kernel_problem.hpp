@@ -1,0 +1,15 @@
+#pragma once
+
+#include "models/problem.hpp"
+
+namespace orkcca::detail {
+
+/// Exact ORKCCA.
+std::unique_ptr<Problem> kernel_problem(const Data& x, const Data& y, const Options& options,
+                                        const Purpose& purpose, Workers& workers);
+
+/// A view's kernel with its width chosen.
+ViewKernel resolve_kernel(const Data& data, int view, const Columns& columns,
+                          const OrkccaOptions& options, Workers& workers);
+
+}  // namespace orkcca::detail

@@ -1,0 +1,137 @@
+#include "models/linear_problem.hpp"
+
+#include "features/linear_features.hpp"
+#include "linalg/products.hpp"
+#include "linalg/qr.hpp"
+#include "linalg/spectral.hpp"
+#include "linalg/triangular.hpp"
+#include "solver/pairs.hpp"
+
+namespace orkcca::detail {
+namespace {
+
+class LinearProblem : public Problem {
+ public:
+  LinearProblem(std::shared_ptr<const Scatter> scatter, const Options& options, Workers& workers)
+      : scatter_(std::move(scatter)), options_(options), settings_(options) {
+    require_several_rows(scatter_->rows);
+    workers.report("linear route");
+    workers.views(is_small(), [&](int view) {
+      features_[view] = LinearFeatures(*scatter_, view, settings_.scale, workers);
+    });
+    count_ = settings_.pairs_within({features_.x.rank(), features_.y.rank()});
+    cosines_ = product(features_.x.frame().transpose(), features_.y.frame(), workers);
+  }
+
+  Solution solve(const PerView<double>& regularization, Workers& workers) override {
+    PerView<Matrix> smoothers;
+    const Whitened problem = whiten(regularization, smoothers, workers);
+    const Pairs pairs = problem.solve(count_, settings_.orthogonal, workers);
+    Solution solution;
+    solution.solver = "linear";
+    solution.roots = pairs.roots;
+    for (const int view : kViews) {
+      const LinearFeatures& features = features_[view];
+      const Matrix& directions = pairs.directions[view];
+      solution.projections[view] = projection(view, directions, workers);
+      solution.set_variates(
+          view, product(features.frame(), product(features.shape(), directions, workers), workers),
+          scatter_->rows);
+    }
+    solution.shares = [smoothers, &workers] {
+      const auto shares = [&](const Matrix& root) -> Vector {
+        return symmetric_eigen(self_product(root, workers), root.rows(), workers).values.cwiseMax(0);
+      };
+      return PerView<Vector>{shares(smoothers.x), shares(smoothers.y)};
+    };
+    return solution;
+  }
+
+  Model fit(Workers& workers) override {
+    Solution solution = solve(settings_.regularization, workers);
+    Fitted fitted;
+    fitted.options = options_;
+    fitted.rows = scatter_->rows;
+    Matrix variates = solution.unit_variates.x;
+    append_columns(variates, solution.unit_variates.y);
+    Relations relations = Matrix::Zero(scatter_->root.cols() + 2 * count_ + 1, 2 * count_);
+    for (const int view : kViews) {
+      FittedView& described = fitted.views[view];
+      described.names = scatter_->names[view];
+      described.mean = scatter_->mean(view);
+      described.deviation = scatter_->deviation(view);
+      described.rank = features_[view].rank();
+      relations.middleRows(scatter_->first(view), scatter_->cols[view]) =
+          product(scatter_->standardized(view).transpose(), variates, workers);
+    }
+    relations.middleRows(scatter_->root.cols(), 2 * count_) =
+        self_product(variates.transpose(), workers);
+    if (settings_.classical) {
+      const Index all = std::min(cosines_.rows(), cosines_.cols());
+      fitted.all_correlations =
+          (count_ == all ? solution.roots : largest_singular(cosines_, all, workers).values)
+              .cwiseMin(1);
+    }
+    return describe(std::move(fitted), std::move(solution), relations, workers);
+  }
+
+  PerView<Projection> whitening(Workers& workers) override {
+    PerView<Matrix> smoothers;
+    const Whitened problem = whiten(settings_.regularization, smoothers, workers);
+    const auto all = [&](int view) {
+      return projection(view, inverse_of_lower(problem.lower[view], workers).transpose(), workers);
+    };
+    return {all(0), all(1)};
+  }
+
+ private:
+  bool is_small() const { return scatter_->root.size() < 1000 * 1000; }
+
+  Projection projection(int view, const Matrix& directions, Workers& workers) const {
+    return {nullptr, scatter_->mean(view), features_[view].weights(directions, workers),
+            Vector::Zero(directions.cols())};
+  }
+
+  /// L comes from a QR factorisation of [shape; sqrt(n lambda) I], so nothing is squared.
+  /// `smoothers` receives each shape inverse(L)'.
+  Whitened whiten(const PerView<double>& regularization, PerView<Matrix>& smoothers,
+                  Workers& workers) const {
+    const Index n = scatter_->rows, ranks = features_.x.rank() + features_.y.rank();
+    require(regularization.x > 0 || regularization.y > 0 || ranks < n, "the ranks of X and Y (",
+            features_.x.rank(), " and ", features_.y.rank(), ") sum to more than n - 1 = ", n - 1,
+            ", which forces correlations of 1 whatever the data; use ORCCA with a positive "
+            "regularization, or more rows");
+    Whitened problem;
+    workers.views(is_small(), [&](int view) {
+      const Matrix& shape = features_[view].shape();
+      const Index rank = shape.rows();
+      const bool penalized = regularization[view] > 0;
+      Matrix stacked = Matrix::Zero(penalized ? 2 * rank : rank, rank);
+      stacked.bottomRows(rank).diagonal().setConstant(std::sqrt(real(n) * regularization[view]));
+      stacked.topRows(rank) = shape;
+      const Qr factors(std::move(stacked), workers);
+      problem.lower[view] = factors.r().transpose();
+      smoothers[view] = penalized ? shape : factors.thin_q(workers);
+      if (penalized) solve_triangular(problem.lower[view], smoothers[view].transpose(), workers);
+    });
+    problem.cross =
+        product(product(smoothers.x.transpose(), cosines_, workers), smoothers.y, workers);
+    return problem;
+  }
+
+  std::shared_ptr<const Scatter> scatter_;
+  const Options& options_;
+  Settings settings_;
+  PerView<LinearFeatures> features_;
+  Index count_ = 0;
+  Matrix cosines_;  ///< Between the two frames.
+};
+
+}  // namespace
+
+std::unique_ptr<Problem> linear_problem(std::shared_ptr<const Scatter> scatter,
+                                        const Options& options, Workers& workers) {
+  return std::make_unique<LinearProblem>(std::move(scatter), options, workers);
+}
+
+}  // namespace orkcca::detail

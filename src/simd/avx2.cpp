@@ -1,0 +1,30 @@
+#include <immintrin.h>
+
+#include "simd/loops.hpp"
+
+namespace orkcca::detail {
+namespace {
+
+struct Vectors {
+  using Type = __m256d;
+  static constexpr int kWidth = 4, kRows = 6;
+
+  static Type all(double value) { return _mm256_set1_pd(value); }
+  static Type load(const double* from) { return _mm256_loadu_pd(from); }
+  static void store(double* to, Type a) { _mm256_storeu_pd(to, a); }
+  static Type add(Type a, Type b) { return _mm256_add_pd(a, b); }
+  static Type subtract(Type a, Type b) { return _mm256_sub_pd(a, b); }
+  static Type multiply(Type a, Type b) { return _mm256_mul_pd(a, b); }
+  static Type multiply_add(Type a, Type b, Type c) { return _mm256_fmadd_pd(a, b, c); }
+  static Type maximum(Type a, Type b) { return _mm256_max_pd(a, b); }
+  static Type absolute(Type a) { return _mm256_andnot_pd(all(-0.0), a); }
+  static Type low_bits_to_exponent(Type a) {
+    return _mm256_castsi256_pd(_mm256_slli_epi64(_mm256_castpd_si256(a), 52));
+  }
+};
+
+}  // namespace
+
+const Simd kAvx2 = {"avx2", accumulate<Vectors>, decay<Vectors>};
+
+}  // namespace orkcca::detail

@@ -1,0 +1,30 @@
+#include <immintrin.h>
+
+#include "simd/loops.hpp"
+
+namespace orkcca::detail {
+namespace {
+
+struct Vectors {
+  using Type = __m512d;
+  static constexpr int kWidth = 8, kRows = 12;
+
+  static Type all(double value) { return _mm512_set1_pd(value); }
+  static Type load(const double* from) { return _mm512_loadu_pd(from); }
+  static void store(double* to, Type a) { _mm512_storeu_pd(to, a); }
+  static Type add(Type a, Type b) { return _mm512_add_pd(a, b); }
+  static Type subtract(Type a, Type b) { return _mm512_sub_pd(a, b); }
+  static Type multiply(Type a, Type b) { return _mm512_mul_pd(a, b); }
+  static Type multiply_add(Type a, Type b, Type c) { return _mm512_fmadd_pd(a, b, c); }
+  static Type maximum(Type a, Type b) { return _mm512_maskz_max_pd(0xff, a, b); }
+  static Type absolute(Type a) { return _mm512_abs_pd(a); }
+  static Type low_bits_to_exponent(Type a) {
+    return _mm512_castsi512_pd(_mm512_maskz_slli_epi64(0xff, _mm512_castpd_si512(a), 52));
+  }
+};
+
+}  // namespace
+
+const Simd kAvx512 = {"avx512", accumulate<Vectors>, decay<Vectors>};
+
+}  // namespace orkcca::detail

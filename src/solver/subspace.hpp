@@ -1,0 +1,44 @@
+#pragma once
+
+#include "solver/feature_space.hpp"
+
+namespace orkcca::detail {
+
+/// Directions together with their variates F a.
+struct Directions {
+  Matrix coefficients, variates;
+};
+
+/// A basis of directions for one view, orthonormal in B.
+class Subspace {
+ public:
+  Subspace(const FeatureSpace& space, double penalty);
+
+  Index size() const { return basis_.variates.cols(); }
+  const Directions& basis() const { return basis_; }
+  /// The matrix of the penalty's inner product, up to a factor.
+  Matrix metric(Workers& workers) const;
+
+  /// Adds what is new in `more`.
+  void extend(Directions more, Workers& workers);
+  Directions combine(const Matrix& coordinates, Workers& workers) const;
+  /// Shrinks to the span of orthonormal `coordinates`.
+  void restrict(const Matrix& coordinates, Workers& workers) {
+    basis_ = combine(coordinates, workers);
+  }
+
+  /// What coefficients are multiplied with to give the penalty's inner product.
+  const Matrix& partner(const Directions& directions) const {
+    return dual_ ? directions.variates : directions.coefficients;
+  }
+
+ private:
+  /// a' B b
+  Matrix inner(const Directions& a, const Directions& b, Workers& workers) const;
+
+  bool dual_;
+  double penalty_;
+  Directions basis_;
+};
+
+}  // namespace orkcca::detail
