@@ -1,0 +1,53 @@
+#pragma once
+
+#include <pybind11/eigen.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+#include <pybind11/stl/filesystem.h>
+
+#include "orkcca/orkcca.hpp"
+
+namespace orkcca::python {
+
+namespace py = pybind11;
+using WithoutGil = py::call_guard<py::gil_scoped_release>;
+
+void load_scipy_routines();
+void bind_inputs(py::module_& module);
+void bind_models(py::module_& module);
+void bind_functions(py::module_& module);
+
+/// Between a Python callable, or None, and the core's form of it.
+KernelFunction to_kernel_function(const py::object& callable);
+py::object to_callable(const KernelFunction& function);
+
+}  // namespace orkcca::python
+
+namespace pybind11::detail {
+
+/// A PerView is an (x, y) tuple.
+template <class T>
+struct type_caster<orkcca::PerView<T>> {
+  PYBIND11_TYPE_CASTER(orkcca::PerView<T>, const_name("tuple"));
+
+  bool load(handle source, bool) {
+    const auto [x, y] = source.cast<std::pair<T, T>>();
+    value = {x, y};
+    return true;
+  }
+  static handle cast(const orkcca::PerView<T>& pair, return_value_policy, handle) {
+    return pybind11::make_tuple<return_value_policy::copy>(pair.x, pair.y).release();
+  }
+};
+
+/// A Table is an array.
+template <>
+struct type_caster<orkcca::Table> {
+  PYBIND11_TYPE_CASTER(orkcca::Table, const_name("numpy.ndarray"));
+
+  static handle cast(const orkcca::Table& table, return_value_policy, handle) {
+    return array_t<double, array::f_style>({table.rows, table.cols}, table.values.data()).release();
+  }
+};
+
+}  // namespace pybind11::detail

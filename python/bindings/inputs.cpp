@@ -1,0 +1,118 @@
+#include "bindings.hpp"
+
+namespace orkcca::python {
+namespace {
+
+template <class Scalar, class... Others>
+Data view_of(const py::array& array) {
+  if (array.ndim() == 2 && array.dtype().equal(py::dtype::of<Scalar>())) {
+    return {static_cast<const Scalar*>(array.data()), array.shape(0), array.shape(1),
+            array.strides(0), array.strides(1)};
+  }
+  if constexpr (sizeof...(Others) > 0) return view_of<Others...>(array);
+  throw py::type_error("expected a two-dimensional array of real numbers in native byte order");
+}
+
+/// The core copies and calls this on its own threads, which do not hold the GIL.
+struct PythonKernel {
+  std::shared_ptr<py::object> callable;
+
+  void operator()(const Data& a, const Data& b, double* out) const {
+    const py::gil_scoped_acquire gil;
+    const auto to_array = [](const Data& rows) {
+      py::array_t<double> array({rows.rows(), rows.cols()});
+      rows.read(0, rows.rows(), array.mutable_data(), rows.cols());
+      return array;
+    };
+    const py::array_t<double, py::array::c_style> gram((*callable)(to_array(a), to_array(b)));
+    if (gram.ndim() != 2 || gram.shape(0) != a.rows() || gram.shape(1) != b.rows()) {
+      throw InvalidInput("a callable kernel must map blocks A and B to shape (len(A), len(B))");
+    }
+    std::copy_n(gram.data(), gram.size(), out);
+  }
+};
+
+Run make_run(int threads, const py::object& show, std::string route, std::string instruction_set) {
+  const auto on_progress = [show](const Progress& progress) {
+    const py::gil_scoped_acquire gil;
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+    if (!show.is_none()) show(progress.stage, progress.fraction);
+    return true;
+  };
+  return {threads, on_progress, {std::move(route), std::move(instruction_set)}};
+}
+
+template <class Options>
+py::class_<Options> bind_options(py::module_& module, const char* name) {
+  py::class_<Options> options(module, name);
+  options.def(py::init<>()).def_readwrite("n_components", &Options::n_components);
+  if constexpr (!std::is_same_v<Options, CcaOptions>) {
+    options.def_readwrite("regularization", &Options::regularization)
+        .def_readwrite("orthogonal", &Options::orthogonal)
+        .def_readwrite("scale", &Options::scale)
+        .def_readwrite("whiten", &Options::whiten);
+  }
+  return options;
+}
+
+}  // namespace
+
+KernelFunction to_kernel_function(const py::object& callable) {
+  if (callable.is_none()) return {};
+  return PythonKernel{{new py::object(callable), [](py::object* held) {
+                         const py::gil_scoped_acquire gil;
+                         delete held;
+                       }}};
+}
+
+py::object to_callable(const KernelFunction& function) {
+  const auto* kernel = function.target<PythonKernel>();
+  return kernel ? *kernel->callable : py::none();
+}
+
+void bind_inputs(py::module_& module) {
+  using namespace std;
+  py::class_<Data>(module, "Data")
+      .def(py::init([](const py::array& array, vector<string> names) {
+             return view_of<double, float, int64_t, int32_t, int16_t, int8_t, uint64_t, uint32_t,
+                            uint16_t, uint8_t>(array)
+                 .named(std::move(names));
+           }),
+           py::keep_alive<1, 2>())
+      .def_property_readonly("rows", &Data::rows)
+      .def_property_readonly("cols", &Data::cols)
+      .def_property_readonly("names", &Data::names);
+  py::class_<Run>(module, "Run").def(py::init(&make_run));
+
+  py::enum_<KernelType>(module, "KernelType")
+      .value("rbf", KernelType::rbf)
+      .value("linear", KernelType::linear)
+      .value("poly", KernelType::poly)
+      .value("laplacian", KernelType::laplacian)
+      .value("cosine", KernelType::cosine)
+      .value("precomputed", KernelType::precomputed)
+      .value("callable", KernelType::callable);
+  py::enum_<Penalty>(module, "Penalty")
+      .value("coefficients", Penalty::coefficients)
+      .value("rkhs", Penalty::rkhs);
+  py::class_<Kernel>(module, "Kernel")
+      .def(py::init([](KernelType type, optional<double> gamma, Index degree, double coef0,
+                       const py::object& function) {
+        return Kernel{type, gamma, degree, coef0, to_kernel_function(function)};
+      }))
+      .def_readonly("type", &Kernel::type)
+      .def_readonly("gamma", &Kernel::gamma)
+      .def_readonly("degree", &Kernel::degree)
+      .def_readonly("coef0", &Kernel::coef0);
+
+  bind_options<CcaOptions>(module, "CcaOptions");
+  bind_options<OrccaOptions>(module, "OrccaOptions");
+  bind_options<OrkccaOptions>(module, "OrkccaOptions")
+      .def_readwrite("kernel", &OrkccaOptions::kernel)
+      .def_readwrite("penalty", &OrkccaOptions::penalty)
+      .def_readwrite("max_rank", &OrkccaOptions::max_rank)
+      .def_readwrite("random_state", &OrkccaOptions::random_state);
+  module.def("validate", &validate);
+}
+
+}  // namespace orkcca::python

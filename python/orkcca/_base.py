@@ -1,0 +1,172 @@
+"""What every fitted model offers."""
+
+import warnings
+from os import PathLike
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags
+
+from . import _core, _dask
+from ._inputs import Array, as_data, as_views, is_dask, require_aligned
+from ._report import Report, report
+from ._runtime import plain_run
+
+T = TypeVar("T")
+Estimator = TypeVar("Estimator", bound="TwoViewModel")
+
+
+class OverfitWarning(UserWarning):
+    """The fit is so loose that any two views would correlate near 1 on the training rows."""
+
+
+class FromModel(Generic[T]):
+    """A fitted attribute: the core model's property of the same name, without the underscore."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name.removesuffix("_")
+
+    def __get__(self, estimator: "TwoViewModel | None", owner: type) -> T:
+        value: Any = self if estimator is None else getattr(estimator._fitted(), self._name)
+        result: T = value.copy() if isinstance(value, np.ndarray) else value
+        return result
+
+
+class TwoViewModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """The methods and attributes that all the estimators share."""
+
+    _model: _core.Model | None = None
+
+    correlations_ = FromModel[Array]()
+    eigenvalues_ = FromModel[Array]()
+    x_loadings_ = FromModel[Array]()
+    y_loadings_ = FromModel[Array]()
+    n_components_ = FromModel[int]()
+    solver_ = FromModel[str]()
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "n_features_in_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.target_tags.multi_output = True
+        return tags
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.n_components_
+
+    def _fitted(self) -> _core.Model:
+        if self._model is None:
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call fit first")
+        return self._model
+
+    def _set_columns(self, count: int, names: list[str]) -> None:
+        self.n_features_in_ = count
+        vars(self).pop("feature_names_in_", None)
+        if not all(name.isdigit() for name in names):
+            self.feature_names_in_ = np.array(names, dtype=object)
+
+    def _adopt(self: Estimator, model: _core.Model, flat_y: bool = False) -> Estimator:
+        """Become this model. Nothing is changed before, so a failed fit leaves the last intact."""
+        self._model = model.with_flat_y() if flat_y else model
+        self._set_columns(len(model.x_mean), model.x_names)
+        return self
+
+    def _finish_fit(self: Estimator, model: _core.Model, flat_y: bool) -> Estimator:
+        if model.overfit_warning:
+            warnings.warn(model.overfit_warning, OverfitWarning, stacklevel=3)
+        return self._adopt(model, flat_y)
+
+    def _apply(self, method: str, rows: Any, name: str, width: int) -> Any:
+        if is_dask(rows):
+            return _dask.apply(self._fitted(), method, rows, name, width)
+        return getattr(self._fitted(), method)(as_data(rows, name), plain_run())
+
+    def transform(self, X: ArrayLike, Y: ArrayLike | None = None) -> Any:
+        """Map rows to their variates.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+        Y : array-like of shape (n_samples, n_targets), optional
+
+        Returns
+        -------
+        U, or (U, V) if Y is given : arrays of shape (n_samples, n_components)
+            Lazy for Dask arrays.
+        """
+        require_aligned(X=X, Y=Y)
+        U = self._apply("transform", X, "X", self.n_components_)
+        if Y is None:
+            return U
+        V = self.transform_y(Y)
+        if not is_dask(U) and not is_dask(V) and len(U) != len(V):
+            raise ValueError(f"X has {len(U)} rows and Y has {len(V)}; see also transform_y")
+        return U, V
+
+    def fit_transform(self, X: ArrayLike, Y: ArrayLike | None = None) -> Any:
+        """Fit on the two views, and return their variates (U, V)."""
+        return self.fit(X, Y).transform(X, Y)
+
+    def transform_y(self, Y: ArrayLike) -> Any:
+        """Map rows of Y to their variates V, with no X needed."""
+        return self._apply("transform_y", Y, "Y", self.n_components_)
+
+    def predict(self, X: ArrayLike) -> Any:
+        """Estimate Y, in its own units, by least squares on the variates of X."""
+        model = self._fitted()
+        Y = self._apply("predict", X, "X", len(model.y_mean))
+        return Y[:, 0] if model.flat_y else Y
+
+    def predict_x(self, Y: ArrayLike) -> Any:
+        """Estimate X, in its own units, by least squares on the variates of Y."""
+        return self._apply("predict_x", Y, "Y", len(self._fitted().x_mean))
+
+    def score(self, X: ArrayLike, Y: ArrayLike) -> float:
+        """Return the mean Pearson correlation of the pairs on these rows of the two views."""
+        if is_dask(X) or is_dask(Y):
+            return _dask.score(self._fitted(), X, Y)
+        return self._fitted().score(*as_views(X, Y), plain_run())
+
+    def summary(self, X: ArrayLike | None = None, Y: ArrayLike | None = None) -> Report:
+        """Report the correlations, weights, loadings, explained variance and, for CCA, tests.
+
+        Parameters
+        ----------
+        X, Y : array-like, optional
+            Held-out rows, whose figures are added to the training ones.
+        """
+        if (X is None) != (Y is None):
+            raise ValueError("pass both X and Y for held-out figures, or neither")
+        return report(type(self).__name__, self._fitted(), None if X is None else as_views(X, Y))
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model to a file that `orkcca.load` and the C++ library read.
+
+        An earlier file is replaced only once the new one is whole. A kernel model contains
+        training rows.
+        """
+        self._fitted().save(path)
+
+
+class LinearModel(TwoViewModel):
+    x_weights_ = FromModel[Array]()
+    y_weights_ = FromModel[Array]()
+    x_mean_ = FromModel[Array]()
+    y_mean_ = FromModel[Array]()
+
+
+class KernelModel(TwoViewModel):
+    gamma_ = FromModel[tuple[float | None, float | None]]()
+    kernel_left_out_ = FromModel[tuple[float, float]]()
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        pair = isinstance(self.kernel, tuple | list)
+        tags.input_tags.pairwise = "precomputed" in (self.kernel[:1] if pair else [self.kernel])
+        return tags

@@ -1,0 +1,65 @@
+"""The core's building blocks, arrays in and out."""
+
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._inputs import Array, as_data
+from ._parameters import number, optional_integer
+from ._runtime import plain_run, running
+
+
+def rbf_gram(X: ArrayLike, Z: ArrayLike | None = None, *, gamma: float) -> Array:
+    """Compute ``exp(-gamma * |x - z|**2)`` for every row x of X and z of Z.
+
+    Parameters
+    ----------
+    X : array-like of shape (n, n_features)
+    Z : array-like of shape (m, n_features), default=X
+    gamma : float
+
+    Returns
+    -------
+    ndarray of shape (n, m)
+    """
+    z = None if Z is None else as_data(Z, "Z")
+    return _core.rbf_gram(as_data(X, "X"), z, number("gamma", gamma), plain_run())
+
+
+def center_gram(K: ArrayLike, K_train: ArrayLike | None = None) -> Array:
+    """Centre a Gram matrix in feature space.
+
+    Parameters
+    ----------
+    K : array-like of shape (m, n)
+        The training rows against themselves or, with `K_train`, new rows against them.
+    K_train : array-like of shape (n, n), optional
+        The training Gram matrix, not centred, whose means are used.
+
+    Returns
+    -------
+    ndarray of shape (m, n)
+    """
+    train = None if K_train is None else as_data(K_train, "K_train")
+    return _core.center_gram(as_data(K, "K"), train, plain_run())
+
+
+def generalized_eigh(A: ArrayLike, B: ArrayLike, k: int | None = None) -> tuple[Array, Array]:
+    """Solve ``A v = value * B v`` for symmetric A and symmetric positive definite B.
+
+    Parameters
+    ----------
+    A, B : array-like of shape (n, n)
+    k : int, optional
+        How many of the largest values to find. By default, all.
+
+    Returns
+    -------
+    values : ndarray of shape (k,)
+        Descending.
+    vectors : ndarray of shape (n, k)
+        ``vectors.T @ B @ vectors`` is the identity.
+    """
+    with running() as run:
+        return _core.generalized_eigh(
+            as_data(A, "A"), as_data(B, "B"), optional_integer("k", k), run
+        )

@@ -1,0 +1,104 @@
+"""ORKCCA."""
+
+from numpy.typing import ArrayLike
+
+from . import _core, _dask
+from ._base import KernelModel
+from ._inputs import as_views, is_dask, is_flat
+from ._parameters import KernelName, PerView, Seed, orkcca_options
+from ._runtime import running
+
+
+class ORKCCA(KernelModel):
+    """Orthogonal regularized kernel CCA, for links that are not linear.
+
+    It picks its own route, and is exact on each unless `max_rank` is set.
+
+    Parameters
+    ----------
+    n_components : int, default=2
+        The number of pairs.
+    kernel : str or callable, or a pair of them, default="rbf"
+        "rbf", "linear", "poly", "laplacian", "cosine" or "precomputed", with scikit-learn's
+        formulas; or a function that maps two blocks of rows to their Gram block.
+    gamma : float or "median", or a pair of them, default="median"
+        "median" is one over the median squared distance between distinct rows (the median L1
+        distance for the Laplacian kernel).
+    degree : int or (int, int), default=3
+    coef0 : float or (float, float), default=1.0
+        For the polynomial kernel.
+    regularization : float or (float, float), default=0.1
+    penalty : {"coefficients", "rkhs"}, default="coefficients"
+        What is kept small and scaled to length 1: the coefficients on the training rows, or the
+        direction in feature space.
+    orthogonal, scale, whiten : bool, default=False
+        As for `ORCCA`.
+    max_rank : int, optional
+        Approximate each kernel with at most this many landmarks.
+    random_state : int, NumPy generator or None, default=0
+        Seeds the landmarks, and the sample that the median comes from above 2,000 rows.
+    verbose : bool, default=False
+        Show a progress bar and the route. Needs tqdm.
+
+    Attributes
+    ----------
+    correlations_, eigenvalues_, x_loadings_, y_loadings_, n_components_
+        As for `ORCCA`.
+    gamma_ : (float, float)
+        The width used for each view; None for a kernel that has none.
+    solver_ : str
+        The route: "low-rank", "iterative", "direct", "landmarks" or "linear".
+    kernel_left_out_ : (float, float)
+        The share of each kernel's trace that the landmarks left out; 0 for an exact fit.
+    """
+
+    def __init__(
+        self,
+        n_components: int = 2,
+        *,
+        kernel: PerView[KernelName] = "rbf",
+        gamma: PerView[float | str] = "median",
+        degree: PerView[int] = 3,
+        coef0: PerView[float] = 1.0,
+        regularization: PerView[float] = 0.1,
+        penalty: str = "coefficients",
+        orthogonal: bool = False,
+        scale: bool = False,
+        whiten: bool = False,
+        max_rank: int | None = None,
+        random_state: Seed = 0,
+        verbose: bool = False,
+    ) -> None:
+        self.n_components = n_components
+        self.kernel = kernel
+        self.gamma = gamma
+        self.degree = degree
+        self.coef0 = coef0
+        self.regularization = regularization
+        self.penalty = penalty
+        self.orthogonal = orthogonal
+        self.scale = scale
+        self.whiten = whiten
+        self.max_rank = max_rank
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def _options(self) -> _core.OrkccaOptions:
+        return orkcca_options(self)
+
+    def fit(self, X: ArrayLike, Y: ArrayLike) -> "ORKCCA":
+        """Find the pairs.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+        Y : array-like of shape (n_samples, n_targets) or (n_samples,)
+            With `max_rank` they may be Dask arrays. A precomputed kernel is square.
+        """
+        options = self._options()
+        if is_dask(X) or is_dask(Y):
+            model = _dask.fit_landmarks(options, X, Y)
+        else:
+            with running(self.verbose) as run:
+                model = _core.fit(*as_views(X, Y), options, run)
+        return self._finish_fit(model, is_flat(Y))

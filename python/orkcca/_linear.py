@@ -1,0 +1,152 @@
+"""CCA and ORCCA."""
+
+from typing import Any, TypeVar
+
+from numpy.typing import ArrayLike
+
+from . import _core, _dask
+from ._base import LinearModel
+from ._inputs import as_views, is_dask, is_flat
+from ._parameters import Options, PerView, cca_options, orcca_options
+from ._runtime import running
+
+Estimator = TypeVar("Estimator", bound="_Streaming")
+
+
+class _Streaming(LinearModel):
+    """A linear model that keeps a summary of its rows, so that more can follow."""
+
+    _summary: _core.Summary | None = None
+    # The parameters and the shape of Y that the summary is yet to be solved with.
+    _pending: tuple[dict[str, Any], bool] | None = None
+
+    def _options(self) -> Options:
+        raise NotImplementedError
+
+    def fit(self: Estimator, X: ArrayLike, Y: ArrayLike) -> Estimator:
+        """Find the pairs.
+
+        Parameters
+        ----------
+        X : array-like or Dask array of shape (n_samples, n_features)
+        Y : array-like or Dask array of shape (n_samples, n_targets) or (n_samples,)
+        """
+        options = self._options()
+        _core.validate(options)
+        summary = _dask.summarize(X, Y) if is_dask(X) or is_dask(Y) else None
+        with running() as run:
+            summary = summary or _core.Summary(*as_views(X, Y), run)
+            model = summary.fit(options, run)
+        self._finish_fit(model, is_flat(Y))
+        self._summary, self._pending = summary, None
+        return self
+
+    def partial_fit(self: Estimator, X: ArrayLike, Y: ArrayLike) -> Estimator:
+        """Add a chunk of rows. The pairs are solved for when a result is next asked for.
+
+        A chunk that is refused changes nothing.
+        """
+        _core.validate(self._options())
+        if self._summary is None and self._model is not None:
+            raise ValueError(
+                "a model file holds no summary of the training rows to add to; pickle the "
+                "estimator to go on later, or start again with a clone"
+            )
+        x, y = as_views(X, Y)
+        with running() as run:
+            summary = _core.Summary(x, y, run)
+            if self._summary is None:
+                self._set_columns(x.cols, x.names)
+            else:
+                summary = self._summary.merged(summary, run)
+        self._summary, self._pending = summary, (self.get_params(), is_flat(Y))
+        return self
+
+    def _fitted(self) -> _core.Model:
+        if self._summary is not None and (pending := self._pending):
+            parameters, flat_y = pending
+            with running() as run:
+                model = self._summary.fit(type(self)(**parameters)._options(), run)
+            self._finish_fit(model, flat_y)
+            self._pending = None
+        return super()._fitted()
+
+
+class CCA(_Streaming):
+    """Classical canonical correlation analysis.
+
+    Finds pairs of linear combinations, one of each view's columns, that correlate as highly as
+    they can. The variates have variance 1, and different pairs are uncorrelated.
+
+    Parameters
+    ----------
+    n_components : int, optional
+        The number of pairs. By default, every pair that the ranks allow.
+
+    Attributes
+    ----------
+    correlations_ : ndarray of shape (n_components,)
+        The canonical correlations, descending.
+    eigenvalues_ : ndarray of shape (n_components,)
+        Their squares.
+    x_weights_, y_weights_, x_mean_, y_mean_ : ndarray
+        ``(X - x_mean_) @ x_weights_`` is ``transform(X)``.
+    x_loadings_, y_loadings_ : ndarray of shape (n_columns, n_components)
+        The correlation of each column with each of its own view's variates.
+    n_components_ : int
+    solver_ : str
+    """
+
+    def __init__(self, n_components: int | None = None) -> None:
+        self.n_components = n_components
+
+    def _options(self) -> Options:
+        return cca_options(self)
+
+
+class ORCCA(_Streaming):
+    """Orthogonal regularized CCA, for more columns than the rows can support.
+
+    Solves ``Sxy inv(Syy + ly I) Syx a = mu (Sxx + lx I) a``, with covariances over n, and scales
+    each direction to length 1.
+
+    Parameters
+    ----------
+    n_components : int, optional
+        The number of pairs. By default, every pair that the ranks allow.
+    regularization : float or (float, float), default=1e-3
+        Added to each view's covariance, so it is in the columns' squared units.
+    orthogonal : bool, default=False
+        Make each view's directions exactly orthonormal. Their variates then overlap.
+    scale : bool, default=False
+        Standardise each column first.
+    whiten : bool, default=False
+        Give variates of variance 1 in place of directions of length 1.
+
+    Attributes
+    ----------
+    correlations_ : ndarray of shape (n_components,)
+        Pearson correlations on the training rows. They need not descend.
+    eigenvalues_ : ndarray of shape (n_components,)
+        mu, descending. Its square root is not the Pearson correlation.
+    x_weights_, y_weights_, x_mean_, y_mean_, x_loadings_, y_loadings_, n_components_, solver_
+        As for `CCA`.
+    """
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        regularization: PerView[float] = 1e-3,
+        orthogonal: bool = False,
+        scale: bool = False,
+        whiten: bool = False,
+    ) -> None:
+        self.n_components = n_components
+        self.regularization = regularization
+        self.orthogonal = orthogonal
+        self.scale = scale
+        self.whiten = whiten
+
+    def _options(self) -> Options:
+        return orcca_options(self)

@@ -1,0 +1,148 @@
+"""Between estimators' parameters and the core's options. The core checks their ranges."""
+
+from collections.abc import Callable, Sequence
+from numbers import Integral, Real
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from . import _core
+
+T = TypeVar("T")
+Options: TypeAlias = _core.CcaOptions | _core.OrccaOptions | _core.OrkccaOptions
+KernelName: TypeAlias = str | Callable[[Any, Any], Any]
+PerView: TypeAlias = T | tuple[T, T]
+Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None
+
+_KERNELS = ("rbf", "linear", "poly", "laplacian", "cosine", "precomputed")
+
+
+def number(name: str, value: Any) -> float:
+    if not isinstance(value, Real) or isinstance(value, bool):
+        raise TypeError(f"{name} must be a number; got {value!r}")
+    return float(value)
+
+
+def integer(name: str, value: Any) -> int:
+    if not isinstance(value, Integral) or isinstance(value, bool):
+        raise TypeError(f"{name} must be a positive integer; got {value!r}")
+    if abs(int(value)) >= 2**62:
+        raise ValueError(f"{name} must be a positive integer under 2**62; got {value!r}")
+    return int(value)
+
+
+def optional_integer(name: str, value: Any) -> int | None:
+    return None if value is None else integer(name, value)
+
+
+def choice(name: str, value: Any, allowed: Sequence[str], also: str = "") -> str:
+    if not isinstance(value, str) or value not in allowed:
+        listed = ", ".join(map(repr, allowed))
+        raise ValueError(f"{name} must be one of {listed}{also}; got {value!r}")
+    return value
+
+
+def seed(random_state: Seed) -> int:
+    if isinstance(random_state, np.random.Generator):
+        return int(random_state.integers(2**32))
+    if random_state is None or isinstance(random_state, np.random.RandomState):
+        return int(check_random_state(random_state).randint(2**31 - 1))
+    if not isinstance(random_state, Integral) or not 0 <= int(random_state) < 2**64:
+        raise ValueError(
+            "random_state must be an integer from 0 to 2**64 - 1, a NumPy generator or None; "
+            f"got {random_state!r}"
+        )
+    return int(random_state)
+
+
+def is_sequence(value: Any) -> bool:
+    return isinstance(value, tuple | list | range) or np.ndim(value) > 0
+
+
+def per_view(name: str, value: Any, convert: Callable[[str, Any], T]) -> tuple[T, T]:
+    pair = tuple(value) if is_sequence(value) else (value, value)
+    if len(pair) != 2:
+        raise ValueError(f"{name} must be one value or an (x, y) pair; got {len(pair)} values")
+    return convert(name, pair[0]), convert(name, pair[1])
+
+
+def _one_or_pair(x: T, y: T) -> T | tuple[T, T]:
+    return x if x == y else (x, y)
+
+
+def _gamma(name: str, value: Any) -> float | None:
+    if isinstance(value, str):
+        choice(name, value, ["median"], " or a positive number")
+        return None
+    return number(name, value)
+
+
+def _kernel_type(name: str, value: Any) -> tuple[_core.KernelType, Any]:
+    if callable(value):
+        return _core.KernelType.callable, value
+    return getattr(_core.KernelType, choice(name, value, _KERNELS, " or a callable")), None
+
+
+def _set_shared(options: _core.OrccaOptions | _core.OrkccaOptions, model: Any) -> None:
+    options.regularization = per_view("regularization", model.regularization, number)
+    for name in ("orthogonal", "scale", "whiten"):
+        value = getattr(model, name)
+        if not isinstance(value, bool | np.bool_):
+            raise TypeError(f"{name} must be True or False; got {value!r}")
+        setattr(options, name, bool(value))
+
+
+def cca_options(model: Any) -> _core.CcaOptions:
+    options = _core.CcaOptions()
+    options.n_components = optional_integer("n_components", model.n_components)
+    return options
+
+
+def orcca_options(model: Any) -> _core.OrccaOptions:
+    options = _core.OrccaOptions()
+    options.n_components = optional_integer("n_components", model.n_components)
+    _set_shared(options, model)
+    return options
+
+
+def orkcca_options(model: Any) -> _core.OrkccaOptions:
+    options = _core.OrkccaOptions()
+    options.n_components = integer("n_components", model.n_components)
+    _set_shared(options, model)
+    x, y = (
+        _core.Kernel(kind, gamma, degree, coef0, function)
+        for (kind, function), gamma, degree, coef0 in zip(
+            per_view("kernel", model.kernel, _kernel_type),
+            per_view("gamma", model.gamma, _gamma),
+            per_view("degree", model.degree, integer),
+            per_view("coef0", model.coef0, number),
+            strict=True,
+        )
+    )
+    options.kernel = (x, y)
+    penalty = choice("penalty", model.penalty, ["coefficients", "rkhs"])
+    options.penalty = getattr(_core.Penalty, penalty)
+    options.max_rank = optional_integer("max_rank", model.max_rank)
+    options.random_state = seed(model.random_state)
+    return options
+
+
+def parameters_of(options: Options) -> dict[str, Any]:
+    """The estimator parameters that give these options."""
+    parameters: dict[str, Any] = {"n_components": options.n_components}
+    if not isinstance(options, _core.CcaOptions):
+        parameters |= {name: getattr(options, name) for name in ("orthogonal", "scale", "whiten")}
+        parameters["regularization"] = _one_or_pair(*options.regularization)
+    if isinstance(options, _core.OrkccaOptions):
+        x, y = options.kernel
+        parameters |= {
+            "kernel": _one_or_pair(x.type.name, y.type.name),
+            "gamma": _one_or_pair(x.gamma or "median", y.gamma or "median"),
+            "degree": _one_or_pair(x.degree, y.degree),
+            "coef0": _one_or_pair(x.coef0, y.coef0),
+            "penalty": options.penalty.name,
+            "max_rank": options.max_rank,
+            "random_state": options.random_state,
+        }
+    return parameters

@@ -1,0 +1,237 @@
+"""Estimators that choose their own parameters by cross-validation."""
+
+from collections.abc import Iterable
+from itertools import product
+from numbers import Integral
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.stats import rankdata
+from sklearn.model_selection import GroupKFold, KFold, check_cv
+
+from . import _core
+from ._base import KernelModel, LinearModel, TwoViewModel
+from ._inputs import Array, as_views, is_flat, require_aligned
+from ._kernel import ORKCCA
+from ._linear import ORCCA
+from ._parameters import KernelName, PerView, Seed, is_sequence, number, per_view, seed
+from ._runtime import running
+
+Estimator = TypeVar("Estimator", bound="_Search")
+Views = tuple[_core.Data, _core.Data]
+
+
+def _candidates(name: str, grid: Any) -> list[Any]:
+    """A sequence of values or (x, y) pairs as it is; a tuple of two grids as their product."""
+    if not is_sequence(grid):
+        return [grid]
+    two_sequences = isinstance(grid, tuple) and len(grid) == 2 and all(map(is_sequence, grid))
+    if two_sequences and not all(isinstance(item, tuple) and len(item) == 2 for item in grid):
+        grid = list(product(*grid))
+    if len(grid) == 0:
+        raise ValueError(f"{name} must hold at least one candidate")
+    return [tuple(item) if is_sequence(item) else item for item in grid]
+
+
+def _results(candidates: list[dict[str, Any]], scores: Array) -> dict[str, Any]:
+    """In the layout of GridSearchCV."""
+    results: dict[str, Any] = {"params": candidates}
+    for name in candidates[0]:
+        values = (candidate[name] for candidate in candidates)
+        results[f"param_{name}"] = np.fromiter(values, dtype=object)
+    results |= {f"split{fold}_test_score": column for fold, column in enumerate(scores.T)}
+    mean = scores.mean(axis=1)
+    return results | {
+        "mean_test_score": mean,
+        "std_test_score": scores.std(axis=1),
+        "rank_test_score": rankdata(-mean, method="min").astype(int),
+    }
+
+
+class _Search(TwoViewModel):
+    def _plain(self) -> ORCCA | ORKCCA:
+        """The estimator that is tuned."""
+        raise NotImplementedError
+
+    def _grid(self, plain: Any, views: Views) -> tuple[list[dict[str, Any]], list[Any]]:
+        """The settings that each need their own kernel, and the regularizations for all of them."""
+        raise NotImplementedError
+
+    def _shared_parameters(self) -> dict[str, Any]:
+        own = ("regularizations", "gammas", "cv")
+        return {name: value for name, value in self.get_params(False).items() if name not in own}
+
+    def _folds(self, rows: int, Y: Any, groups: Any) -> list[tuple[list[int], list[int]]]:
+        splitter = 5 if self.cv is None else self.cv
+        if isinstance(splitter, Integral):
+            kind = KFold if groups is None else GroupKFold
+            splitter = kind(splitter, shuffle=True, random_state=seed(self.random_state) % 2**32)
+        numbers = np.arange(rows)
+        splits = check_cv(splitter).split(numbers[:, None], Y, groups)
+        return [(numbers[train].tolist(), numbers[test].tolist()) for train, test in splits]
+
+    def fit(self: Estimator, X: ArrayLike, Y: ArrayLike, groups: Any = None) -> Estimator:
+        """Score every candidate on held-out rows, and refit the best on all rows.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+        Y : array-like of shape (n_samples, n_targets) or (n_samples,)
+        groups : array-like of shape (n_samples,), optional
+            Labels for the splitter. With an integer `cv`, no group is split across folds.
+        """
+        require_aligned(X=X, Y=Y, groups=groups)
+        views = as_views(X, Y)
+        plain = self._plain()
+        settings, regularizations = self._grid(plain, views)
+        pairs = [per_view("regularizations", value, number) for value in regularizations]
+        if views[0].rows != views[1].rows:
+            raise ValueError(f"X has {views[0].rows} rows and Y has {views[1].rows}")
+        folds = self._folds(views[0].rows, Y, groups)
+        with running(getattr(self, "verbose", False)) as run:
+            scores = [
+                _core.cross_validate(*views, plain.set_params(**s)._options(), pairs, folds, run)
+                for s in settings
+            ]
+        candidates = [s | {"regularization": r} for s in settings for r in regularizations]
+        results = _results(candidates, np.vstack(scores))
+        best = int(np.argmax(results["mean_test_score"]))
+        plain.set_params(**candidates[best]).fit(X, Y)
+
+        self.best_estimator_, self.best_params_ = plain, candidates[best]
+        self.regularization_ = candidates[best]["regularization"]
+        self.best_score_ = float(results["mean_test_score"][best])
+        self.cv_results_ = results
+        return self._adopt(plain._fitted(), is_flat(Y))
+
+
+class ORCCACV(_Search, LinearModel):
+    """ORCCA with its regularization chosen by held-out correlation.
+
+    Parameters
+    ----------
+    n_components, orthogonal, scale, whiten
+        As for `ORCCA`. The score is the mean over the pairs.
+    regularizations : sequence, optional
+        Candidates, each one value or an (x, y) pair; or a tuple of two lists, to try each value for
+        X with each for Y. By default, 1e-4 to 100 times each view's mean column variance.
+    cv : int, splitter or iterable of folds, default=5
+        An integer makes shuffled folds. If a fold holds out fewer than 3 rows, as in leave-one-out,
+        all held-out variates are pooled into one score.
+    random_state : int, NumPy generator or None, default=0
+        Seeds the folds.
+
+    Attributes
+    ----------
+    regularization_ : float or (float, float)
+    best_score_ : float
+    best_params_, cv_results_ : dict
+        As in `GridSearchCV`.
+    best_estimator_ : ORCCA
+        The refitted model, whose attributes and methods this estimator has too.
+    """
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        regularizations: Iterable[Any] | None = None,
+        cv: Any = 5,
+        orthogonal: bool = False,
+        scale: bool = False,
+        whiten: bool = False,
+        random_state: Seed = 0,
+    ) -> None:
+        self.n_components = n_components
+        self.regularizations = regularizations
+        self.cv = cv
+        self.orthogonal = orthogonal
+        self.scale = scale
+        self.whiten = whiten
+        self.random_state = random_state
+
+    def _plain(self) -> ORCCA:
+        parameters = self._shared_parameters()
+        del parameters["random_state"]
+        return ORCCA(**parameters)
+
+    def _grid(self, plain: Any, views: Views) -> tuple[list[dict[str, Any]], list[Any]]:
+        grid = self.regularizations
+        if grid is None:
+            with running() as run:
+                variances, _ = _core.natural_scale(*views, plain._options(), run)
+            grid = tuple((variance * np.logspace(-4, 2, 7)).tolist() for variance in variances)
+        return [{}], _candidates("regularizations", grid)
+
+
+class ORKCCACV(_Search, KernelModel):
+    """ORKCCA with its regularization and kernel width chosen by held-out correlation.
+
+    Parameters
+    ----------
+    regularizations : sequence, optional
+        As for `ORCCACV`. By default, six powers of ten that follow the size of each kernel.
+    gammas : sequence, optional
+        In the same forms. "median" is worked out in each training fold. By default, a quarter of,
+        once and four times each view's median width.
+    cv, random_state
+        As for `ORCCACV`.
+    n_components, kernel, degree, coef0, penalty, orthogonal, scale, whiten, max_rank, verbose
+        As for `ORKCCA`.
+
+    Attributes
+    ----------
+    gamma_ : (float, float)
+    regularization_, best_score_, best_params_, cv_results_, best_estimator_
+        As for `ORCCACV`.
+    """
+
+    def __init__(
+        self,
+        n_components: int = 2,
+        *,
+        regularizations: Iterable[Any] | None = None,
+        gammas: Iterable[Any] | None = None,
+        cv: Any = 5,
+        kernel: PerView[KernelName] = "rbf",
+        degree: PerView[int] = 3,
+        coef0: PerView[float] = 1.0,
+        penalty: str = "coefficients",
+        orthogonal: bool = False,
+        scale: bool = False,
+        whiten: bool = False,
+        max_rank: int | None = None,
+        random_state: Seed = 0,
+        verbose: bool = False,
+    ) -> None:
+        self.n_components = n_components
+        self.regularizations = regularizations
+        self.gammas = gammas
+        self.cv = cv
+        self.kernel = kernel
+        self.degree = degree
+        self.coef0 = coef0
+        self.penalty = penalty
+        self.orthogonal = orthogonal
+        self.scale = scale
+        self.whiten = whiten
+        self.max_rank = max_rank
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def _plain(self) -> ORKCCA:
+        return ORKCCA(**self._shared_parameters() | {"random_state": seed(self.random_state)})
+
+    def _grid(self, plain: Any, views: Views) -> tuple[list[dict[str, Any]], list[Any]]:
+        gammas, grid = self.gammas, self.regularizations
+        if gammas is None or grid is None:
+            with running() as run:
+                (x, y), widths = _core.natural_scale(*views, plain._options(), run)
+        if gammas is None and any(widths):
+            gammas = [tuple(w * m if w else "median" for w in widths) for m in (0.25, 1, 4)]
+        if grid is None:
+            powers = range(-5, 1) if self.penalty == "rkhs" else range(-6, 0)
+            grid = [(x * 10.0**power, y * 10.0**power) for power in powers]
+        settings = [{"gamma": g} for g in _candidates("gammas", "median" if gammas is None else gammas)]
+        return settings, _candidates("regularizations", grid)
