@@ -31,7 +31,8 @@ endif()
 
 # Our copy of Eigen gets a namespace of its own. Otherwise the linker would merge its templates with
 # the application's, which align and allocate differently under other vector flags.
-target_compile_definitions(orkcca PRIVATE Eigen=orkcca_eigen EIGEN_DONT_PARALLELIZE EIGEN_MPL2_ONLY
+target_compile_definitions(orkcca PRIVATE Eigen=orkcca_eigen EIGEN_MAX_ALIGN_BYTES=64
+                           EIGEN_DONT_PARALLELIZE EIGEN_MPL2_ONLY
                            ORKCCA_BUILDING ORKCCA_VERSION="${PROJECT_VERSION}")
 if(NOT MSVC)
   # No silent fused multiply-adds: a saved model gives the same bits whoever compiled the library.

@@ -12,7 +12,7 @@ namespace orkcca::python {
 namespace py = pybind11;
 using WithoutGil = py::call_guard<py::gil_scoped_release>;
 
-void load_scipy_routines();
+void bind_scipy_routines(py::module_& module);
 void bind_inputs(py::module_& module);
 void bind_models(py::module_& module);
 void bind_functions(py::module_& module);

@@ -19,7 +19,7 @@ void translate(std::exception_ptr thrown) {
 
 PYBIND11_MODULE(_core, module) {
   using namespace orkcca::python;
-  load_scipy_routines();
+  bind_scipy_routines(module);
   py::register_local_exception_translator(translate);
   bind_inputs(module);
   bind_models(module);

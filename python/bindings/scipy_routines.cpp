@@ -9,7 +9,7 @@ detail::backend::Routines borrowed;
 
 const detail::backend::Routines& detail::backend::routines() { return borrowed; }
 
-void python::load_scipy_routines() {
+void python::bind_scipy_routines(py::module_& module) {
   using namespace detail::backend;
   py::dict exported;
   for (const char* name : {"scipy.linalg.cython_blas", "scipy.linalg.cython_lapack"}) {
@@ -22,6 +22,12 @@ void python::load_scipy_routines() {
 #define ORKCCA_BORROW(Type, routine) \
   borrowed.routine = reinterpret_cast<Type*>(exported[#routine].cast<py::capsule>().get_pointer());
   ORKCCA_ROUTINES(ORKCCA_BORROW)
+
+  module.def("control_blas", [](std::uintptr_t get_threads, std::uintptr_t set_threads) {
+    borrowed.get_threads = reinterpret_cast<int (*)()>(get_threads);
+    borrowed.set_threads = reinterpret_cast<void (*)(int)>(set_threads);
+  });
+  module.def("blas_threads", &threads_when_not_held);
 }
 
 }  // namespace orkcca

@@ -13,7 +13,7 @@ from sklearn.utils import Tags
 from . import _core, _dask
 from ._inputs import Array, as_data, as_views, is_dask, require_aligned
 from ._report import Report, report
-from ._runtime import plain_run
+from ._runtime import run
 
 T = TypeVar("T")
 Estimator = TypeVar("Estimator", bound="TwoViewModel")
@@ -85,33 +85,33 @@ class TwoViewModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     def _apply(self, method: str, rows: Any, name: str, width: int) -> Any:
         if is_dask(rows):
             return _dask.apply(self._fitted(), method, rows, name, width)
-        return getattr(self._fitted(), method)(as_data(rows, name), plain_run())
+        return getattr(self._fitted(), method)(as_data(rows, name), run())
 
-    def transform(self, X: ArrayLike, Y: ArrayLike | None = None) -> Any:
+    def transform(self, X: ArrayLike, y: ArrayLike | None = None) -> Any:
         """Map rows to their variates.
 
         Parameters
         ----------
         X : array-like of shape (n_samples, n_features)
-        Y : array-like of shape (n_samples, n_targets), optional
+        y : array-like of shape (n_samples, n_targets), optional
 
         Returns
         -------
-        U, or (U, V) if Y is given : arrays of shape (n_samples, n_components)
+        U, or (U, V) if y is given : arrays of shape (n_samples, n_components)
             Lazy for Dask arrays.
         """
-        require_aligned(X=X, Y=Y)
+        require_aligned(X=X, Y=y)
         U = self._apply("transform", X, "X", self.n_components_)
-        if Y is None:
+        if y is None:
             return U
-        V = self.transform_y(Y)
+        V = self.transform_y(y)
         if not is_dask(U) and not is_dask(V) and len(U) != len(V):
             raise ValueError(f"X has {len(U)} rows and Y has {len(V)}; see also transform_y")
         return U, V
 
-    def fit_transform(self, X: ArrayLike, Y: ArrayLike | None = None) -> Any:
+    def fit_transform(self, X: ArrayLike, y: ArrayLike | None = None) -> Any:
         """Fit on the two views, and return their variates (U, V)."""
-        return self.fit(X, Y).transform(X, Y)
+        return self.fit(X, y).transform(X, y)
 
     def transform_y(self, Y: ArrayLike) -> Any:
         """Map rows of Y to their variates V, with no X needed."""
@@ -127,11 +127,11 @@ class TwoViewModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         """Estimate X, in its own units, by least squares on the variates of Y."""
         return self._apply("predict_x", Y, "Y", len(self._fitted().x_mean))
 
-    def score(self, X: ArrayLike, Y: ArrayLike) -> float:
+    def score(self, X: ArrayLike, y: ArrayLike) -> float:
         """Return the mean Pearson correlation of the pairs on these rows of the two views."""
-        if is_dask(X) or is_dask(Y):
-            return _dask.score(self._fitted(), X, Y)
-        return self._fitted().score(*as_views(X, Y), plain_run())
+        if is_dask(X) or is_dask(y):
+            return _dask.score(self._fitted(), X, y)
+        return self._fitted().score(*as_views(X, y), run())
 
     def summary(self, X: ArrayLike | None = None, Y: ArrayLike | None = None) -> Report:
         """Report the correlations, weights, loadings, explained variance and, for CCA, tests.

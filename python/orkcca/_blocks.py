@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 from . import _core
 from ._inputs import Array, as_data
 from ._parameters import number, optional_integer
-from ._runtime import plain_run, running
+from ._runtime import run
 
 
 def rbf_gram(X: ArrayLike, Z: ArrayLike | None = None, *, gamma: float) -> Array:
@@ -22,7 +22,7 @@ def rbf_gram(X: ArrayLike, Z: ArrayLike | None = None, *, gamma: float) -> Array
     ndarray of shape (n, m)
     """
     z = None if Z is None else as_data(Z, "Z")
-    return _core.rbf_gram(as_data(X, "X"), z, number("gamma", gamma), plain_run())
+    return _core.rbf_gram(as_data(X, "X"), z, number("gamma", gamma), run())
 
 
 def center_gram(K: ArrayLike, K_train: ArrayLike | None = None) -> Array:
@@ -40,7 +40,7 @@ def center_gram(K: ArrayLike, K_train: ArrayLike | None = None) -> Array:
     ndarray of shape (m, n)
     """
     train = None if K_train is None else as_data(K_train, "K_train")
-    return _core.center_gram(as_data(K, "K"), train, plain_run())
+    return _core.center_gram(as_data(K, "K"), train, run())
 
 
 def generalized_eigh(A: ArrayLike, B: ArrayLike, k: int | None = None) -> tuple[Array, Array]:
@@ -59,7 +59,6 @@ def generalized_eigh(A: ArrayLike, B: ArrayLike, k: int | None = None) -> tuple[
     vectors : ndarray of shape (n, k)
         ``vectors.T @ B @ vectors`` is the identity.
     """
-    with running() as run:
-        return _core.generalized_eigh(
-            as_data(A, "A"), as_data(B, "B"), optional_integer("k", k), run
-        )
+    return _core.generalized_eigh(
+        as_data(A, "A"), as_data(B, "B"), optional_integer("k", k), run()
+    )

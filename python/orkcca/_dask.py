@@ -11,7 +11,7 @@ import numpy as np
 
 from . import _core
 from ._inputs import as_array, as_data, as_views, is_dask
-from ._runtime import plain_run, running
+from ._runtime import run
 
 _FAN_IN = 4
 
@@ -47,15 +47,13 @@ def _paired_blocks(X: Any, Y: Any) -> list[tuple[int, Any, Any]]:
 
 def _scan(plan: _core.LandmarkFit | None, start: int, X: Any, Y: Any) -> Any:
     try:
-        with running(threads=1) as run:
-            return (plan.scan if plan else _core.Summary)(*as_views(X, Y), run)
+        return (plan.scan if plan else _core.Summary)(*as_views(X, Y), run(threads=1))
     except ValueError as error:
         raise ValueError(f"in the block that starts at row {start}: {error}") from None
 
 
 def _merge_summaries(parts: list[_core.Summary]) -> _core.Summary:
-    with running(threads=1) as run:
-        return reduce(lambda a, b: a.merged(b, run), parts)
+    return reduce(lambda a, b: a.merged(b, run(threads=1)), parts)
 
 
 def _merge_tallies(parts: list[_core.Tally]) -> _core.Tally:
@@ -87,15 +85,14 @@ def fit_landmarks(options: _core.OrkccaOptions, X: Any, Y: Any) -> _core.Model:
     blocks = _paired_blocks(X, Y)
     while not plan.done():
         total = _one_pass(plan, blocks, _merge_tallies)
-        with running() as run:
-            plan = plan.next(total, run)
+        plan = plan.next(total, run())
     return plan.model()
 
 
 def _apply_block(rows: Any, model: _core.Model, method: str, name: str, width: int) -> Any:
     if len(rows) == 0:
         return np.empty((0, width))
-    return getattr(model, method)(as_data(rows, name), plain_run(threads=1))
+    return getattr(model, method)(as_data(rows, name), run(threads=1))
 
 
 def apply(model: _core.Model, method: str, rows: Any, name: str, width: int) -> Any:
@@ -123,5 +120,4 @@ def score(model: _core.Model, X: Any, Y: Any) -> float:
 
     pairs = model.n_components
     U, V = compute(apply(model, "transform", X, "X", pairs), apply(model, "transform_y", Y, "Y", pairs))
-    with running() as run:
-        return float(_core.correlate(*as_views(U, V), run).diagonal().mean())
+    return float(_core.correlate(*as_views(U, V), run()).diagonal().mean())

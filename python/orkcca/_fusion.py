@@ -80,6 +80,10 @@ class Fusion(TransformerMixin, BaseEstimator):
         self._sums()
         table, names = _table(X), column_names(X)
         count = table.shape[1]
+        if count < 2:
+            raise ValueError(
+                f"X has {count} feature(s) (shape={table.shape}) while a minimum of 2 is required."
+            )
         first = _positions("x_columns", self.x_columns, count, names)
         if self.y_columns is None:
             second = np.setdiff1d(np.arange(count), first)
@@ -87,7 +91,7 @@ class Fusion(TransformerMixin, BaseEstimator):
             second = _positions("y_columns", self.y_columns, count, names)
         if len(first) == 0 or len(second) == 0:
             raise ValueError(
-                f"x_columns and y_columns must each take some of the {count} feature(s) of X"
+                f"x_columns and y_columns must each take some of the columns of X"
             )
         if shared := np.intersect1d(first, second).tolist():
             raise ValueError(f"x_columns and y_columns both take the columns at {shared}")

@@ -11,7 +11,7 @@ from ._inputs import Array, as_data, as_views, require_aligned
 from ._kernel import ORKCCA
 from ._linear import CCA, ORCCA
 from ._parameters import Options, Seed, choice, integer, number, seed
-from ._runtime import running
+from ._runtime import reporting
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +111,7 @@ def permutation_test(
         Show a progress bar. Needs tqdm.
     """
     require_aligned(X=X, Y=Y, confounds=confounds, blocks=blocks)
-    with running(verbose) as run:
+    with reporting(verbose) as reported:
         found = _core.permutation_test(
             *as_views(X, Y),
             _options_of(estimator),
@@ -120,7 +120,7 @@ def permutation_test(
             _group_numbers(blocks),
             choice("exchange", exchange, ["within", "whole"]) == "whole",
             seed(random_state),
-            run,
+            reported,
         )
     return PermutationResult(*map(np.asarray, found))
 
@@ -150,14 +150,14 @@ def bootstrap(
     if not 0 < number("confidence_level", confidence_level) < 1:
         raise ValueError(f"confidence_level must lie between 0 and 1; got {confidence_level}")
     require_aligned(X=X, Y=Y, blocks=blocks)
-    with running(verbose) as run:
+    with reporting(verbose) as reported:
         model, loadings, out_of_bag = _core.bootstrap(
             *as_views(X, Y),
             _options_of(estimator),
             integer("n_resamples", n_resamples),
             _group_numbers(blocks),
             seed(random_state),
-            run,
+            reported,
         )
     tails = [(1 - confidence_level) / 2, (1 + confidence_level) / 2]
     x, y = (

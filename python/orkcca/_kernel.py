@@ -6,7 +6,7 @@ from . import _core, _dask
 from ._base import KernelModel
 from ._inputs import as_views, is_dask, is_flat
 from ._parameters import KernelName, PerView, Seed, orkcca_options
-from ._runtime import running
+from ._runtime import reporting
 
 
 class ORKCCA(KernelModel):
@@ -86,19 +86,19 @@ class ORKCCA(KernelModel):
     def _options(self) -> _core.OrkccaOptions:
         return orkcca_options(self)
 
-    def fit(self, X: ArrayLike, Y: ArrayLike) -> "ORKCCA":
+    def fit(self, X: ArrayLike, y: ArrayLike) -> "ORKCCA":
         """Find the pairs.
 
         Parameters
         ----------
         X : array-like of shape (n_samples, n_features)
-        Y : array-like of shape (n_samples, n_targets) or (n_samples,)
+        y : array-like of shape (n_samples, n_targets) or (n_samples,)
             With `max_rank` they may be Dask arrays. A precomputed kernel is square.
         """
         options = self._options()
-        if is_dask(X) or is_dask(Y):
-            model = _dask.fit_landmarks(options, X, Y)
+        if is_dask(X) or is_dask(y):
+            model = _dask.fit_landmarks(options, X, y)
         else:
-            with running(self.verbose) as run:
-                model = _core.fit(*as_views(X, Y), options, run)
-        return self._finish_fit(model, is_flat(Y))
+            with reporting(self.verbose) as reported:
+                model = _core.fit(*as_views(X, y), options, reported)
+        return self._finish_fit(model, is_flat(y))

@@ -8,7 +8,7 @@ from . import _core, _dask
 from ._base import LinearModel
 from ._inputs import as_views, is_dask, is_flat
 from ._parameters import Options, PerView, cca_options, orcca_options
-from ._runtime import running
+from ._runtime import run
 
 Estimator = TypeVar("Estimator", bound="_Streaming")
 
@@ -23,25 +23,24 @@ class _Streaming(LinearModel):
     def _options(self) -> Options:
         raise NotImplementedError
 
-    def fit(self: Estimator, X: ArrayLike, Y: ArrayLike) -> Estimator:
+    def fit(self: Estimator, X: ArrayLike, y: ArrayLike) -> Estimator:
         """Find the pairs.
 
         Parameters
         ----------
         X : array-like or Dask array of shape (n_samples, n_features)
-        Y : array-like or Dask array of shape (n_samples, n_targets) or (n_samples,)
+        y : array-like or Dask array of shape (n_samples, n_targets) or (n_samples,)
         """
         options = self._options()
         _core.validate(options)
-        summary = _dask.summarize(X, Y) if is_dask(X) or is_dask(Y) else None
-        with running() as run:
-            summary = summary or _core.Summary(*as_views(X, Y), run)
-            model = summary.fit(options, run)
-        self._finish_fit(model, is_flat(Y))
+        summary = _dask.summarize(X, y) if is_dask(X) or is_dask(y) else None
+        summary = summary or _core.Summary(*as_views(X, y), run())
+        model = summary.fit(options, run())
+        self._finish_fit(model, is_flat(y))
         self._summary, self._pending = summary, None
         return self
 
-    def partial_fit(self: Estimator, X: ArrayLike, Y: ArrayLike) -> Estimator:
+    def partial_fit(self: Estimator, X: ArrayLike, y: ArrayLike) -> Estimator:
         """Add a chunk of rows. The pairs are solved for when a result is next asked for.
 
         A chunk that is refused changes nothing.
@@ -52,21 +51,19 @@ class _Streaming(LinearModel):
                 "a model file holds no summary of the training rows to add to; pickle the "
                 "estimator to go on later, or start again with a clone"
             )
-        x, y = as_views(X, Y)
-        with running() as run:
-            summary = _core.Summary(x, y, run)
-            if self._summary is None:
-                self._set_columns(x.cols, x.names)
-            else:
-                summary = self._summary.merged(summary, run)
-        self._summary, self._pending = summary, (self.get_params(), is_flat(Y))
+        views = as_views(X, y)
+        summary = _core.Summary(*views, run())
+        if self._summary is None:
+            self._set_columns(views[0].cols, views[0].names)
+        else:
+            summary = self._summary.merged(summary, run())
+        self._summary, self._pending = summary, (self.get_params(), is_flat(y))
         return self
 
     def _fitted(self) -> _core.Model:
         if self._summary is not None and (pending := self._pending):
             parameters, flat_y = pending
-            with running() as run:
-                model = self._summary.fit(type(self)(**parameters)._options(), run)
+            model = self._summary.fit(type(self)(**parameters)._options(), run())
             self._finish_fit(model, flat_y)
             self._pending = None
         return super()._fitted()

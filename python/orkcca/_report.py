@@ -8,7 +8,7 @@ import numpy as np
 
 from . import _core
 from ._inputs import Array, as_data
-from ._runtime import running
+from ._runtime import run
 from ._significance import classical_tests
 from ._table import Table
 
@@ -102,14 +102,13 @@ def report(name: str, model: _core.Model, held_out: tuple[_core.Data, _core.Data
     if held_out:
         x, y = held_out
         title += f", and {x.rows} held-out rows"
-        with running() as run:
-            model.score(x, y, run)  # Refuses rows that cannot be correlated.
-            u, v = as_data(model.transform(x, run), "U"), as_data(model.transform_y(y, run), "V")
-            correlations["held-out"] = _core.correlate(u, v, run).diagonal()
-            loadings = {
-                "x": (_core.correlate(x, u, run), _core.correlate(x, v, run)),
-                "y": (_core.correlate(y, v, run), _core.correlate(y, u, run)),
-            }
+        model.score(x, y, run())  # Refuses rows that cannot be correlated.
+        u, v = as_data(model.transform(x, run()), "U"), as_data(model.transform_y(y, run()), "V")
+        correlations["held-out"] = _core.correlate(u, v, run()).diagonal()
+        loadings = {
+            "x": (_core.correlate(x, u, run()), _core.correlate(x, v, run())),
+            "y": (_core.correlate(y, v, run()), _core.correlate(y, u, run())),
+        }
         tables |= {f"held_out_{k}": t for k, t in _structure(model, "held-out", loadings).items()}
     values = np.column_stack(list(correlations.values()))
     first = Table("Correlations", _pair_labels(model), list(correlations), values)

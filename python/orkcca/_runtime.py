@@ -1,11 +1,10 @@
 """How a call into the core runs: its threads and its progress bar."""
 
-import os
-import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
+from ctypes import c_void_p, cast
+from itertools import product
 from typing import Any
 
 from threadpoolctl import ThreadpoolController
@@ -15,61 +14,47 @@ from . import _core
 VERSION, _EIGEN_VERSION, INSTRUCTION_SETS, _DEFAULT_THREADS = _core.config()
 _forced = ContextVar("forced", default=("", ""))
 
+# The names under which the BLAS of SciPy's builds gets and sets its thread count. NumPy's wheels
+# add a suffix to theirs.
+_THREAD_CONTROLS = [
+    ("scipy_openblas_get_num_threads", "scipy_openblas_set_num_threads"),
+    ("openblas_get_num_threads", "openblas_set_num_threads"),
+    ("MKL_Get_Max_Threads", "MKL_Set_Num_Threads"),
+]
 
-@cache
-def _pools() -> list[Any]:
-    return list(ThreadpoolController().lib_controllers)
 
+def _hand_over_blas(pools: list[Any]) -> Any:
+    """Let the core hold SciPy's BLAS to one thread while its own threads call it.
 
-class _BlasHold:
-    """Holds BLAS to one thread while the core's own threads call it.
-
-    The setting belongs to the whole process, so overlapping calls share the hold.
+    threadpoolctl cannot do that: it heeds only the first thread that sets a limit.
     """
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._holders = 0
-        self._before: dict[Any, int] = {}
-
-    def allowed_threads(self) -> int:
-        """The least that threadpoolctl or the environment allows any pool."""
-        with self._lock:
-            limits = [self._before.get(pool) or pool.num_threads for pool in _pools()]
-        return min([_DEFAULT_THREADS, *filter(None, limits)])
-
-    def __enter__(self) -> None:
-        with self._lock:
-            self._holders += 1
-            if self._holders == 1:
-                self._before = {p: p.num_threads for p in _pools() if p.user_api == "blas"}
-                for pool in self._before:
-                    pool.set_num_threads(1)
-
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._holders -= 1
-            if self._holders == 0:
-                self._restore()
-
-    def forget_other_threads(self) -> None:
-        self._lock = threading.Lock()
-        self._holders = 0
-        self._restore()
-
-    def _restore(self) -> None:
-        for pool, threads in self._before.items():
-            pool.set_num_threads(threads)
-        self._before = {}
+    for names, pool in product(_THREAD_CONTROLS, pools):
+        if pool.user_api == "blas" and hasattr(pool.dynlib, names[0]):
+            _core.control_blas(*(cast(pool.dynlib[name], c_void_p).value for name in names))
+            return pool
+    return None
 
 
-_hold = _BlasHold()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_hold.forget_other_threads)
+_POOLS = ThreadpoolController().lib_controllers
+_BLAS = _hand_over_blas(_POOLS)
+
+
+def allowed_threads() -> int:
+    """The least that threadpoolctl or the environment allows any pool."""
+    limits = (_core.blas_threads() if pool is _BLAS else pool.num_threads for pool in _POOLS)
+    return min([_DEFAULT_THREADS, *filter(None, limits)])
+
+
+def run(threads: int = 0, show: Callable[[str, float], None] | None = None) -> _core.Run:
+    return _core.Run(threads or allowed_threads(), show, *_forced.get())
 
 
 @contextmanager
-def _progress_bar() -> Iterator[Callable[[str, float], None]]:
+def reporting(verbose: bool) -> Iterator[_core.Run]:
+    """A run that shows a progress bar on request."""
+    if not verbose:
+        yield run()
+        return
     from tqdm.auto import tqdm
 
     with tqdm(total=100, bar_format="{desc} {percentage:3.0f}%|{bar}| {elapsed}") as bar:
@@ -78,21 +63,8 @@ def _progress_bar() -> Iterator[Callable[[str, float], None]]:
             bar.n = 100 * fraction
             bar.set_description_str(stage)
 
-        yield show
+        yield run(show=show)
         bar.n = 100
-
-
-def plain_run(threads: int = 0) -> _core.Run:
-    """For calls that use no BLAS."""
-    return _core.Run(threads or _hold.allowed_threads(), None, *_forced.get())
-
-
-@contextmanager
-def running(verbose: bool = False, threads: int = 0) -> Iterator[_core.Run]:
-    """For calls that use BLAS."""
-    threads = threads or _hold.allowed_threads()
-    with _hold, _progress_bar() if verbose else nullcontext() as show:
-        yield _core.Run(threads, show, *_forced.get())
 
 
 @contextmanager
@@ -107,11 +79,8 @@ def forcing(route: str = "", instruction_set: str = "") -> Iterator[None]:
 
 def show_config() -> None:
     """Print the version, and the instruction set, BLAS and threads in use."""
-    loaded = [pool for pool in _pools() if pool.user_api == "blas"]
-    # SciPy's wheels bring their own; other builds share one with NumPy.
-    own = [pool for pool in loaded if "scipy" in os.path.basename(os.path.dirname(pool.filepath))]
-    blas = ", ".join(f"{pool.internal_api} {pool.version}" for pool in own or loaded)
+    blas = f"{_BLAS.internal_api} {_BLAS.version}" if _BLAS else "the system library"
     print(f"orkcca {VERSION}, built with Eigen {_EIGEN_VERSION}")
     print(f"instruction set: {INSTRUCTION_SETS[0]} (available: {', '.join(INSTRUCTION_SETS)})")
-    print(f"BLAS: SciPy's ({blas or 'the system library'})")
-    print(f"threads: {_hold.allowed_threads()}")
+    print(f"BLAS: SciPy's ({blas})")
+    print(f"threads: {allowed_threads()}")

@@ -16,7 +16,7 @@ from ._inputs import Array, as_views, is_flat, require_aligned
 from ._kernel import ORKCCA
 from ._linear import ORCCA
 from ._parameters import KernelName, PerView, Seed, is_sequence, number, per_view, seed
-from ._runtime import running
+from ._runtime import reporting, run
 
 Estimator = TypeVar("Estimator", bound="_Search")
 Views = tuple[_core.Data, _core.Data]
@@ -71,39 +71,39 @@ class _Search(TwoViewModel):
         splits = check_cv(splitter).split(numbers[:, None], Y, groups)
         return [(numbers[train].tolist(), numbers[test].tolist()) for train, test in splits]
 
-    def fit(self: Estimator, X: ArrayLike, Y: ArrayLike, groups: Any = None) -> Estimator:
+    def fit(self: Estimator, X: ArrayLike, y: ArrayLike, groups: Any = None) -> Estimator:
         """Score every candidate on held-out rows, and refit the best on all rows.
 
         Parameters
         ----------
         X : array-like of shape (n_samples, n_features)
-        Y : array-like of shape (n_samples, n_targets) or (n_samples,)
+        y : array-like of shape (n_samples, n_targets) or (n_samples,)
         groups : array-like of shape (n_samples,), optional
             Labels for the splitter. With an integer `cv`, no group is split across folds.
         """
-        require_aligned(X=X, Y=Y, groups=groups)
-        views = as_views(X, Y)
+        require_aligned(X=X, Y=y, groups=groups)
+        views = as_views(X, y)
         plain = self._plain()
         settings, regularizations = self._grid(plain, views)
         pairs = [per_view("regularizations", value, number) for value in regularizations]
         if views[0].rows != views[1].rows:
             raise ValueError(f"X has {views[0].rows} rows and Y has {views[1].rows}")
-        folds = self._folds(views[0].rows, Y, groups)
-        with running(getattr(self, "verbose", False)) as run:
+        folds = self._folds(views[0].rows, y, groups)
+        with reporting(getattr(self, "verbose", False)) as reported:
             scores = [
-                _core.cross_validate(*views, plain.set_params(**s)._options(), pairs, folds, run)
+                _core.cross_validate(*views, plain.set_params(**s)._options(), pairs, folds, reported)
                 for s in settings
             ]
         candidates = [s | {"regularization": r} for s in settings for r in regularizations]
         results = _results(candidates, np.vstack(scores))
         best = int(np.argmax(results["mean_test_score"]))
-        plain.set_params(**candidates[best]).fit(X, Y)
+        plain.set_params(**candidates[best]).fit(X, y)
 
         self.best_estimator_, self.best_params_ = plain, candidates[best]
         self.regularization_ = candidates[best]["regularization"]
         self.best_score_ = float(results["mean_test_score"][best])
         self.cv_results_ = results
-        return self._adopt(plain._fitted(), is_flat(Y))
+        return self._adopt(plain._fitted(), is_flat(y))
 
 
 class ORCCACV(_Search, LinearModel):
@@ -159,8 +159,7 @@ class ORCCACV(_Search, LinearModel):
     def _grid(self, plain: Any, views: Views) -> tuple[list[dict[str, Any]], list[Any]]:
         grid = self.regularizations
         if grid is None:
-            with running() as run:
-                variances, _ = _core.natural_scale(*views, plain._options(), run)
+            variances, _ = _core.natural_scale(*views, plain._options(), run())
             grid = tuple((variance * np.logspace(-4, 2, 7)).tolist() for variance in variances)
         return [{}], _candidates("regularizations", grid)
 
@@ -226,8 +225,7 @@ class ORKCCACV(_Search, KernelModel):
     def _grid(self, plain: Any, views: Views) -> tuple[list[dict[str, Any]], list[Any]]:
         gammas, grid = self.gammas, self.regularizations
         if gammas is None or grid is None:
-            with running() as run:
-                (x, y), widths = _core.natural_scale(*views, plain._options(), run)
+            (x, y), widths = _core.natural_scale(*views, plain._options(), run())
         if gammas is None and any(widths):
             gammas = [tuple(w * m if w else "median" for w in widths) for m in (0.25, 1, 4)]
         if grid is None:

@@ -16,6 +16,10 @@ class FeatureWriter {
         subtracted_(map_.baseline + product(map_.triangle, landmarks.center, workers)) {
     if constexpr (std::is_same_v<T, float>) {
       inverse_ = inverse_of_lower(map_.triangle, workers).cast<float>();
+      const Basis& basis = *map_.basis;
+      // Then rounding the rows costs the kernel no more than rounding its values does.
+      const bool near_center = basis.kernel().expand && *basis.kernel().spec.gamma * basis.rows().rowwise().squaredNorm().maxCoeff() < 4 && std::abs(std::log10(*basis.kernel().spec.gamma)) < 20;
+      if (near_center) rows_ = map_.basis->rows().cast<float>();
     }
   }
 
@@ -25,10 +29,18 @@ class FeatureWriter {
     const Index rank = map_.rank();
     basis.kernel().prepare(rows);
     RowMatrix values(rows.rows(), rank + 1);
-    constexpr Index kCached = 216;
-    for (Index first = 0; first <= rank; first += kCached) {
-      basis.evaluate(rows, first, values.middleCols(first, std::min(kCached, rank + 1 - first)),
-                     workers);
+    if (rows_.size() > 0) {
+      Eigen::MatrixXf products(rank + 1, rows.rows());
+      backend::multiply<float>(1, rows_, Eigen::MatrixXf(rows.transpose().cast<float>()), 0, products);
+      for (Index i = 0; i < rows.rows(); ++i) {
+        basis.from_products(&rows(i, 0), products.col(i).cast<double>(), &values(i, 0), workers);
+      }
+    } else {
+      constexpr Index kCached = 216;
+      for (Index first = 0; first <= rank; first += kCached) {
+        basis.evaluate(rows, first, values.middleCols(first, std::min(kCached, rank + 1 - first)),
+                       workers);
+      }
     }
     for (Index i = 0; i < rows.rows(); ++i) {
       for (Index j = 0; j < rank; ++j) {
@@ -50,7 +62,7 @@ class FeatureWriter {
  private:
   const NystromMap& map_;
   Vector subtracted_;
-  Eigen::MatrixXf inverse_;
+  Eigen::MatrixXf inverse_, rows_;
 };
 
 template <class T>

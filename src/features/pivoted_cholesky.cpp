@@ -82,24 +82,36 @@ Indices PivotedCholesky::draw_candidates(Index count) {
 void PivotedCholesky::grow(Index most, double negligible, Workers& workers) {
   const Indices candidates = draw_candidates(std::max<Index>(2 * most, 96));
   const Index count = count_of(candidates);
+  const Matrix known = take_rows(factor_, candidates);
   Matrix gram(count, count);
   kernel_.basis()->subset(candidates).evaluate(take_rows(kernel_.prepared(), candidates), 0,
                                                gram.transpose(), workers);
   const Vector to_anchor = take_rows(to_anchor_, candidates);
   gram.colwise() -= to_anchor;
   gram.rowwise() -= to_anchor.transpose();
-  add_self_product(-1, take_rows(factor_, candidates), gram, workers);
+  add_self_product(-1, known, gram, workers);
   mirror_lower(gram);
 
   const double largest = residual_[candidates[0]];
-  const Vector least = take_rows(noise_, candidates)
-                           .cwiseMax(std::max(kSafePivot * largest, std::min(negligible, largest / 2)));
+  const Vector noise = rounding_of(candidates, known, workers);
+  const double least = std::max(kSafePivot * largest, std::min(negligible, largest / 2));
   Matrix triangle;
-  Indices pivots = choose_pivots(gram, least, std::min(most, count), triangle);
+  Indices pivots = choose_pivots(gram, noise.cwiseMax(least), std::min(most, count), triangle);
   for (Index& pivot : pivots) pivot = candidates[pivot];
-  // Worked out afresh, the largest residual may prove to be rounding.
-  if (pivots.empty()) residual_[candidates[0]] = 0;
+  if (pivots.empty()) {
+    // Even the largest residual has proved to be rounding, so those like it are too.
+    noise_ = noise_.cwiseMax(2 * largest / magnitude_[candidates[0]] * magnitude_);
+  }
   add_columns(pivots, triangle, workers);
+}
+
+/// A row's residual is its kernel value less a combination w of the pivots', so it inherits their
+/// rounding, times w^2.
+Vector PivotedCholesky::rounding_of(const Indices& rows, Matrix factor_rows, Workers& workers) const {
+  const Vector own = take_rows(noise_, rows);
+  if (residual_[rows[0]] > 1e6 * own[0]) return own;
+  solve_triangular(triangle_.transpose(), factor_rows.transpose(), workers);
+  return own + 4 * kEpsilon * factor_rows.cwiseAbs2() * take_rows(magnitude_, pivots_);
 }
 
 void PivotedCholesky::add_columns(const Indices& pivots, const Matrix& triangle, Workers& workers) {
@@ -112,6 +124,7 @@ void PivotedCholesky::add_columns(const Indices& pivots, const Matrix& triangle,
   prefer_huge_pages(factor_.data(), factor_.size());
   constexpr Index kRows = 512;
   Vector deficits(ceil_div(n, kRows));
+  Matrix explained(added, deficits.size());
   workers.ranges(n, kRows, [&](Index first, Index count) {
     auto residual = residual_.segment(first, count);
     if (added > 0) {
@@ -125,11 +138,14 @@ void PivotedCholesky::add_columns(const Indices& pivots, const Matrix& triangle,
       columns.setZero();
       add_product(1, block, inverse.transpose(), columns, workers);
       for (Index j = 0; j < added; ++j) residual -= columns.col(j).cwiseAbs2();
+      explained.col(first / kRows) = columns.colwise().squaredNorm();
     }
     deficits[first / kRows] =
         -(residual.array() / (magnitude_.segment(first, count).array() + 1e-300)).minCoeff();
   });
 
+  explained_.conservativeResize(old + added);
+  explained_.tail(added) = explained.rowwise().sum();
   triangle_.conservativeResizeLike(Matrix::Zero(old + added, old + added));
   triangle_.bottomLeftCorner(added, old) = known;
   triangle_.bottomRightCorner(added, added) = triangle;
@@ -145,6 +161,10 @@ void PivotedCholesky::add_columns(const Indices& pivots, const Matrix& triangle,
   noise_ = noise_.cwiseMax(deficit_ * magnitude_);
   residual_ = (residual_.array() > noise_.array()).select(residual_, 0);
   remainder_ = residual_.sum();
+}
+
+double PivotedCholesky::remainder_at(Index rank) const {
+  return remainder_ + explained_.tail(explained_.size() - rank).sum();
 }
 
 NystromMap PivotedCholesky::map() const {

@@ -32,6 +32,8 @@ class PivotedCholesky {
   Index rank() const { return count_of(pivots_); }
   /// The trace of K - L L', without what is lost in rounding.
   double remainder() const { return remainder_; }
+  /// What the remainder was at a lower rank.
+  double remainder_at(Index rank) const;
   /// The trace of what may be lost in rounding.
   double noise() const { return noise_.sum(); }
   /// The smallest pivot, as a share of its row's kernel values.
@@ -43,10 +45,12 @@ class PivotedCholesky {
 
  private:
   Indices draw_candidates(Index count);
+  Vector rounding_of(const Indices& rows, Matrix factor_rows, Workers& workers) const;
   void add_columns(const Indices& pivots, const Matrix& triangle, Workers& workers);
 
   const TrainingKernel& kernel_;
   Index anchor_ = 0;
+  Vector explained_;  ///< The squared length of each column.
   Vector to_anchor_, magnitude_, noise_, residual_;
   Matrix factor_, triangle_;
   Indices pivots_;

@@ -3,6 +3,7 @@
 #include "base/check.hpp"
 #include "base/memory.hpp"
 #include "kernels/columns.hpp"
+#include "linalg/panels.hpp"
 #include "linalg/products.hpp"
 #include "linalg/qr.hpp"
 #include "linalg/triangular.hpp"
@@ -18,7 +19,7 @@ class ShiftedRows {
     const Index sampled = std::min<Index>(rows(), 64);
     Vector row(cols()), sum = Vector::Zero(cols());
     for (Index i = 0; i < sampled; ++i) {
-      read_raw(i * rows() / sampled, 1, row.data());
+      read_raw(i * rows() / sampled, 1, row.data(), cols());
       if (i == 0) anchor_ = row;
       sum += (row - anchor_) / real(sampled);
     }
@@ -29,14 +30,18 @@ class ShiftedRows {
   Index cols() const { return x_.cols() + y_.cols(); }
   const Vector& anchor() const { return anchor_; }
 
-  /// One row per column of the result. Adds the rows to `sum`.
-  Matrix read(Index first, Index count, Eigen::Ref<Vector> sum) const {
-    constexpr Index kCached = 64;
-    Matrix block(cols(), count);
-    for (Index start = 0; start < count; start += kCached) {
-      const Index end = std::min(start + kCached, count);
-      read_raw(first + start, end - start, &block(0, start));
-      for (Index i = start; i < end; ++i) sum += block.col(i) -= anchor_;
+  /// One row per column of the result, padded with zeros to `height`. Adds the rows to `sum`.
+  Matrix read(Index first, Index count, Index height, Eigen::Ref<Vector> sum) const {
+    Matrix block(height, count);
+    block.bottomRows(height - cols()).setZero();
+    const Index cached = std::clamp<Index>(3200 / cols() / 8 * 8, 16, count + 16);
+    for (Index start = 0; start < count; start += cached) {
+      const Index end = std::min(start + cached, count);
+      read_raw(first + start, end - start, &block(0, start), height);
+      for (Index i = start; i < end; ++i) {
+        double* row = &block(0, i);
+        for (Index j = 0; j < anchor_.size(); ++j) sum[j] += row[j] -= anchor_[j];
+      }
     }
     return block;
   }
@@ -48,9 +53,9 @@ class ShiftedRows {
   }
 
  private:
-  void read_raw(Index first, Index count, double* out) const {
-    x_.read(first, count, out, cols());
-    y_.read(first, count, out + x_.cols(), cols());
+  void read_raw(Index first, Index count, double* out, Index stride) const {
+    x_.read(first, count, out, stride);
+    y_.read(first, count, out + x_.cols(), stride);
   }
 
   const Data &x_, &y_;
@@ -59,7 +64,7 @@ class ShiftedRows {
 
 /// With no more rows than columns, the centred rows are the root.
 void from_rows(const ShiftedRows& source, Scatter& scatter) {
-  scatter.root = source.read(0, source.rows(), scatter.offset).transpose();
+  scatter.root = source.read(0, source.rows(), source.cols(), scatter.offset).transpose();
   scatter.offset /= real(source.rows());
   scatter.root.rowwise() -= scatter.offset.transpose();
 }
@@ -67,18 +72,19 @@ void from_rows(const ShiftedRows& source, Scatter& scatter) {
 /// The fast way: cross-products and their Cholesky factor. Since that squares the condition number,
 /// it gives up, returning false, unless it keeps about ten digits.
 bool from_products(const ShiftedRows& source, Scatter& scatter, Workers& workers) {
-  const Index n = source.rows(), cols = source.cols();
+  const Index n = source.rows(), cols = source.cols(), padded = whole_panels(cols);
   // Beside the products: the sums, and whether anything whose square is 0 was not.
   const auto add = [&](Index first, Index count, Matrix& sum) {
-    const Matrix block = source.read(first, count, sum.col(cols));
-    add_self_product(1, block, sum.leftCols(cols), workers);
+    // An odd number of cache lines a row spreads a column over the whole cache.
+    const Matrix block = source.read(first, count, padded | kPanel, sum.col(cols));
+    add_padded_self_product(block.topRows(padded), sum.leftCols(cols), workers);
     for (Index j = 0; j < cols; ++j) {
       if (sum(j, j) == 0) sum(j, cols + 1) += block.row(j).cwiseAbs().sum();
     }
     workers.report("cross-products", real(first) / real(n));
   };
-  const Index step = cols <= 256 ? 256 : 512;
-  Matrix sums = sum_over(n, step * (cols < 16 ? 8 : 1), cols, cols + 2, workers, add);
+  const Index step = cols <= kCachedColumns ? 8 * ceil_div(2400, padded) : 512;
+  Matrix sums = sum_over(n, step, padded, cols + 2, workers, add).topRows(cols);
   if (!sums.col(cols).allFinite()) source.require_finite(workers);
   scatter.offset = sums.col(cols) / real(n);
 
@@ -130,7 +136,7 @@ void from_reflections(const ShiftedRows& source, Scatter& scatter, Workers& work
       Matrix block(triangle.rows() + rows, cols + 1);
       block.topRows(triangle.rows()) = triangle;
       block.bottomLeftCorner(rows, 1).setOnes();
-      block.bottomRightCorner(rows, cols) = source.read(row, rows, unused).transpose();
+      block.bottomRightCorner(rows, cols) = source.read(row, rows, cols, unused).transpose();
       triangle = Qr(std::move(block), workers).r();
     }
   });

@@ -2,6 +2,8 @@
 
 namespace orkcca::detail {
 
+using Tile = SymmetricTiles::Tile;
+
 void center_block(Out block, const double* row_means, const double* column_means,
                   double grand_mean) {
   for (Index i = 0; i < block.rows; ++i) {
@@ -12,7 +14,6 @@ void center_block(Out block, const double* row_means, const double* column_means
 }
 
 CenteredGram::CenteredGram(const TrainingKernel& kernel, Workers& workers) : tiles(kernel.size()) {
-  using Tile = SymmetricTiles::Tile;
   constexpr Index kSide = SymmetricTiles::kSide;
   const Index n = kernel.size();
   Matrix sums(n, ceil_div(n, kSide));  // Of each row, within each column of tiles.
@@ -34,6 +35,30 @@ CenteredGram::CenteredGram(const TrainingKernel& kernel, Workers& workers) : til
     const auto apply = [&](const Vector& v) -> Vector { return tiles.times(v, workers); };
     require_semidefinite(n, apply, kernel.basis()->name(), workers);
   }
+}
+
+Indices CenteredGram::twins(Workers& workers) {
+  const Index n = tiles.size();
+  Vector diagonal(n);
+  tiles.visit("centring", workers, [&](Index i, Index j, Tile tile) {
+    if (i == j) diagonal.segment(i, tile.rows()) = tile.diagonal();
+  });
+  // Rows are twins if their squared distance in feature space is rounding.
+  const Vector halves = (diagonal - 1e-13 * diagonal.cwiseMax(diagonal.mean())) / 2;
+  Indices first = sequence(n);
+  std::mutex mutex;
+  tiles.visit("centring", workers, [&](Index i, Index j, Tile tile) {
+    for (Index row = 0; row < tile.rows(); ++row) {
+      for (Index col = 0; col < std::min(tile.cols(), i + row - j); ++col) {
+        if (tile(row, col) < halves[i + row] + halves[j + col]) continue;
+        const std::lock_guard<std::mutex> lock(mutex);
+        first[i + row] = std::min(first[i + row], j + col);
+        break;
+      }
+    }
+  });
+  for (Index& twin : first) twin = first[twin];
+  return first == sequence(n) ? Indices() : first;
 }
 
 }  // namespace orkcca::detail

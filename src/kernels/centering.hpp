@@ -14,6 +14,9 @@ void center_block(Out block, const double* row_means, const double* column_means
 struct CenteredGram {
   CenteredGram(const TrainingKernel& kernel, Workers& workers);
 
+  /// For each row, the first that the kernel cannot tell from it. Empty if all differ.
+  Indices twins(Workers& workers);
+
   SymmetricTiles tiles;
   Vector means;  ///< Of the columns of K.
 };

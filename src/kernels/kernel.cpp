@@ -141,6 +141,12 @@ void Basis::evaluate(In prepared, Index first, Out out, const Workers& workers,
   }
 }
 
+void Basis::from_products(const double* prepared, Vector products, double* out, const Workers& workers) const {
+  products.conservativeResizeLike(Vector::Zero(norms_.size()));
+  simd_for(workers).decay({products.data(), norms_.data(), squared_length(prepared, rows_.cols()),
+                           *kernel_.spec.gamma, 1, size(), out});
+}
+
 TrainingKernel::TrainingKernel(const ViewKernel& kernel, RowMatrix rows, const char* name,
                                Workers& workers) {
   if (kernel.spec.type == KernelType::precomputed) {

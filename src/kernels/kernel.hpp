@@ -42,6 +42,9 @@ class Basis {
   /// multiple of kPanel. `minus` is what the exponential kernels lose.
   void evaluate(In prepared, Index first, Out out, const Workers& workers, double minus = 1) const;
 
+  /// The same for one row of an expanded RBF kernel, given its products with all the basis rows.
+  void from_products(const double* prepared, Vector products, double* out, const Workers& workers) const;
+
  private:
   ViewKernel kernel_;
   RowMatrix rows_;

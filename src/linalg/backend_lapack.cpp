@@ -38,6 +38,11 @@ int holders = 0, threads_before_hold = 0;
 
 std::string name() { return routines().name; }
 
+int threads_when_not_held() {
+  const std::lock_guard<std::mutex> lock(hold_mutex);
+  return holders > 0 ? threads_before_hold : routines().get_threads();
+}
+
 SingleThreaded::SingleThreaded() {
   if (!routines().set_threads) return;
   const std::lock_guard<std::mutex> lock(hold_mutex);

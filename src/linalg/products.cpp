@@ -1,6 +1,7 @@
 #include "linalg/products.hpp"
 
 #include "linalg/backend.hpp"
+#include "simd/dispatch.hpp"
 
 namespace orkcca::detail {
 namespace {
@@ -61,7 +62,7 @@ Matrix sum_over(Index total, Index step, Index rows, Index cols, Workers& worker
   const Index pieces = ceil_div(total, step);
   const Index affordable = (Index{1} << 21) / std::max<Index>(rows * cols, 1);
   Index lanes = 1;
-  while (2 * lanes <= std::min<Index>({pieces, affordable, std::max<Index>(pieces / 8, 4), 32})) {
+  while (2 * lanes <= std::min<Index>({pieces, affordable, std::max<Index>(pieces / 16, 4), 32})) {
     lanes *= 2;
   }
   std::vector<Matrix> sums(lanes);
@@ -138,6 +139,18 @@ void add_self_product(Strided<const float> a, Out c, Workers& workers) {
     self_product_tile<float>(1, a, i, j, 0, tile);
     add_to(c.block(i, j, height, width), tile, i == j);
   });
+}
+
+void add_padded_self_product(In a, Out c, Workers& workers) {
+  const Simd& simd = simd_for(workers);
+  if (a.rows > kCachedColumns || &simd == &kBaseline) return add_self_product(1, a, c, workers);
+  constexpr Index kBand = 12;
+  for (Index j = 0; j < c.cols; j += kBand) {
+    const Index first = j / kPanel * kPanel;
+    simd.accumulate({Pairing::product, true, std::min(kBand, c.cols - j), a.cols,
+                     (a.rows - first) / kPanel, a.at(j, 0), 1, a.stride, a.at(first, 0), kPanel,
+                     a.stride, c.at(first, j), c.stride, kPanel});
+  }
 }
 
 Matrix self_product(In a, Workers& workers) {

@@ -5,6 +5,8 @@
 
 namespace orkcca::detail {
 
+inline constexpr Index kCachedColumns = 320;
+
 /// c += alpha a b
 void add_product(double alpha, In a, In b, Out c, Workers& workers);
 Matrix product(In a, In b, Workers& workers);
@@ -13,6 +15,9 @@ Matrix product(In a, In b, Workers& workers);
 void add_self_product(double alpha, In a, Out c, Workers& workers);
 /// The same from single precision. Only the sums within this call are rounded to it.
 void add_self_product(Strided<const float> a, Out c, Workers& workers);
+/// The same for column-major `a` and `c` whose rows are whole panels, and whose upper triangle is
+/// free. While they fit in the cache, that beats BLAS, which would repack `a` twice.
+void add_padded_self_product(In a, Out c, Workers& workers);
 /// a a'
 Matrix self_product(In a, Workers& workers);
 

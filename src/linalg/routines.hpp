@@ -38,7 +38,7 @@ using Steqr = void(Char, Int, double*, double*, double*, Int, double*, int*);
 
 struct Routines {
   const char* name = nullptr;
-  // Null where the supplier controls the threads itself, or cannot.
+  // Null where the BLAS offers no such control.
   int (*get_threads)() = nullptr;
   void (*set_threads)(int) = nullptr;
 #define ORKCCA_MEMBER(Type, routine) Type* routine = nullptr;
@@ -47,5 +47,8 @@ struct Routines {
 };
 
 const Routines& routines();
+
+/// The BLAS's own thread count, as it is while no call of ours holds it to 1. Needs get_threads.
+int threads_when_not_held();
 
 }  // namespace orkcca::detail::backend

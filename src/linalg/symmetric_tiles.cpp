@@ -44,13 +44,16 @@ Matrix SymmetricTiles::times(const Matrix& thin, Workers& workers) const {
     const auto add = [&](Index number, Index, Matrix& sum) {
       const Tile block = tile(number);
       const auto [i, j] = corners_[number];
+      // Each of the two passes fetches half of the next tile.
+      constexpr Index kHalf = kSide * kSide / 2;
+      const double* next = block.data() + (number + 1 < count_of(corners_) ? 2 * kHalf : 0);
       simd.accumulate({Pairing::product, true, block.rows(), block.cols(), in.cols(), block.data(),
-                       kSide, 1, &in(j * kPanel, 0), in.rows(), &sum(i * kPanel, 0), kPanel,
-                       sum.rows()});
+                       kSide, 1, &in(j * kPanel, 0), in.rows(), kPanel, &sum(i * kPanel, 0), kPanel,
+                       sum.rows(), next, kHalf * sizeof(double)});
       if (i == j) return;
       simd.accumulate({Pairing::product, true, block.cols(), block.rows(), in.cols(), block.data(),
-                       1, kSide, &in(i * kPanel, 0), in.rows(), &sum(j * kPanel, 0), kPanel,
-                       sum.rows()});
+                       1, kSide, &in(i * kPanel, 0), in.rows(), kPanel, &sum(j * kPanel, 0), kPanel,
+                       sum.rows(), next + kHalf, kHalf * sizeof(double)});
     };
     const Matrix sum = sum_over(count_of(corners_), 1, in.rows(), in.cols(), workers, add);
     for (Index j = 0; j < packed.cols(); ++j) {
@@ -60,14 +63,18 @@ Matrix SymmetricTiles::times(const Matrix& thin, Workers& workers) const {
   return result;
 }
 
-Matrix SymmetricTiles::strip(Index first, Workers& workers) const {
-  Matrix result(size_, std::min(kSide, size_ - first));
+Matrix SymmetricTiles::columns(Index first, Index count, Workers& workers) const {
+  Matrix result(size_, count);
+  prefer_huge_pages(result.data(), result.size());
   const auto number = [](Index i, Index j) { return i / kSide * (i / kSide + 1) / 2 + j / kSide; };
-  workers.ranges(size_, kSide, [&](Index row, Index count) {
-    if (row > first) {
-      result.middleRows(row, count) = tile(number(row, first));
-    } else {
-      result.middleRows(row, count) = tile(number(first, row)).transpose();
+  workers.ranges(size_, kSide, [&](Index i, Index height) {
+    for (Index j = first; j < first + count; j += kSide) {
+      auto block = result.block(i, j - first, height, std::min(kSide, size_ - j));
+      if (i > j) {
+        block = tile(number(i, j));
+      } else {
+        block = tile(number(j, i)).transpose();
+      }
     }
   });
   return result;

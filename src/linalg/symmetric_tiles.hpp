@@ -26,8 +26,8 @@ class SymmetricTiles {
   /// BLAS would: that would take longer than multiplying it.
   Matrix times(const Matrix& thin, Workers& workers) const;
 
-  /// The whole of the kSide columns from `first` on.
-  Matrix strip(Index first, Workers& workers) const;
+  /// Whole columns, from a multiple of kSide to another or to the end.
+  Matrix columns(Index first, Index count, Workers& workers) const;
 
  private:
   Tile tile(Index number) const;

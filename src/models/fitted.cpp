@@ -65,7 +65,7 @@ Relations relate(const Data& x, const Data& y, const PerView<Columns>& columns, 
     add_product(1, variates.transpose(), variates, sum.middleRows(cols, 2 * pairs), workers);
     sum.bottomRows(1) += std::sqrt(n) * variates.array().cube().colwise().sum().matrix();
   };
-  return sum_over(x.rows(), std::clamp<Index>(rows_per_block(cols), 96, 480), cols + 2 * pairs + 1,
+  return sum_over(x.rows(), std::clamp<Index>(rows_per_block(cols), 192, 480), cols + 2 * pairs + 1,
                   2 * pairs, workers, add);
 }
 

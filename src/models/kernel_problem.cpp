@@ -77,13 +77,21 @@ class KernelProblem : public Problem {
   void factorize(bool complete, Workers& workers) {
     davidson_.reset();
     const std::string& forced = workers.forced().route;
-    const RoutePlanner planner{rows(), kernel_options_.n_components, kernel_options_.penalty,
+    RoutePlanner planner{rows(), kernel_options_.n_components, kernel_options_.penalty,
                                complete, !complete && !forced.empty()};
     const PerView<double> added = penalties_for(least_, rows());
     PerView<bool> exact;
     for (const int view : kViews) grams_[view].reset();
+    PerView<std::optional<PivotedCholesky>> growing;
     workers.views(is_small(), [&](int view) {
-      PivotedCholesky factor(*kernels_[view], 0, workers);
+      PivotedCholesky& factor = growing[view].emplace(*kernels_[view], 0, workers);
+      if (factor.remainder() > 0) planner.step(factor, 0, workers);
+    });
+    for (const int view : kViews) {
+      if (forced.empty() && planner.is_few_rows_for(*growing[view], added[view])) planner.must_complete = true;
+    }
+    workers.views(is_small(), [&](int view) {
+      PivotedCholesky& factor = *growing[view];
       exact[view] = planner.grow(factor, added[view], workers);
       require_resolved(factor, kernels_[view]->basis()->kernel(), columns_[view],
                        cutoff(planner.penalty, added[view]), kViewName[view]);
@@ -108,12 +116,13 @@ class KernelProblem : public Problem {
     if (grams == 0) return;
     const auto space = [&](int view) -> FeatureSpace {
       if (!exact[view]) grams_[view].emplace(*kernels_[view], workers);
+      const bool dual = !exact[view] && planner.penalty == Penalty::rkhs;
       return {exact[view] ? nullptr : &grams_[view]->tiles, &factors_[view],
-              &nystrom_.moments.mixing(view), nystrom_.views[view].left_out,
-              !exact[view] && planner.penalty == Penalty::rkhs};
+              &nystrom_.moments.mixing(view), nystrom_.views[view].spectrum, nystrom_.views[view].left_out,
+              dual, dual ? grams_[view]->twins(workers) : Indices()};
     };
     davidson_.emplace(PerView<FeatureSpace>{space(0), space(1)}, nystrom_.moments, planner.pairs,
-                      settings_.orthogonal, repeated_);
+                      settings_.orthogonal, repeated_ ? std::optional(added) : std::nullopt);
   }
 
   Solution dense_solution(const DensePairs& pairs, const PerView<double>& regularization,

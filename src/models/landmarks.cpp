@@ -132,9 +132,9 @@ LandmarkPlan LandmarkPlan::next(const LandmarkTally& total, Workers& workers) co
     require_memory(count * (16 * count + 4 * real(plan.columns.x.count() + plan.columns.y.count())),
                    text("a fit with max_rank=", *options.max_rank), "lower max_rank");
   } else if (pass == Pass::sample) {
-    for (const int view : kViews) {
+    workers.views(true, [&](int view) {
       plan.landmarks[view] = choose_landmarks(*this, view, total.samples[view], workers);
-    }
+    });
     Settings(Options(options)).pairs_within({plan.landmarks.x.map.rank(), plan.landmarks.y.map.rank()});
   } else {
     Fitted fitted = outline(options, columns);

@@ -16,12 +16,42 @@ double exact_remainder(Penalty penalty, double added) {
   return std::min(1e-8 * added, 1e-9 * added * added);
 }
 
-/// The memory that the low-rank route needs beyond two factors of rank `from`, at rank `to`.
-double doubles_to_grow(Index rows, Index from, Index to) {
-  return real(rows) * real(to - from) + 10 * real(to) * real(to);
-}
+/// How the remainder falls as the rank grows. Its fall is log(whole / remainder).
+class Trend {
+ public:
+  explicit Trend(double whole) : whole_(whole), ranks_{0}, falls_{0} {}
 
-double tunable(const char* name, double value) { return getenv(name) ? atof(getenv(name)) : value; }
+  void add(double rank, double remainder) {
+    ranks_.push_back(rank);
+    falls_.push_back(std::log(whole_ / remainder));
+  }
+
+  /// The fall for a growth of the rank by a factor of e, over about the last third of the pivots.
+  double steepness() const {
+    std::size_t from = ranks_.size() - 1;
+    while (from > 0 && ranks_[from] > 0.7 * ranks_.back()) --from;
+    const double slope = (falls_.back() - falls_[from]) / std::max(ranks_.back() - ranks_[from], 1.0);
+    return std::max(slope * ranks_.back(), 1e-9);
+  }
+
+  /// The rank that leaves `remainder` if the fall went on at its present pace. It only slows down.
+  double least_rank(double remainder) const { return extrapolate(remainder, 1); }
+
+  /// The same if it slows as for a smooth kernel in d dimensions, where it goes as rank^(1 / d).
+  double likely_rank(double remainder) const {
+    if (steepness() > 4) return least_rank(remainder);
+    return extrapolate(remainder, std::clamp(steepness() / (falls_.back() + 1e-9), 0.7, 1.0));
+  }
+
+ private:
+  double extrapolate(double remainder, double power) const {
+    const double to_go = std::max(std::log(whole_ / remainder) - falls_.back(), 0.0);
+    return ranks_.back() * std::pow(1 + power * to_go / steepness(), 1 / power);
+  }
+
+  double whole_;
+  std::vector<double> ranks_, falls_;
+};
 
 }  // namespace
 
@@ -30,44 +60,60 @@ void RoutePlanner::require_room_for_grams(int grams) const {
                  text("an exact kernel fit on these ", rows, " rows"), kWayOut);
 }
 
+bool RoutePlanner::is_few_rows_for(const PivotedCholesky& factor, double added) const {
+  // Iteration is slow where the spectrum is flat and stands above the penalty. The first pivot
+  // takes only what all rows have in common.
+  const double remainder = factor.remainder(), n = real(rows);
+  const double flatness =
+      remainder > 0 ? remainder / factor.remainder_at(std::min<Index>(factor.rank(), 1)) : 0;
+  const double weight = std::min(1.0, 2 * remainder / n / cutoff(penalty, added));
+  return n < real(Davidson::block_size(pairs)) * (11 + 32 * flatness * weight);
+}
+
+double RoutePlanner::break_even_rank(bool good_sketch) const {
+  // The low-rank route costs about 6 n r^2 + 12 r^3 operations. The dense one costs a few n^2 for
+  // each direction and round, and a good sketch saves most of the rounds.
+  const double n = real(rows);
+  const double rank = std::sqrt((good_sketch ? 4 : 16) * real(Davidson::block_size(pairs)) * (n + 600));
+  return rank / std::sqrt(1 + 2 * std::min(rank / n, 1.0));
+}
+
 bool RoutePlanner::grow(PivotedCholesky& factor, double added, Workers& workers) const {
   const double n = real(rows), block = real(Davidson::block_size(pairs));
-  // The low-rank route costs about 6 n r^2 + 12 r^3 operations, the dense one 80 n^2 a direction.
-  double even_rank = std::sqrt(tunable("ORK_EVEN", 10) * block * n);
-  even_rank /= std::sqrt(1 + 2 * std::min(even_rank / n, 1.0));
-  const bool complete = must_complete || (!must_sketch && n < tunable("ORK_SMALL", 14) * block);
+  const double sketch_rank = 2 * block + 3.3 * std::sqrt(n), whole = factor.remainder_at(0);
   const bool grams_fit = fits_in_memory(2 * SymmetricTiles::doubles_for(rows));
-  const double most_rank = complete      ? n
-                           : must_sketch ? 0
-                           : grams_fit   ? even_rank
-                                         : std::min(n / 4, available_doubles() / n);
-  const double sketch_rank = std::max(2 * block, tunable("ORK_SKETCH", 1.1) * std::sqrt(block * n));
-  const double whole = factor.remainder();
-
-  double target = exact_remainder(penalty, added), predicted_rank = 0;
+  Trend trend(whole);
   for (;;) {
-    const Index rank = factor.rank();
-    const double remainder = factor.remainder();
+    const double rank = real(factor.rank()), remainder = factor.remainder();
     // The last pair wanted must be resolved too, however strong the penalty.
-    if (rank < pairs) target = std::min(target, 1e-7 * remainder);
-    if (remainder <= target) return !must_sketch || rank < pairs;
-    if (std::max(predicted_rank, real(rank)) > most_rank) {
-      require_room_for_grams(1);
-      const bool good_sketch = remainder < tunable("ORK_GOOD", 3) * cutoff(penalty, added) && real(rank) >= block;
-      if (good_sketch || real(rank) >= sketch_rank) return false;
+    const double last_pair = factor.remainder_at(std::min(pairs - 1, factor.rank()));
+    const double target = std::min(exact_remainder(penalty, added), 1e-7 * last_pair);
+    if (remainder <= target) return !must_sketch || rank < sketch_rank;
+    trend.add(rank, remainder);
+    const double goal = std::max(target, factor.noise() / 16);
+
+    const bool good_sketch = remainder < 3 * cutoff(penalty, added);
+    bool dense = must_sketch;
+    if (!must_complete && !must_sketch) {
+      dense = grams_fit ? trend.likely_rank(goal) > break_even_rank(good_sketch)
+                        : trend.least_rank(goal) > std::min(n / 4, rank + available_doubles() / n);
     }
-    workers.report("factorising the kernel",
-                   std::log(whole / remainder) / std::log(whole / std::max(target, factor.noise())));
-    const Index step = std::clamp<Index>(rank / 2, 48, 128);
-    require_memory(doubles_to_grow(rows, rank, std::min(rank + step, rows)),
-                   text("the next step of an exact kernel fit on these ", rows, " rows"), kWayOut);
-    factor.grow(step, target / n, workers);
-    // The remainder falls ever more slowly, so this is an underestimate.
-    if (complete || factor.remainder() == 0 || factor.rank() == rank) continue;
-    const double decay = std::log(remainder / factor.remainder()) / real(factor.rank() - rank);
-    const double to_go = std::log(factor.remainder() / std::max(target, factor.noise() / 16));
-    predicted_rank = real(factor.rank()) + to_go / decay;
+    if (dense && rank >= block) {
+      require_room_for_grams(1);
+      // A sketch that is improving fast is worth more pivots.
+      if (good_sketch || rank >= sketch_rank * (trend.steepness() > 1 ? 2.5 : 1)) return false;
+    }
+
+    workers.report("factorising the kernel", std::log(whole / remainder) / std::log(whole / goal));
+    step(factor, target / n, workers);
   }
+}
+
+void RoutePlanner::step(PivotedCholesky& factor, double negligible, Workers& workers) const {
+  const Index most = std::clamp<Index>(factor.rank() / 2, 48, 128);
+  require_memory(real(rows * most) + 10 * real(factor.rank() * factor.rank()),
+                 text("the next step of an exact kernel fit on these ", rows, " rows"), kWayOut);
+  factor.grow(most, negligible, workers);
 }
 
 }  // namespace orkcca::detail

@@ -7,8 +7,10 @@
 
 #if defined(__GNUC__)
 #define ORKCCA_UNROLL _Pragma("GCC unroll 16")
+#define ORKCCA_PREFETCH(address) __builtin_prefetch(address, 0, 2)
 #else
 #define ORKCCA_UNROLL
+#define ORKCCA_PREFETCH(address)
 #endif
 
 namespace orkcca::detail {
@@ -20,7 +22,10 @@ using Size = std::ptrdiff_t;
 template <class V, Pairing How, int Rows>
 void accumulate_rows(const Accumulation& job, Size row) {
   constexpr int kVectors = kPanel / V::kWidth;
-  const Size a_row = job.a_row, a_step = job.a_step, out_row = job.out_row;
+  const Size a_row = job.a_row, a_step = job.a_step, b_step = job.b_step, out_row = job.out_row;
+  const Size pace = job.upcoming_bytes * V::kRows / ((job.rows + V::kRows) * job.panels * job.depth);
+  const char* upcoming = job.upcoming ? static_cast<const char*>(job.upcoming) + row / V::kRows * job.panels * job.depth * pace
+                                      : reinterpret_cast<const char*>(job.a);
   for (Size panel = 0; panel < job.panels; ++panel) {
     double* out = job.out + row * out_row + panel * job.out_panel;
     typename V::Type sums[Rows][kVectors];
@@ -31,7 +36,9 @@ void accumulate_rows(const Accumulation& job, Size row) {
     }
     const double* a = job.a + row * a_row;
     const double* b = job.b + panel * job.b_panel;
-    for (const double* end = b + job.depth * kPanel; b != end; a += a_step, b += kPanel) {
+    for (Size left = job.depth; left > 0; --left, a += a_step, b += b_step) {
+      ORKCCA_PREFETCH(upcoming);
+      upcoming += pace;
       ORKCCA_UNROLL for (int i = 0; i < Rows; ++i) {
         const auto left = V::all(a[i * a_row]);
         ORKCCA_UNROLL for (int v = 0; v < kVectors; ++v) {

@@ -20,10 +20,13 @@ struct Accumulation {
   std::ptrdiff_t rows, depth, panels;
   const double* a;  ///< a(i, t) is a[i * a_row + t * a_step]
   std::ptrdiff_t a_row, a_step;
-  const double* b;  ///< b(t, j) is b[j / kPanel * b_panel + t * kPanel + j % kPanel]
-  std::ptrdiff_t b_panel;
+  const double* b;  ///< b(t, j) is b[j / kPanel * b_panel + t * b_step + j % kPanel]
+  std::ptrdiff_t b_panel, b_step;
   double* out;  ///< out(i, j) is out[i * out_row + j / kPanel * out_panel + j % kPanel]
   std::ptrdiff_t out_row, out_panel;
+  /// Memory that will be wanted next, to be fetched a little at each step of the sums.
+  const void* upcoming = nullptr;
+  std::ptrdiff_t upcoming_bytes = 0;
 };
 
 /// out[j] = exp(-gamma d) - minus, to full relative precision for `minus` of 0 or 1. The distance d

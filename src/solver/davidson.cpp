@@ -1,6 +1,5 @@
 #include "solver/davidson.hpp"
 
-#include <cstdio>
 #include "base/check.hpp"
 #include "base/memory.hpp"
 #include "base/random.hpp"
@@ -13,11 +12,17 @@ namespace orkcca::detail {
 namespace {
 
 /// The estimated error allowed in a direction, relative and in the metric B.
-constexpr double kTolerance = 5e-7;
+constexpr double kTolerance = 1e-6;
+/// The same along a grid, where only a mean correlation is taken from each solution.
+constexpr double kScoringTolerance = 1e-5;
 /// Pairs closer than this share of the first root are not told apart any further.
 constexpr double kLeastGap = 3e-4;
 
-Index largest_subspace(Index block) { return std::max<Index>(6 * block, 160); }
+/// A larger subspace converges in fewer rounds, but with few rows its own eigenproblem costs more
+/// than those.
+Index largest_subspace(Index rows, Index block) {
+  return std::clamp<Index>(rows / 10, 6 * block, std::max<Index>(7 * block, 224));
+}
 
 Vector column_dots(const Matrix& a, const Matrix& b) { return a.cwiseProduct(b).colwise().sum(); }
 
@@ -30,19 +35,21 @@ class Davidson::Search {
       : problem_(problem),
         penalties_(penalties),
         workers_(workers),
-        subspaces_{{problem.spaces_.x, penalties.x}, {problem.spaces_.y, penalties.y}} {}
+        subspaces_{{problem.spaces_.x, penalties.x, workers}, {problem.spaces_.y, penalties.y, workers}} {}
 
   Index size() const { return std::min(subspaces_.x.size(), subspaces_.y.size()); }
 
-  /// Extends the subspaces and solves the problem in them.
-  void extend(PerView<Directions> more) {
+  /// Extends the subspaces and solves the problem in them. False if nothing was new.
+  bool extend(PerView<Directions> more) {
     const Index block = block_size(problem_.count_);
-    if (std::max(subspaces_.x.size(), subspaces_.y.size()) + block > largest_subspace(block)) {
-      restart(2 * block);
+    const Index most = largest_subspace(problem_.spaces_.x.rows(), block);
+    if (std::max(subspaces_.x.size(), subspaces_.y.size()) + block > most) {
+      restart((most > 6 * block ? 3 : 2) * block);
     }
     workers_.views(true, [&](int view) { subspaces_[view].extend(std::move(more[view]), workers_); });
     const Matrix &u = subspaces_.x.basis().variates, &v = subspaces_.y.basis().variates;
     const Index rows = cross_.rows(), cols = cross_.cols();
+    if (size() < problem_.count_ || (u.cols() == rows && v.cols() == cols)) return false;
     cross_.conservativeResize(u.cols(), v.cols());
     cross_.rightCols(v.cols() - cols) = product(u.transpose(), v.rightCols(v.cols() - cols), workers_);
     cross_.bottomLeftCorner(u.cols() - rows, cols) =
@@ -61,35 +68,44 @@ class Davidson::Search {
     workers_.views(true, [&](int view) {
       best_[view] = subspaces_[view].combine(small_.directions[view], workers_);
     });
+    return true;
   }
 
-  /// The preconditioned residuals of the pairs from `first` on, and those pairs' errors in units of
-  /// the tolerance.
-  PerView<Directions> corrections(Index first, const Preconditioner& precondition, Vector& errors) {
-    const Index count = small_.roots.size() - first;
-    PerView<Matrix> residuals;
-    for (const int view : kViews) residuals[view] = residual(view, first, count);
+  /// Extends the subspaces by the preconditioned residuals, unless the pairs have converged. Returns
+  /// the worst error that they had, in units of the tolerance.
+  double improve(const Preconditioner& precondition) {
+    // Pairs that have converged are left alone, unless a better one has turned up and moved them.
+    if (((small_.roots.head(settled_.size()) - settled_).array().abs() > 1e-9 * small_.roots[0]).any()) {
+      settled_.resize(0);
+    }
+    const Index first = settled_.size(), count = small_.roots.size() - first;
+    const PerView<Matrix> residuals{residual(0, first, count), residual(1, first, count)};
     PerView<Matrix> steps = precondition(residuals);
-    PerView<Directions> result;
+    PerView<Directions> more;
     Vector energy = Vector::Zero(count);
     for (const int view : kViews) {
       const FeatureSpace& space = problem_.spaces_[view];
-      if (space.gram) steps[view].rowwise() -= steps[view].colwise().mean();
-      result[view].variates = space.variates(steps[view], workers_);
-      result[view].coefficients = std::move(steps[view]);
-      energy += column_dots(residuals[view], subspaces_[view].partner(result[view]));
+      space.purify(steps[view]);
+      more[view].coefficients = std::move(steps[view]);
+      if (space.dual) more[view].variates = space.variates(more[view].coefficients, workers_);
+      energy += column_dots(residuals[view], subspaces_[view].partner(more[view]));
     }
-    // An error e along a pair of root r' leaves an energy of e^2 (r - r')^2 / (1 - r').
-    const Vector& roots = small_.roots;
-    const Index wanted = problem_.count_;
-    for (Index j = first; j < wanted; ++j) {
-      const Index rival = problem_.orthogonal_ ? j + 1 : wanted;
-      const double beyond = rival < roots.size() ? roots[rival] : 0;
-      const double gap = std::max({roots[j] - beyond, kLeastGap * roots[0], 1e-300});
-      errors[j] = std::sqrt(std::abs(energy[j - first]) * std::max(1 - beyond, gap)) / gap /
-                  (problem_.orthogonal_ ? kTolerance / 30 : kTolerance);
+    const Vector errors = errors_of(energy.cwiseAbs().cwiseSqrt(), first);
+    if (!errors.allFinite()) return NAN;
+    if (errors.maxCoeff() <= 1) return errors.maxCoeff();
+
+    Index done = 0;
+    while (done + kPanel < errors.size() && errors.segment(done, kPanel).maxCoeff() <= 1) done += kPanel;
+    // Under orthogonality, each pair's error is passed on to those after it.
+    if (problem_.orthogonal_) done = 0;
+    settled_ = small_.roots.head(first + done);
+    for (const int view : kViews) {
+      const FeatureSpace& space = problem_.spaces_[view];
+      const Matrix coefficients = more[view].coefficients.rightCols(count - done);
+      more[view] = {coefficients, space.dual ? more[view].variates.rightCols(count - done).eval()
+                                             : space.variates(coefficients, workers_)};
     }
-    return result;
+    return extend(std::move(more)) ? errors.maxCoeff() : NAN;
   }
 
   DensePairs result(bool direct) const {
@@ -108,6 +124,29 @@ class Davidson::Search {
   PerView<Directions> bases() const { return {subspaces_.x.basis(), subspaces_.y.basis()}; }
 
  private:
+  /// The errors of the wanted pairs from `first` on, from the square roots of their residuals'
+  /// energies. An error e along a pair of root r' leaves e (r - r') / sqrt(1 - r') of that.
+  Vector errors_of(const Vector& residuals, Index first) const {
+    const Vector& roots = small_.roots;
+    const Index last = roots.size() - 1, wanted = problem_.count_;
+    const auto error_along = [&](Index j, Index rival) {
+      const double root = rival <= last ? roots[rival] : 0;
+      const double gap = std::max({roots[j] - root, kLeastGap * roots[0], 1e-300});
+      return residuals[j - first] * std::sqrt(std::max(1 - root, gap)) / gap;
+    };
+    Vector errors(wanted - first);
+    for (Index j = first; j < wanted; ++j) {
+      double error = error_along(j, std::max(last, wanted));
+      // Along the spare pairs, only as far as they are themselves in error.
+      for (Index spare = wanted; spare < last; ++spare) {
+        error = std::max(error, error_along(j, spare) * std::min(error_along(spare, last), 1.0));
+      }
+      if (problem_.orthogonal_) error = 30 * error_along(j, j + 1);
+      errors[j - first] = error / (problem_.least_penalties_ ? kScoringTolerance : kTolerance);
+    }
+    return errors;
+  }
+
   /// F*(v - r u) - r s a, less the part that orthogonality to the earlier pairs accounts for.
   Matrix residual(int view, Index first, Index count) const {
     const Directions &own = best_[view], &other = best_[1 - view];
@@ -115,6 +154,7 @@ class Davidson::Search {
     Matrix r = problem_.spaces_[view].adjoint(
         other.variates.rightCols(count) - own.variates.rightCols(count) * roots, workers_);
     r -= penalties_[view] * own.coefficients.rightCols(count) * roots;
+    problem_.spaces_[view].purify(r);
     if (!problem_.orthogonal_) return r;
     const Matrix& partner = subspaces_[view].partner(own);
     Matrix along = inverse_or_zero(column_dots(own.coefficients, partner)).asDiagonal() *
@@ -146,18 +186,19 @@ class Davidson::Search {
   PerView<Subspace> subspaces_;
   Matrix cross_;
   Pairs small_;
+  Vector settled_;  ///< The roots of the leading pairs that have converged.
   PerView<Matrix> earlier_;
   PerView<Directions> best_;
 };
 
 Davidson::Davidson(const PerView<FeatureSpace>& spaces, const FeatureMoments& sketch, Index count,
-                   bool orthogonal, bool repeated)
-    : spaces_(spaces), sketch_(sketch), count_(count), orthogonal_(orthogonal), repeated_(repeated) {}
+                   bool orthogonal, std::optional<PerView<double>> least_penalties)
+    : spaces_(spaces), sketch_(sketch), count_(count), orthogonal_(orthogonal), least_penalties_(least_penalties) {}
 
 Index Davidson::block_size(Index count) { return whole_panels(count + 3 + count / 16); }
 
 double Davidson::doubles_for(Index rows, Index count) {
-  return 4 * real(rows) * real(largest_subspace(block_size(count)) + 7 * block_size(count));
+  return 4 * real(rows) * real(largest_subspace(rows, block_size(count)) + 7 * block_size(count));
 }
 
 /// The sketches' solution, with some noise so that no pair that they miss is orthogonal to it.
@@ -178,7 +219,7 @@ PerView<Directions> Davidson::first_guess(const PerView<double>& penalties, Work
       a = product(*space.factor, a, workers);
       a += Random(view).matrix(a.rows(), count) *
            (column_norms(a) * 0.01 / std::sqrt(real(a.rows()))).asDiagonal();
-      a.rowwise() -= a.colwise().mean();
+      space.purify(a);
     }
     start[view].variates = space.variates(a, workers);
     start[view].coefficients = std::move(a);
@@ -188,71 +229,65 @@ PerView<Directions> Davidson::first_guess(const PerView<double>& penalties, Work
 
 double Davidson::round_cost(bool direct) const {
   const double n = real(spaces_.x.rows()), products = spaces_.x.products() + spaces_.y.products();
-  const double thin = 10 * real(largest_subspace(block_size(count_)));
-  const double sketch = 3 * real(sketch_.cross().rows() + sketch_.cross().cols());
-  return 2 * n * (direct ? (2 * products + 2) * n + thin : products * n + thin + sketch);
+  const Index block = block_size(count_);
+  const double size = 0.7 * real(largest_subspace(spaces_.x.rows(), block));
+  const double sketch = real(sketch_.cross().rows() + sketch_.cross().cols());
+  // Per direction and row. Thin products run at a fraction of the peak, and count for more.
+  const double own = direct ? (2 * products + 2) * n : products * n + 4 * sketch;
+  return 2 * n * real(block) * (own + 30 * size) + 20 * size * size * size + 3e7;
 }
 
-double Davidson::direct_setup_cost() const {
+double Davidson::direct_setup_cost(const PerView<double>& penalties) const {
   double cubes = 0.4;
   for (const int view : kViews) {
-    if (spaces_[view].products() == 2 && squares_[view].size() == 0) cubes += repeated_ ? 0.5 : 1;
+    if (spaces_[view].products() < 2 || squares_[view].size() > 0) continue;
+    cubes += spaces_[view].squares_roughly(penalties[view]) ? 0.55 : 1;
   }
   return cubes * std::pow(real(spaces_.x.rows()), 3);
 }
 
 std::optional<DensePairs> Davidson::solve(const PerView<double>& penalties, Workers& workers) {
-  const double n = real(spaces_.x.rows()), block = real(block_size(count_));
+  const double n = real(spaces_.x.rows());
   const std::string& forced = workers.forced().route;
   Search search(*this, penalties, workers);
-  search.extend(last_ ? *std::move(last_) : first_guess(penalties, workers));
+  if (!search.extend(last_ ? *std::move(last_) : first_guess(penalties, workers))) return {};
   last_.reset();
-  if (search.size() < count_) return std::nullopt;
 
-  Preconditioner precondition = sketch_preconditioner(spaces_, sketch_, penalties, workers);
+  Preconditioner precondition;
   bool direct = false, may_go_direct = forced != "iterative";
-  const auto go_direct = [&] {
-    may_go_direct = false;
-    if (!fits_in_memory((repeated_ ? 3 : 1) * n * n)) return;
-    Preconditioner exact =
-        direct_preconditioner(spaces_, penalties, repeated_ ? &squares_ : nullptr, workers);
-    direct = exact != nullptr;
-    if (direct) precondition = std::move(exact);
-  };
-  if (forced == "direct") go_direct();
-
-  Vector errors = Vector::Constant(count_, HUGE_VAL);
+  const double roughness = std::max(spaces_.x.roughness(penalties.x), spaces_.y.roughness(penalties.y));
+  double rounds_to_go = 5 + 5 * roughness;
   std::vector<double> history;  // The logarithm of the worst error in each round.
-  Index first = 0;
-  const double budget = std::max(8 * n * n * n, (forced.empty() ? 20 : 300) * block * round_cost(true));
-  for (double spent = 0; spent < budget; spent += block * round_cost(direct)) {
-    PerView<Directions> steps = search.corrections(first, precondition, errors);
-    if (!errors.allFinite()) break;
-    history.push_back(std::log(errors.maxCoeff()));
-    if (getenv("ORK_TRACE")) fprintf(stderr, "%s%.1f(%ld) ", direct ? "D" : "", history.back() / 2.3, first);
-    workers.report(direct ? "direct route" : "iterative route", 1 - history.back() / history[0]);
-    if (history.back() <= 0 && first == 0) {
-      DensePairs pairs = search.result(direct);
-      if (repeated_) last_ = search.bases();
-      return pairs;
-    }
-    // Pairs that have converged are left alone, and checked again at the end.
-    first = 0;
-    while (history.back() > 0 && errors.segment(first, std::min(kPanel, count_ - first)).maxCoeff() <= 0.5) {
-      first += kPanel;
-    }
-    search.extend(std::move(steps));
-
-    const Index rounds = count_of(history);
-    if (may_go_direct && rounds >= 4) {
-      const double rate = std::max((history[rounds - 3] - history.back()) / 2, 1e-3);
-      const double remaining = std::min(history.back() / rate, 10 * real(rounds));
-      if (remaining * block * round_cost(false) > direct_setup_cost() + 6 * block * round_cost(true)) {
-        go_direct();
+  const double whole_cost = (forced.empty() ? 1 : 10) * (20 * n * n * n + 4e9);
+  for (double spent = 0; spent < whole_cost;
+       spent += round_cost(direct)) {
+    // The exact preconditioner saves only the rounds that are the sketch's fault.
+    const double direct_rounds = std::max(rounds_to_go / (1 + roughness), std::min(rounds_to_go, 8.0));
+    if (may_go_direct && (forced == "direct" || rounds_to_go * round_cost(false) >
+                                                    direct_setup_cost(penalties) + direct_rounds * round_cost(true))) {
+      may_go_direct = false;
+      if (fits_in_memory((least_penalties_ ? 3 : 1) * n * n)) {
+        precondition = direct_preconditioner(spaces_, penalties, least_penalties_.value_or(penalties), least_penalties_ ? &squares_ : nullptr, workers);
+        direct = precondition != nullptr;
       }
     }
+    if (!precondition) precondition = sketch_preconditioner(spaces_, sketch_, penalties, workers);
+    const double error = search.improve(precondition);
+    if (std::isnan(error)) break;
+    history.push_back(std::log(std::max(error, 1.0)));
+    workers.report(direct ? "direct route" : "iterative route", 1 - history.back() / (history[0] + 1e-9));
+    if (error <= 1) {
+      if (least_penalties_) last_ = search.bases();
+      return search.result(direct);
+    }
+    const Index rounds = count_of(history);
+    if (rounds >= 5) {
+      // Convergence speeds up as the subspaces grow.
+      const double rate = std::max((history[rounds - 4] - history.back()) / 3, 1e-3);
+      rounds_to_go = std::min(0.7 * history.back() / rate, 8 * real(rounds));
+    }
   }
-  return std::nullopt;
+  return {};
 }
 
 }  // namespace orkcca::detail

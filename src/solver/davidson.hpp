@@ -16,9 +16,9 @@ struct DensePairs {
 /// in a small subspace of each view, and extend the subspaces by the preconditioned residuals.
 class Davidson {
  public:
-  /// With `repeated`, each solve leaves what it can for the next.
+  /// `least_penalties` announces a grid of solves, each of which leaves what it can for the next.
   Davidson(const PerView<FeatureSpace>& spaces, const FeatureMoments& sketch, Index count,
-           bool orthogonal, bool repeated);
+           bool orthogonal, std::optional<PerView<double>> least_penalties);
 
   /// How many directions are improved at once: those wanted and a few more, in whole panels.
   static Index block_size(Index count);
@@ -32,14 +32,15 @@ class Davidson {
   class Search;
 
   PerView<Directions> first_guess(const PerView<double>& penalties, Workers& workers) const;
-  /// Operations in one round, per direction.
+  // In floating-point operations at the peak rate.
   double round_cost(bool direct) const;
-  double direct_setup_cost() const;
+  double direct_setup_cost(const PerView<double>& penalties) const;
 
   PerView<FeatureSpace> spaces_;
   const FeatureMoments& sketch_;
   Index count_;
-  bool orthogonal_, repeated_;
+  bool orthogonal_;
+  std::optional<PerView<double>> least_penalties_;
   std::optional<PerView<Directions>> last_;
   PerView<Matrix> squares_;
 };

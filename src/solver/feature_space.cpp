@@ -9,19 +9,23 @@ namespace {
 
 constexpr double kSign[] = {1, -1};
 
-/// The lower triangle of sum += weight F F*.
-void add_square(const FeatureSpace& space, double weight, Matrix& sum, Workers& workers) {
+/// The lower triangle of sum += F F* / penalty.
+void add_square(const FeatureSpace& space, double penalty, Matrix& sum, Workers& workers) {
+  const double weight = 1 / penalty;
   const Index n = space.rows();
   if (!space.gram) {
     const Index rank = space.factor->cols();
     return add_self_product(weight, space.variates(Matrix::Identity(rank, rank), workers), sum,
                             workers);
   }
-  for (Index first = 0; first < n; first += SymmetricTiles::kSide) {
+  constexpr Index kWidth = 2 * SymmetricTiles::kSide;
+  for (Index first = 0; first < n; first += kWidth) {
     workers.report("direct route: factorising", real(first) / real(n));
-    const Matrix strip = space.gram->strip(first, workers);
+    const Matrix strip = space.gram->columns(first, std::min(kWidth, n - first), workers);
     if (space.dual) {
-      sum.block(first, first, n - first, strip.cols()) += weight * strip.bottomRows(n - first);
+      sum.block(first, first, n - first, strip.cols()).triangularView<Eigen::Lower>() += weight * strip.bottomRows(n - first);
+    } else if (space.squares_roughly(penalty)) {
+      add_self_product(Eigen::MatrixXf((std::sqrt(weight) * strip).cast<float>()), sum, workers);
     } else {
       add_self_product(weight, strip, sum, workers);
     }
@@ -42,6 +46,26 @@ Matrix FeatureSpace::adjoint(const Matrix& variates, Workers& workers) const {
   return mixing->size() > 0 ? product(mixing->transpose(), on_factor, workers) : on_factor;
 }
 
+double FeatureSpace::roughness(double penalty) const {
+  if (!gram) return 0;
+  const double level = left_out / real(rows());
+  const double largest = 3 * std::max(spectrum.tail(ceil_div(spectrum.size(), 8)).mean() - level, 0.0);
+  return dual ? std::sqrt(largest / (penalty + level)) : largest / std::sqrt(penalty + level * level);
+}
+
+void FeatureSpace::purify(Matrix& directions) const {
+  if (!gram) return;
+  directions.rowwise() -= directions.colwise().mean();
+  if (twins.empty()) return;
+  Vector counts = Vector::Zero(rows());
+  for (const Index first : twins) ++counts[first];
+  for (Index j = 0; j < directions.cols(); ++j) {
+    Vector sums = Vector::Zero(rows());
+    for (Index i = 0; i < rows(); ++i) sums[twins[i]] += directions(i, j);
+    for (Index i = 0; i < rows(); ++i) directions(i, j) = sums[twins[i]] / counts[twins[i]];
+  }
+}
+
 Preconditioner sketch_preconditioner(const PerView<FeatureSpace>& spaces,
                                      const FeatureMoments& sketch, const PerView<double>& penalties,
                                      Workers& workers) {
@@ -52,7 +76,7 @@ Preconditioner sketch_preconditioner(const PerView<FeatureSpace>& spaces,
   system.bottomLeftCorner(rank.y, rank.x) = -sketch.cross().transpose();
   for (const int view : kViews) {
     const FeatureSpace& space = spaces[view];
-    const double level = space.gram ? space.left_out / real(space.rows()) : 0;
+    const double level = space.gram ? 4 * space.left_out / real(space.rows()) : 0;
     raised[view] += space.dual ? level : level * level;
     system.block(first[view], first[view], rank[view], rank[view]) = sketch.own(view);
     system.diagonal().segment(first[view], rank[view]).array() += raised[view];
@@ -94,7 +118,7 @@ Preconditioner sketch_preconditioner(const PerView<FeatureSpace>& spaces,
 }
 
 Preconditioner direct_preconditioner(const PerView<FeatureSpace>& spaces,
-                                     const PerView<double>& penalties, PerView<Matrix>* squares,
+                                     const PerView<double>& penalties, const PerView<double>& least_penalties, PerView<Matrix>* squares,
                                      Workers& workers) {
   const Index n = spaces.x.rows();
   // Pages of the upper triangle that are never touched take no memory.
@@ -109,15 +133,15 @@ Preconditioner direct_preconditioner(const PerView<FeatureSpace>& spaces,
   lower->diagonal().setOnes();
   for (const int view : kViews) {
     if (!squares || spaces[view].dual) {
-      add_square(spaces[view], 1 / penalties[view], *lower, workers);
+      add_square(spaces[view], penalties[view], *lower, workers);
       continue;
     }
     Matrix& square = (*squares)[view];
     if (square.size() == 0) {
       zero_lower(square);
-      add_square(spaces[view], 1, square, workers);
+      add_square(spaces[view], least_penalties[view], square, workers);
     }
-    lower->triangularView<Eigen::Lower>() += square / penalties[view];
+    lower->triangularView<Eigen::Lower>() += square * (least_penalties[view] / penalties[view]);
   }
   if (!cholesky(*lower, workers)) return {};
   return [=, &workers](const PerView<Matrix>& r) {

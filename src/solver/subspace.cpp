@@ -1,5 +1,6 @@
 #include "solver/subspace.hpp"
 
+#include "base/random.hpp"
 #include "linalg/products.hpp"
 #include "linalg/spectral.hpp"
 
@@ -13,13 +14,35 @@ Directions times(const Directions& directions, const Matrix& mix, Workers& worke
 
 }  // namespace
 
-Subspace::Subspace(const FeatureSpace& space, double penalty)
-    : dual_(space.dual),
+Subspace::Subspace(const FeatureSpace& space, double penalty, Workers& workers)
+    : space_(space),
       penalty_(penalty),
-      basis_{Matrix(space.gram ? space.rows() : space.factor->cols(), 0), Matrix(space.rows(), 0)} {}
+      probes_(Random(2).matrix(space.rows(), 2)),
+      probed_(space.gram ? space.variates(probes_, workers) : space.adjoint(probes_, workers)),
+      basis_{Matrix(probed_.rows(), 0), Matrix(space.rows(), 0)} {}
+
+/// Variates are carried along as directions are combined, which saves a product with K but
+/// magnifies their rounding wherever much cancels. g'u - (F' g)' a shows by how much.
+bool Subspace::refresh_drifted(Directions& directions, Workers& workers) const {
+  const Matrix drift = product(probes_.transpose(), directions.variates, workers) -
+                       product(probed_.transpose(), directions.coefficients, workers);
+  Indices drifted;
+  for (Index j = 0; j < drift.cols(); ++j) {
+    if (drift.col(j).norm() > 1e-10) drifted.push_back(j);
+  }
+  if (drifted.empty()) return false;
+  Matrix coefficients = take_columns(directions.coefficients, drifted);
+  space_.purify(coefficients);
+  const Matrix variates = space_.variates(coefficients, workers);
+  for (Index j = 0; j < variates.cols(); ++j) {
+    directions.coefficients.col(drifted[j]) = coefficients.col(j);
+    directions.variates.col(drifted[j]) = variates.col(j);
+  }
+  return true;
+}
 
 Matrix Subspace::inner(const Directions& a, const Directions& b, Workers& workers) const {
-  if (dual_) {
+  if (space_.dual) {
     const Matrix both = b.variates + penalty_ * b.coefficients;
     return product(a.variates.transpose(), both, workers);
   }
@@ -33,23 +56,23 @@ Matrix Subspace::metric(Workers& workers) const {
 }
 
 void Subspace::extend(Directions more, Workers& workers) {
-  // Each pass takes out the basis and makes the rest orthonormal. A second is needed only if the
-  // first cancelled much.
-  for (int pass = 0; pass < 3 && more.variates.cols() > 0; ++pass) {
-    const Vector lengths = (more.variates.cwiseAbs2().colwise().sum() +
-                            penalty_ * more.coefficients.cwiseProduct(partner(more)).colwise().sum())
-                               .cwiseMax(0)
-                               .cwiseSqrt();
-    const Vector unit = inverse_or_zero(lengths);
+  // The first pass makes what is new orthonormal, roughly. The last only polishes, and drops what
+  // has proved to be rounding.
+  for (const double least : {1e-12, 0.25}) {
+    if (more.variates.cols() == 0) return;
+    const Vector squares = more.variates.cwiseAbs2().colwise().sum() +
+                           penalty_ * more.coefficients.cwiseProduct(partner(more)).colwise().sum();
+    const Vector unit = inverse_or_zero(squares.cwiseMax(0).cwiseSqrt());
     const Matrix known = inner(basis_, more, workers);
     add_product(-1, basis_.coefficients, known, more.coefficients, workers);
     add_product(-1, basis_.variates, known, more.variates, workers);
     const Spectrum rest = symmetric_eigen(
         unit.asDiagonal() * inner(more, more, workers) * unit.asDiagonal(), unit.size(), workers);
-    const Index kept = (rest.values.array() > 1e-12).count();
+    const Index kept = (rest.values.array() > least).count();
     const Vector scales = rest.values.head(kept).cwiseSqrt().cwiseInverse();
     more = times(more, unit.asDiagonal() * rest.vectors.leftCols(kept) * scales.asDiagonal(), workers);
-    if (kept == 0 || rest.values[kept - 1] > 1e-3) break;
+    if (kept == 0 || least > 0.1) break;
+    if (!refresh_drifted(more, workers) && rest.values[kept - 1] > 1e-3) break;
   }
   append_columns(basis_.coefficients, more.coefficients);
   append_columns(basis_.variates, more.variates);

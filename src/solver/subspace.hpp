@@ -12,7 +12,7 @@ struct Directions {
 /// A basis of directions for one view, orthonormal in B.
 class Subspace {
  public:
-  Subspace(const FeatureSpace& space, double penalty);
+  Subspace(const FeatureSpace& space, double penalty, Workers& workers);
 
   Index size() const { return basis_.variates.cols(); }
   const Directions& basis() const { return basis_; }
@@ -29,15 +29,19 @@ class Subspace {
 
   /// What coefficients are multiplied with to give the penalty's inner product.
   const Matrix& partner(const Directions& directions) const {
-    return dual_ ? directions.variates : directions.coefficients;
+    return space_.dual ? directions.variates : directions.coefficients;
   }
 
  private:
   /// a' B b
   Matrix inner(const Directions& a, const Directions& b, Workers& workers) const;
 
-  bool dual_;
+  /// Returns whether there were any.
+  bool refresh_drifted(Directions& directions, Workers& workers) const;
+
+  const FeatureSpace& space_;
   double penalty_;
+  Matrix probes_, probed_;  ///< Random variates g, and F' g.
   Directions basis_;
 };
 

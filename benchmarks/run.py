@@ -1,0 +1,71 @@
+"""Run the benchmarks, and write their results into the manual."""
+
+import argparse
+import os
+import re
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+
+import growth
+import peers
+import resampling
+import speed
+import sweep
+from threadpoolctl import threadpool_info
+
+from orkcca._runtime import INSTRUCTION_SETS, allowed_threads
+
+DOCS = Path(__file__).parents[1] / "docs"
+
+
+def machine() -> str:
+    processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE")
+    packages = ("numpy", "scipy", "scikit-learn", "cca-zoo", "statsmodels")
+    blas = {f"{p['internal_api']} {p['version']}" for p in threadpool_info() if p["user_api"] == "blas"}
+    return (
+        f"{processor[1] if processor else os.uname().machine}, {allowed_threads()} threads, "
+        f"{INSTRUCTION_SETS[0]}, {memory / 2**30:.0f} GiB; "
+        f"{', '.join([*(f'{name} {version(name)}' for name in packages), *sorted(blas)])}."
+    )
+
+
+def publish(name: str, result: str) -> None:
+    """Replace what stands between a page's <!-- name --> and <!-- end -->."""
+    for page in DOCS.glob("*.md"):
+        before, marker, rest = page.read_text().partition(f"<!-- {name} -->\n")
+        if marker:
+            page.write_text(f"{before}{marker}{result}\n{rest[rest.index('<!-- end -->') :]}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help="which to run; by default all")
+    parser.add_argument("--mnist", type=Path, help="mnist.npz; without it, results are only printed")
+    arguments = parser.parse_args()
+    mnist = arguments.mnist
+    parts: dict[str, Callable[[], str]] = {
+        "machine": machine,
+        "speed": lambda: speed.run(mnist, DOCS / "speed.png" if mnist else None),
+        "growth": lambda: growth.exact(mnist),
+        "peers": lambda: peers.compare(mnist),
+        "latency": lambda: peers.latency(mnist),
+        "tuning": lambda: resampling.tuning(mnist),
+        "permutation-speed": resampling.permutation_speed,
+        "error-rates": resampling.error_rates,
+        "landmarks": lambda: growth.landmarks(mnist) if mnist else "needs --mnist",
+        "beyond-memory": growth.beyond_memory,
+        "sweep": sweep.run,
+    }
+    if unknown := set(arguments.parts) - set(parts):
+        parser.error(f"no part is called {', '.join(unknown)}; there are {', '.join(parts)}")
+    for name in arguments.parts or parts:
+        result = parts[name]()
+        print(f"\n{name}\n{result}\n", flush=True)
+        if mnist:
+            publish(name, result)
+
+
+if __name__ == "__main__":
+    main()

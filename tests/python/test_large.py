@@ -1,0 +1,160 @@
+"""Landmarks, streams and Dask."""
+
+import os
+import pickle
+
+import dask.array as da
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster
+from numpy.testing import assert_allclose, assert_array_equal
+from oracle import assert_exact, curve, gram, linked, solve
+from sklearn.base import clone
+
+import orkcca
+from orkcca import CCA, ORCCA, ORKCCA, _core
+
+X, Y = linked(3000, 8, 6)
+PENALTIES = ["coefficients", "rkhs"]
+
+
+@pytest.mark.parametrize("penalty", PENALTIES)
+@pytest.mark.parametrize("options", [{}, {"orthogonal": True, "scale": True}, {"kernel": "poly"}])
+def test_landmarks_on_every_distinct_row_are_exact(penalty, options):
+    rows = np.arange(600) % 150
+    parameters = {"n_components": 3, "kernel": "rbf", "penalty": penalty, "regularization": 1e-3} | options
+    model = ORKCCA(max_rank=150, **parameters).fit(X[rows], Y[rows])
+    assert model.solver_ == "landmarks"
+    assert_exact(model, solve(X[rows], Y[rows], X[-99:], Y[-99:], **parameters), X[-99:], Y[-99:])
+    assert_allclose(model.kernel_left_out_, 0, atol=1e-9)
+
+
+@pytest.mark.parametrize("penalty", PENALTIES)
+def test_more_landmarks_come_closer_and_say_so(penalty):
+    exact = ORKCCA(3, penalty=penalty, regularization=0.01).fit(X[:500], Y[:500])
+    assert exact.kernel_left_out_ == (0, 0)
+    fits = [clone(exact).set_params(max_rank=m).fit(X[:500], Y[:500]) for m in (10, 60, 499, 500)]
+    errors = [np.abs(fit.eigenvalues_ - exact.eigenvalues_).max() for fit in fits]
+    left_out = [fit.kernel_left_out_[0] for fit in fits]
+    assert errors == sorted(errors, reverse=True)
+    assert left_out == sorted(left_out, reverse=True)
+    assert errors[2] < 1e-5 < errors[0]
+    K = orkcca.center_gram(gram(X[:500], X[:500], "rbf", exact.gamma_[0]))
+    least_possible = np.linalg.eigvalsh(K)[:-10].sum() / np.trace(K)
+    assert least_possible < left_out[0] < 8 * least_possible
+
+
+def test_landmarks_follow_the_seed_alone():
+    def fit(seed, rows=slice(None)):
+        return ORKCCA(max_rank=40, random_state=seed).fit(X[rows], Y[rows]).transform(X)
+
+    assert_allclose(fit(0, slice(None, None, -1)), fit(0), atol=1e-8)
+    assert np.abs(fit(1) - fit(0)).max() > 1e-4
+
+
+def test_landmarks_on_a_kernel_of_low_rank():
+    A, B = curve(20_000)
+    exact, model = (ORKCCA(5, gamma=0.5, max_rank=m).fit(A, B) for m in (None, 1000))
+    assert_allclose(model.eigenvalues_, exact.eigenvalues_, atol=1e-7)
+    assert_allclose(model.x_loadings_, exact.x_loadings_, atol=1e-4)
+
+
+def test_many_landmarks_lose_little_to_single_precision():
+    A, B = linked(4400, 40, 40, noise=1)
+    model = ORKCCA(5, max_rank=1024, penalty="rkhs", regularization=1e-5).fit(A, B)
+    # For any direction, mu = cov^2 / ((var u + penalty)(var v + penalty)); at the optimum, and only
+    # there, different pairs are uncorrelated across the views.
+    U, V = model.transform(A, B)
+    covariance, variances = U.T @ V / 4400, [view.var(axis=0) + 1e-5 for view in (U, V)]
+    expected = np.diag(np.sqrt(model.eigenvalues_))
+    assert_allclose(covariance / np.sqrt(np.outer(*variances)), expected, atol=1e-6)
+
+
+def test_a_stream_solves_only_when_asked(monkeypatch):
+    solves, solve_now = [], _core.Summary.fit
+    monkeypatch.setattr(_core.Summary, "fit", lambda *given: solves.append(1) or solve_now(*given))
+    model = CCA()
+    for row in range(40):
+        model.partial_fit(X[row : row + 1], Y[row : row + 1])
+    assert not solves
+    assert_allclose(model.correlations_, model.summary().correlations["training"])
+    assert len(solves) == 1
+    assert_allclose(model.correlations_, CCA().fit(X[:40], Y[:40]).correlations_, atol=1e-10)
+
+
+def test_a_rejected_chunk_loses_nothing():
+    frame = pd.DataFrame(X, columns=list("abcdefgh"))
+    model = ORCCA(3).fit(frame[:1000], Y[:1000])
+    for bad in (frame[:9] * np.nan, X[:9, :3], frame[:8], frame[:9].iloc[:, ::-1]):
+        with pytest.raises(ValueError, match="X"):
+            model.partial_fit(bad, Y[:9])
+    model = pickle.loads(pickle.dumps(model.partial_fit(frame[1000:2000], Y[1000:2000])))
+    model.partial_fit(frame[2000:], Y[2000:])
+    assert_allclose(model.x_weights_, ORCCA(3).fit(X, Y).x_weights_, atol=1e-9)
+    assert_array_equal(model.fit(X[:50], Y[:50]).x_weights_, ORCCA(3).fit(X[:50], Y[:50]).x_weights_)
+
+
+def test_a_loaded_model_does_not_pretend_to_continue(tmp_path):
+    CCA().fit(X, Y).save(tmp_path / "model")
+    with pytest.raises(ValueError, match="no summary"):
+        orkcca.load(tmp_path / "model").partial_fit(X, Y)
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1"}
+    with LocalCluster(dashboard_address=None, **options) as cluster, Client(cluster) as client:
+        yield client
+
+
+DISTRIBUTED = [CCA(3), ORCCA(3, scale=True), ORKCCA(3, max_rank=80, whiten=True)]
+
+
+@pytest.mark.parametrize("model", DISTRIBUTED, ids=repr)
+def test_dask_gives_the_in_memory_answer(client, model):
+    expected = clone(model).fit(X + 1e6, Y)
+    A, B = da.from_array(X + 1e6, chunks=(260, 3)), da.from_array(Y, chunks=((1, 0, 1999, 1000), 6))
+    U, V = model.fit(A, B).transform(A, B)
+    assert isinstance(U, da.Array)
+    assert_allclose(da.compute(U, V), expected.transform(X + 1e6, Y), atol=1e-7)
+    assert_allclose(model.y_loadings_, expected.y_loadings_, atol=1e-8)
+    assert_allclose(model.predict(A).compute(), expected.predict(X + 1e6), atol=1e-7)
+    assert model.score(A, Y) == pytest.approx(expected.score(X + 1e6, Y))
+
+
+def test_dask_with_unknown_sizes_and_a_flat_y(client):
+    A, y = da.from_array(X, chunks=500), da.from_array(Y[:, 0], chunks=700)
+    kept = X[:, 0] > 0
+    model = CCA().fit(A[A[:, 0] > 0], y[kept])
+    assert_allclose(model.predict(X), CCA().fit(X[kept], Y[kept, 0]).predict(X), atol=1e-10)
+
+
+@pytest.mark.parametrize("model", DISTRIBUTED, ids=repr)
+def test_a_worker_may_die_mid_fit(client, model, tmp_path):
+    def die_once(block, block_id):
+        if block_id[0] == 5 and not (tmp_path / "died").exists():
+            (tmp_path / "died").touch()
+            os._exit(1)
+        return block
+
+    client.wait_for_workers(2)
+    A = da.from_array(X, chunks=(250, 8)).map_blocks(die_once, meta=X[:0])
+    model.fit(A, Y)
+    assert (tmp_path / "died").exists()
+    assert_allclose(model.transform(X), clone(model).fit(X, Y).transform(X), atol=1e-8)
+
+
+def test_dask_errors_come_without_gathering(client):
+    untouchable = da.from_array(X, chunks=500).map_blocks(lambda block: 1 / 0, meta=X[:0])
+    with pytest.raises(ValueError, match="max_rank"):
+        ORKCCA().fit(untouchable, Y)
+    with pytest.raises(ValueError, match="X has 3000 rows and Y has 9"):
+        CCA().fit(untouchable, Y[:9])
+    with pytest.raises(TypeError, match="compute"):
+        orkcca.ORCCACV().fit(untouchable, Y)
+    assert CCA(2).fit(X, Y).transform(untouchable).shape == (3000, 2)
+    holed = X.copy()
+    holed[1203, 2] = np.nan
+    with pytest.raises(ValueError, match="starts at row 1000: X contains NaN at row 203, column 2"):
+        CCA().fit(da.from_array(holed, chunks=500), Y)

@@ -1,0 +1,105 @@
+import io
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from oracle import linked
+from sklearn.datasets import load_linnerud
+
+from orkcca import CCA, ORCCA, ORCCACV, ORKCCA, ORKCCACV, bootstrap, permutation_test, plot
+
+EXERCISE, BODY = load_linnerud(return_X_y=True, as_frame=True)
+X, Y = linked(200, 6, 4)
+HOSTILE = ["<script>alert(1)</script>", r"$\nosuchcommand$", "a\nb\x1b[31m", "x" * 90, "_hidden", "é"]
+
+
+def test_linnerud_has_its_published_tests():
+    for pairs in (1, None):
+        tests = CCA(pairs).fit(EXERCISE, BODY).summary().tests
+        assert_allclose(tests["value"], [0.350391, 0.678482, 1.771941, 1.724739], atol=5e-7)
+        assert_allclose(tests.values[0, 1:4], [2.048, 9, 34.223], atol=5e-4)
+        assert tests["p"][0] == pytest.approx(0.0635, abs=5e-5)
+
+
+def test_with_one_column_every_test_is_the_regression_f_test():
+    share = CCA().fit(X[:30], Y[:30, 0]).eigenvalues_[0]
+    tests = CCA().fit(X[:30], Y[:30, 0]).summary().tests
+    assert_allclose(tests.values[:, 1:4], [[share / 6 / ((1 - share) / 23), 6, 23]] * 4)
+
+
+def test_sequential_tests_are_symmetric_and_use_ranks():
+    table = CCA().fit(X, Y).summary().sequential_tests
+    assert list(table["df1"]) == [24, 15, 8, 3]
+    assert_allclose(CCA().fit(Y, np.c_[X, X[:, 0]]).summary().sequential_tests, table)
+
+
+def test_the_later_sequential_test_holds_its_level():
+    rng, pvalues = np.random.default_rng(0), []
+    for _ in range(1000):
+        A, B = rng.normal(size=(40, 5)), rng.normal(size=(40, 3))
+        B[:, 0] += 10 * A[:, 0]
+        pvalues.append(CCA().fit(A, B).summary().sequential_tests["p"][1])
+    assert np.mean(np.less(pvalues, 0.05)) == pytest.approx(0.05, abs=0.02)
+
+
+@pytest.mark.parametrize("model", [CCA(2), ORCCA(2, scale=True), ORKCCA(2)], ids=repr)
+def test_tables(model):
+    report = model.fit(X[:150], Y[:150]).summary(X[150:], Y[150:])
+    assert ("tests" in report.tables) == isinstance(model, CCA)
+    for prefix, rows, column in [("", slice(150), "training"), ("held_out_", slice(150, None), "held-out")]:
+        U, V = model.transform(X[rows], Y[rows])
+        own, cross = (np.corrcoef(X[rows].T, variates.T)[:6, 6:] for variates in (U, V))
+        assert_allclose(report.correlations[column], np.corrcoef(U.T, V.T).diagonal(2), atol=1e-8)
+        assert_allclose(report.tables[f"{prefix}x_loadings"], own, atol=1e-8)
+        assert_allclose(report.tables[f"{prefix}x_cross_loadings"], cross, atol=1e-8)
+        assert_allclose(report.tables[f"{prefix}variance"]["X explained"], (own**2).mean(axis=0), atol=1e-8)
+        assert_allclose(report.tables[f"{prefix}variance"]["X redundancy"], (cross**2).mean(axis=0), atol=1e-8)
+        assert f"X loadings ({column})" in str(report)
+    if not isinstance(model, ORKCCA):
+        standard = (X[:150] - X[:150].mean(axis=0)) / X[:150].std(axis=0, ddof=1)
+        U = model.transform(X[:150])
+        assert_allclose(standard @ report.x_weights.values, U / U.std(axis=0, ddof=1), atol=1e-10)
+
+
+def test_names_are_kept_and_stay_text():
+    report = CCA().fit(pd.DataFrame(X, columns=HOSTILE), Y).summary()
+    assert list(report.to_frames()["x_loadings"].index) == HOSTILE
+    assert "<script>" not in report._repr_html_()
+    assert "&lt;script&gt;" in report._repr_html_()
+    assert "\x1b" not in str(report)
+
+
+def test_perfect_correlation_is_reported():
+    assert CCA().fit(X, X).summary().tests["p"][0] == 0
+
+
+def test_plots():
+    frame = pd.DataFrame(X, columns=HOSTILE)
+    search = ORCCACV(3).fit(frame, Y)
+    result = permutation_test(search.best_estimator_, X, Y, n_permutations=19)
+    intervals = bootstrap(search.best_estimator_, X, Y, n_resamples=19)
+    figure, axes = plt.subplots(6)
+    drawn = [
+        plot.variates(search, frame, Y, pair=1, ax=axes[0]),
+        plot.correlations(search, frame[:50], Y[:50], ax=axes[1]),
+        plot.loadings(search, bootstrap=intervals, ax=axes[2]),
+        plot.correlation_circle(search, ax=axes[3]),
+        plot.tuning(search, ax=axes[4]),
+        plot.null(result, ax=axes[5]),
+    ]
+    figure.savefig(io.BytesIO())
+    assert drawn == list(axes)
+    assert_allclose(axes[0].collections[0].get_offsets(), np.stack(search.transform(frame, Y))[:, :, 1].T)
+    assert axes[1].lines[1].get_ydata().mean() == pytest.approx(search.score(frame[:50], Y[:50]))
+    assert_allclose([bar.get_width() for bar in axes[2].patches], np.sort(search.x_loadings_[:, 0]))
+    assert HOSTILE[1] in [label.get_text() for label in axes[2].get_yticklabels()]
+    assert_allclose(axes[3].collections[1].get_offsets(), search.y_loadings_[:, :2])
+    assert axes[4].images[0].get_array().max() == search.best_score_
+    assert sum(bar.get_height() for bar in axes[5].patches) == 19
+    assert plot.tuning(ORKCCACV().fit(X, Y)).images[0].get_array().shape == (3, 6)
+    assert len(plot.tuning(ORCCACV(regularizations=[1, 2]).fit(X, Y)).lines[0].get_ydata()) == 2
+    with pytest.raises(ValueError, match="pair must be from 0 to 2"):
+        plot.loadings(search, pair=3)
+    plt.close("all")

@@ -1,0 +1,146 @@
+"""The estimator protocol, and what is built on it: fusion, prediction and retrieval."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from oracle import curve, gram, linked
+from sklearn.datasets import load_digits
+from sklearn.linear_model import LinearRegression
+from sklearn.metrics.pairwise import cosine_similarity, rbf_kernel
+from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from orkcca import CCA, ORCCA, ORCCACV, ORKCCA, ORKCCACV, Fusion, recall_at_k, retrieve
+
+X, Y = linked(120, 5, 4)
+
+
+def named_cca(kind):
+    """The checks allow two-view output only from a class of this name."""
+    renamed = type("CCA", (kind,), {"__module__": __name__, "__qualname__": f"As{kind.__name__}"})
+    globals()[renamed.__qualname__] = renamed
+    return renamed
+
+
+def exemptions(estimator):
+    reason = "its 10 labels are nearly all equal, so a training fold has a constant Y"
+    return {"check_fit2d_1feature": reason} if hasattr(estimator, "cv") else {}
+
+
+@pytest.mark.filterwarnings("ignore::orkcca.OverfitWarning")
+@parametrize_with_checks(
+    [
+        CCA(),
+        named_cca(ORCCA)(),
+        named_cca(ORKCCA)(1),
+        named_cca(ORCCACV)(1, regularizations=[0.1, 1], cv=2),
+        named_cca(ORKCCACV)(1, regularizations=[0.1], gammas=["median"], cv=2),
+        Fusion(ORCCA(1), [0]),
+    ],
+    expected_failed_checks=exemptions,
+)
+def test_estimator_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("model", [CCA(), ORKCCA(), ORKCCA(kernel=rbf_kernel), ORCCACV()], ids=repr)
+def test_pickle(model):
+    copy = pickle.loads(pickle.dumps(model.fit(X, Y)))
+    assert_array_equal(copy.transform(X, Y), model.transform(X, Y))
+
+
+def test_grid_search():
+    search = GridSearchCV(ORKCCA(), {"gamma": [1e-3, 0.5]}, cv=3).fit(*curve(150))
+    assert search.best_params_ == {"gamma": 0.5}
+    given = GridSearchCV(ORKCCA(kernel=("precomputed", "rbf")), {}).fit(gram(X, X, "rbf", 0.1), Y)
+    named = GridSearchCV(ORKCCA(gamma=(0.1, "median")), {}).fit(X, Y)
+    assert given.best_score_ == pytest.approx(named.best_score_)
+
+
+def test_full_cca_predicts_as_least_squares_does():
+    model = CCA().fit(X[:100], Y[:100])
+    assert_allclose(model.predict(X), LinearRegression().fit(X[:100], Y[:100]).predict(X), atol=1e-10)
+    assert_allclose(model.predict_x(Y), LinearRegression().fit(Y[:100], X[:100]).predict(Y), atol=1e-10)
+
+
+@pytest.mark.parametrize("model", [CCA(2), ORCCA(3, orthogonal=True), ORKCCA(4), ORKCCA(max_rank=40)], ids=repr)
+def test_prediction_is_least_squares_on_the_variates(model):
+    U, V = model.fit(X[:100], 50 * Y[:100] + 7).transform(X, 50 * Y + 7)
+    assert_allclose(model.predict(X), LinearRegression().fit(U[:100], 50 * Y[:100] + 7).predict(U), atol=1e-7)
+    assert_allclose(model.predict_x(50 * Y + 7), LinearRegression().fit(V[:100], X[:100]).predict(V), atol=1e-7)
+
+
+def test_fusion_in_a_searched_pipeline():
+    images, labels = load_digits(return_X_y=True)
+    enlarged = np.kron(images.reshape(-1, 8, 8), np.ones((2, 4))).reshape(-1, 512)[:600]
+    pipeline = make_pipeline(StandardScaler(), Fusion(ORKCCA(30), slice(0, 256)), KNeighborsClassifier())
+    grid = {"fusion__estimator__regularization": [0.1, 1], "fusion__how": ["concat", "sum"]}
+    assert GridSearchCV(pipeline, grid, cv=3).fit(enlarged, labels[:600]).best_score_ > 0.75
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        (slice(0, 5), None),
+        ([0, 1, 2, 3, 4], [-4, -3, -2, -1]),
+        (list("abcde"), None),
+        (slice("a", "e"), list("fghi")),
+        (np.arange(9) < 5, slice(5, None)),
+    ],
+)
+def test_fusion_picks_columns(columns):
+    frame = pd.DataFrame(np.c_[X, Y], columns=list("abcdefghi"), index=np.arange(120)[::-1])
+    U, V = CCA(2).fit_transform(X, Y)
+    fused = Fusion(CCA(2), *columns).set_output(transform="pandas").fit_transform(frame)
+    assert_array_equal(fused, np.c_[U, V])
+    assert list(fused.columns) == ["u0", "u1", "v0", "v1"]
+    assert fused.index.equals(frame.index)
+    summed = Fusion(CCA(2), *columns, how="sum").fit(frame)
+    assert_array_equal(summed.transform(frame), U + V)
+    assert list(summed.get_feature_names_out()) == ["uv0", "uv1"]
+    with pytest.raises(ValueError, match="same order"):
+        summed.transform(frame.iloc[:, ::-1])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"x_columns": ["a"]}, "not the name"),
+        ({"x_columns": [9]}, "x_columns must be"),
+        ({"x_columns": slice(None)}, "must each take"),
+        ({"x_columns": [0, 1], "y_columns": [1, 2]}, r"both take the columns at \[1\]"),
+        ({"x_columns": [0], "how": "mean"}, "how must be"),
+    ],
+)
+def test_fusion_errors(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        Fusion(CCA(), **arguments).fit(X)
+
+
+@pytest.mark.parametrize("columns", [3, 40])
+def test_retrieval_matches_the_full_cosine_matrix(columns):
+    rng = np.random.default_rng(0)
+    U = rng.normal(size=(200, columns))
+    V = (U + rng.normal(size=U.shape)) * rng.uniform(0.1, 10, (200, 1))
+    V[5] = 0
+    cosines = cosine_similarity(U, V)
+    best = np.argsort(-cosines, axis=1)
+    indices, similarities = retrieve(U * 1e200, V, 150)
+    assert_array_equal(indices, best[:, :150])
+    assert_allclose(similarities, np.take_along_axis(cosines, indices, 1), atol=1e-12)
+    assert recall_at_k(U, V, 3) == (best[:, :3] == np.arange(200)[:, None]).sum() / 200
+    assert_allclose(retrieve(V[5:6], V, 2)[1], 0, atol=1e-12)
+    for call, message in [
+        (lambda: retrieve(U, V, 201), "k must be"),
+        (lambda: retrieve(U, V[:, :2], 1), "columns"),
+        (lambda: retrieve(U * np.nan, V, 1), "U contains NaN"),
+        (lambda: recall_at_k(U, V[:9], 1), "rows"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            call()
