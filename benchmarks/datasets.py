@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+
 from baselines import Array
 
 Views = tuple[Array, Array]
@@ -16,7 +17,7 @@ def curve(n: int, seed: int = 0) -> Views:
 
 
 def latent(n: int, p: int, q: int, seed: int = 0) -> Views:
-    """Noisy mixtures of ten shared variables of falling strength. The seed changes only the rows."""
+    """Noisy mixtures of ten shared variables of falling strength. The seed draws the rows."""
     mixing, rng = np.random.default_rng(0), np.random.default_rng([1, seed])
     shared = rng.normal(size=(n, 10)) * 0.8 ** np.arange(10)
     views = rng.normal(size=(n, p)), rng.normal(size=(n, q))

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from pathlib import Path
 
-import baselines
 import numpy as np
+
+import baselines
 from datasets import curve, latent, mnist_halves
 from measure import duration, isolated, size, table, times
-
 from orkcca import CCA, ORKCCA
 
 Work = Callable[[], float | None]
@@ -51,7 +51,9 @@ def _stream(n: int) -> Work:
     return work
 
 
-def _rows(work: str, counts: list[int], prepare: Callable[..., Work], *more: object) -> list[list[str]]:
+def _rows(
+    work: str, counts: list[int], prepare: Callable[..., Work], *more: object
+) -> list[list[str]]:
     rows, before = [], None
     for n in counts:
         seconds, memory, _ = isolated(prepare, n, *more)
@@ -93,7 +95,19 @@ def landmarks(mnist: Path) -> str:
     theirs, their_memory, answer = isolated(_all_images, mnist, model.gamma_)
     their_sum = np.corrcoef(*(view.T for view in answer.transform(*test))).diagonal(50).sum()
     rows = [
-        ["orkcca", duration(ours), times(theirs / ours), size(our_memory), f"{50 * model.score(*test):.2f}"],
-        ["`Nystroem` and a ridge CCA", duration(theirs), "", size(their_memory), f"{their_sum:.2f}"],
+        [
+            "orkcca",
+            duration(ours),
+            times(theirs / ours),
+            size(our_memory),
+            f"{50 * model.score(*test):.2f}",
+        ],
+        [
+            "`Nystroem` and a ridge CCA",
+            duration(theirs),
+            "",
+            size(their_memory),
+            f"{their_sum:.2f}",
+        ],
     ]
     return table(["", "Time", "Speed-up", "Memory", "Sum of test correlations"], rows)

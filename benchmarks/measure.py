@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
+from joblib.externals.loky import ProcessPoolExecutor
+
 from baselines import Answer
 from datasets import Views
-from joblib.externals.loky import ProcessPoolExecutor
 
 T = TypeVar("T")
 
@@ -30,7 +31,9 @@ def _status(key: str) -> float:
     return 1024 * float(re.search(rf"{key}:\s+(\d+)", Path("/proc/self/status").read_text())[1])
 
 
-def _measure_here(prepare: Callable[..., Callable[[], Any]], *arguments: Any) -> tuple[float, float, Any]:
+def _measure_here(
+    prepare: Callable[..., Callable[[], Any]], *arguments: Any
+) -> tuple[float, float, Any]:
     work = prepare(*arguments)
     Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
     before = _status("VmRSS")
@@ -38,7 +41,9 @@ def _measure_here(prepare: Callable[..., Callable[[], Any]], *arguments: Any) ->
     return seconds, _status("VmHWM") - before, result
 
 
-def isolated(prepare: Callable[..., Callable[[], Any]], *arguments: Any) -> tuple[float, float, Any]:
+def isolated(
+    prepare: Callable[..., Callable[[], Any]], *arguments: Any
+) -> tuple[float, float, Any]:
     """In a fresh process: the seconds, the peak resident bytes above the inputs, and the result of
     the work that `prepare` returns. Linux only."""
     with ProcessPoolExecutor(1) as pool:

@@ -80,6 +80,8 @@ def rejection_rate(case: Case, strength: float, data_sets: int, permutations: in
     rejected = 0
     for seed in range(data_sets):
         model, X, Y, design, pair = case(np.random.default_rng(seed), strength)
-        result = permutation_test(model, X, Y, n_permutations=permutations, random_state=seed, **design)
+        result = permutation_test(
+            model, X, Y, n_permutations=permutations, random_state=seed, **design
+        )
         rejected += result.pvalues[pair] <= 0.05
     return rejected / data_sets

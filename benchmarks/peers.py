@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 from cca_zoo.nonparametric import KCCA
-from datasets import Views, curve, latent, mnist_halves
-from measure import duration, table, timed, times
 from sklearn import cross_decomposition
 from sklearn.exceptions import ConvergenceWarning
 from statsmodels.multivariate.cancorr import CanCorr
 
+from datasets import Views, curve, latent, mnist_halves
+from measure import duration, table, timed, times
 from orkcca import CCA, ORKCCA
 
 
@@ -45,7 +45,9 @@ def compare(mnist: Path | None) -> str:
     difference = _pearson(*peer.transform(X, Y)) - model.correlations_
     rows.append(_row(work, "scikit-learn `CCA`", theirs, ours, difference))
     theirs, peer = timed(lambda: CanCorr(Y, X))
-    rows.append(_row(work, "statsmodels `CanCorr`", theirs, ours, peer.cancorr[:10] - model.correlations_))
+    rows.append(
+        _row(work, "statsmodels `CanCorr`", theirs, ours, peer.cancorr[:10] - model.correlations_)
+    )
     return table(["Work", "Peer", "Its time", "orkcca", "Speed-up", "Difference"], rows)
 
 

@@ -1,5 +1,6 @@
 """Tuning and inference: their speed, and the error rates of the permutation test."""
 
+import warnings
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -7,12 +8,12 @@ from typing import Any
 import numpy as np
 from cca_zoo import linear
 from cca_zoo.model_selection import permutation_test_significance
+from sklearn.model_selection import GridSearchCV, KFold
+
 from datasets import Views, latent, mnist_halves
 from measure import duration, table, timed, times
 from null_cases import CASES, rejection_rate, tuned_on_the_same_rows
-from sklearn.model_selection import GridSearchCV, KFold
-
-from orkcca import CCA, ORCCA, ORCCACV, ORKCCA, ORKCCACV, permutation_test
+from orkcca import CCA, ORCCA, ORCCACV, ORKCCA, ORKCCACV, OverfitWarning, permutation_test
 
 FOLDS = KFold(5, shuffle=True, random_state=0)
 
@@ -22,14 +23,30 @@ def _search(work: str, search: Any, plain: Any, views: Views) -> list[str]:
     grid = GridSearchCV(plain, {"regularization": search.regularizations}, cv=FOLDS)
     theirs, _ = timed(lambda: grid.fit(*views), budget=8)
     difference = search.cv_results_["mean_test_score"] - grid.cv_results_["mean_test_score"]
-    return [work, duration(theirs), duration(ours), times(theirs / ours), f"{np.abs(difference).max():.0e}"]
+    return [
+        work,
+        duration(theirs),
+        duration(ours),
+        times(theirs / ours),
+        f"{np.abs(difference).max():.0e}",
+    ]
 
 
 def tuning(mnist: Path | None) -> str:
+    warnings.simplefilter("ignore", OverfitWarning)  # At the loose end of the grid.
     search = ORCCACV(10, regularizations=list(product(np.logspace(-4, 2, 10), repeat=2)), cv=FOLDS)
-    rows = [_search("ORCCA, 10 × 10 grid, 20,000 × (100 + 100), 10 pairs", search, ORCCA(10), latent(20_000, 100, 100))]
+    rows = [
+        _search(
+            "ORCCA, 10 × 10 grid, 20,000 × (100 + 100), 10 pairs",
+            search,
+            ORCCA(10),
+            latent(20_000, 100, 100),
+        )
+    ]
     for pairs in (2, 10) if mnist else ():
-        search = ORKCCACV(pairs, regularizations=list(np.logspace(-5, 0, 6)), gammas=["median"], cv=FOLDS)
+        search = ORKCCACV(
+            pairs, regularizations=list(np.logspace(-5, 0, 6)), gammas=["median"], cv=FOLDS
+        )
         work = f"ORKCCA, 1e-5 to 1 in six steps, 2,000 MNIST halves, {pairs} pairs"
         rows.append(_search(work, search, ORKCCA(pairs), mnist_halves(mnist, 2000)))
     return table(["Work", "`GridSearchCV`", "orkcca", "Speed-up", "Difference in scores"], rows)
@@ -38,10 +55,13 @@ def tuning(mnist: Path | None) -> str:
 def permutation_speed() -> str:
     X, Y = latent(1000, 50, 50)
     ours, _ = timed(lambda: permutation_test(CCA(5), X, Y))
-    theirs, _ = timed(lambda: permutation_test_significance(linear.CCA(5), [X, Y], n_permutations=999))
+    theirs, _ = timed(
+        lambda: permutation_test_significance(linear.CCA(5), [X, Y], n_permutations=999)
+    )
     return (
         f"999 permutations of 1,000 × (50 + 50) with 5 pairs take {duration(ours)}: "
-        f"{times(theirs / ours)} as fast as cca-zoo's `permutation_test_significance` ({duration(theirs)})."
+        f"{times(theirs / ours)} as fast as cca-zoo's `permutation_test_significance` "
+        f"({duration(theirs)})."
     )
 
 

@@ -7,13 +7,13 @@ from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 
+from threadpoolctl import threadpool_info
+
 import growth
 import peers
 import resampling
 import speed
 import sweep
-from threadpoolctl import threadpool_info
-
 from orkcca._runtime import INSTRUCTION_SETS, allowed_threads
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -23,7 +23,9 @@ def machine() -> str:
     processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE")
     packages = ("numpy", "scipy", "scikit-learn", "cca-zoo", "statsmodels")
-    blas = {f"{p['internal_api']} {p['version']}" for p in threadpool_info() if p["user_api"] == "blas"}
+    blas = {
+        f"{p['internal_api']} {p['version']}" for p in threadpool_info() if p["user_api"] == "blas"
+    }
     return (
         f"{processor[1] if processor else os.uname().machine}, {allowed_threads()} threads, "
         f"{INSTRUCTION_SETS[0]}, {memory / 2**30:.0f} GiB; "
@@ -42,7 +44,9 @@ def publish(name: str, result: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help="which to run; by default all")
-    parser.add_argument("--mnist", type=Path, help="mnist.npz; without it, results are only printed")
+    parser.add_argument(
+        "--mnist", type=Path, help="mnist.npz; without it, results are only printed"
+    )
     arguments = parser.parse_args()
     mnist = arguments.mnist
     parts: dict[str, Callable[[], str]] = {

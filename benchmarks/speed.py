@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import baselines
 import numpy as np
-from datasets import Views, curve, latent, mnist_halves
 from matplotlib.figure import Figure
-from measure import duration, errors, table, timed, times
 from scipy.linalg.blas import dgemm
 from sklearn.metrics.pairwise import rbf_kernel
 
+import baselines
+from datasets import Views, curve, latent, mnist_halves
+from measure import duration, errors, table, timed, times
 from orkcca import CCA, ORKCCA, rbf_gram
 
 
@@ -75,12 +75,21 @@ def run(mnist: Path | None, picture: Path | None) -> str:
     races = [_kernel("Curve, 10 pairs, ζ = 0.001", model, curve(4000), curve(500, 1))]
     for pairs, value in [(10, 0.1), (10, 1e-3), (50, 1e-5)] if mnist else []:
         work, model = f"MNIST, {pairs} pairs, ζ = {value:g}", ORKCCA(pairs, regularization=value)
-        races.append(_kernel(work, model, mnist_halves(mnist, 4000), mnist_halves(mnist, 500, "test")))
+        races.append(
+            _kernel(work, model, mnist_halves(mnist, 4000), mnist_halves(mnist, 500, "test"))
+        )
     races += [*map(_gram, (2, 32, 256)), *map(_linear, "CF")]
     if picture:
         _plot(races, picture)
     rows = [
-        [r.work, duration(r.baseline), duration(r.ours), f"**{times(r.baseline / r.ours)}**", r.errors, f"{r.operations / r.ours / peak:.0%}"]
+        [
+            r.work,
+            duration(r.baseline),
+            duration(r.ours),
+            f"**{times(r.baseline / r.ours)}**",
+            r.errors,
+            f"{r.operations / r.ours / peak:.0%}",
+        ]
         for r in races
     ]
     X = np.random.default_rng(0).normal(size=(8000, 256))

@@ -6,13 +6,11 @@ import warnings
 from contextlib import suppress
 
 import baselines
+import orkcca
 from datasets import Views, latent
 from measure import duration, table, timed, times
-
-import orkcca
 from orkcca import _core
 from orkcca._inputs import as_views
-from orkcca._runtime import forcing
 
 ROWS = (100, 300, 1000, 3000, 8000)
 COLUMNS = ((2, 2), (5, 5), (30, 30), (400, 400), (2, 400))
@@ -51,14 +49,34 @@ def run(rows: tuple[int, ...] = ROWS) -> str:
             views = latent(n, *columns)
             median = orkcca.ORKCCA().fit(views[0][:500], views[1][:500]).gamma_
             gamma = (width * median[0], width * median[1])
-            model = orkcca.ORKCCA(PAIRS, gamma=gamma, regularization=REGULARIZATION, penalty=penalty)
+            model = orkcca.ORKCCA(
+                PAIRS, gamma=gamma, regularization=REGULARIZATION, penalty=penalty
+            )
             default = _seconds(model, views, "", float("inf"))
             best = min(default, *(_seconds(model, views, route, default) for route in ROUTES))
             cases.append((default, default / best))
-            print(n, columns, width, penalty, duration(default), f"{default / best:.2f}", flush=True)
+            print(
+                n, columns, width, penalty, duration(default), f"{default / best:.2f}", flush=True
+            )
         seconds, behind = zip(*cases, strict=True)
-        lines.append([
-            f"{n:,}", duration(textbook), f"{duration(min(seconds))} to {duration(max(seconds))}",
-            times(textbook / max(seconds)), f"{max(behind):.2f}×", sum(ratio > 1.5 for ratio in behind),
-        ])
-    return table(["Rows", "Textbook", "Default route", "Least speed-up", "Most behind our best route", "Cases over 1.5×"], lines)
+        lines.append(
+            [
+                f"{n:,}",
+                duration(textbook),
+                f"{duration(min(seconds))} to {duration(max(seconds))}",
+                times(textbook / max(seconds)),
+                f"{max(behind):.2f}×",
+                sum(ratio > 1.5 for ratio in behind),
+            ]
+        )
+    return table(
+        [
+            "Rows",
+            "Textbook",
+            "Default route",
+            "Least speed-up",
+            "Most behind our best route",
+            "Cases over 1.5×",
+        ],
+        lines,
+    )

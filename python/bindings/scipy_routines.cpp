@@ -15,7 +15,8 @@ void python::bind_scipy_routines(py::module_& module) {
   for (const char* name : {"scipy.linalg.cython_blas", "scipy.linalg.cython_lapack"}) {
     exported.attr("update")(py::module_::import(name).attr("__pyx_capi__"));
   }
-  if (std::string(exported["dgemm"].cast<py::capsule>().name()).find(" int *") == std::string::npos) {
+  if (std::string(exported["dgemm"].cast<py::capsule>().name()).find(" int *") ==
+      std::string::npos) {
     throw py::import_error("orkcca needs a SciPy whose Cython BLAS takes 32-bit sizes");
   }
   borrowed.name = "SciPy's";

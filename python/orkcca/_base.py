@@ -1,8 +1,9 @@
 """What every fitted model offers."""
 
 import warnings
+from copy import copy
 from os import PathLike
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -30,9 +31,8 @@ class FromModel(Generic[T]):
         self._name = name.removesuffix("_")
 
     def __get__(self, estimator: "TwoViewModel | None", owner: type) -> T:
-        value: Any = self if estimator is None else getattr(estimator._fitted(), self._name)
-        result: T = value.copy() if isinstance(value, np.ndarray) else value
-        return result
+        value = self if estimator is None else copy(getattr(estimator._fitted(), self._name))
+        return cast(T, value)
 
 
 class TwoViewModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -67,7 +67,7 @@ class TwoViewModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
 
     def _set_columns(self, count: int, names: list[str]) -> None:
         self.n_features_in_ = count
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if not all(name.isdigit() for name in names):
             self.feature_names_in_ = np.array(names, dtype=object)
 

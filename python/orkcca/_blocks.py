@@ -59,6 +59,4 @@ def generalized_eigh(A: ArrayLike, B: ArrayLike, k: int | None = None) -> tuple[
     vectors : ndarray of shape (n, k)
         ``vectors.T @ B @ vectors`` is the identity.
     """
-    return _core.generalized_eigh(
-        as_data(A, "A"), as_data(B, "B"), optional_integer("k", k), run()
-    )
+    return _core.generalized_eigh(as_data(A, "A"), as_data(B, "B"), optional_integer("k", k), run())

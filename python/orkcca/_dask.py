@@ -119,5 +119,7 @@ def score(model: _core.Model, X: Any, Y: Any) -> float:
     from dask.base import compute
 
     pairs = model.n_components
-    U, V = compute(apply(model, "transform", X, "X", pairs), apply(model, "transform_y", Y, "Y", pairs))
+    U, V = compute(
+        apply(model, "transform", X, "X", pairs), apply(model, "transform_y", Y, "Y", pairs)
+    )
     return float(_core.correlate(*as_views(U, V), run()).diagonal().mean())

@@ -30,7 +30,9 @@ def _positions(name: str, columns: Any, count: int, names: list[str]) -> NDArray
     try:
         return np.array(np.arange(count)[key])
     except IndexError as error:
-        raise ValueError(f"{name} must be a slice, positions or names of columns: {error}") from None
+        raise ValueError(
+            f"{name} must be a slice, positions or names of columns: {error}"
+        ) from None
 
 
 def _table(X: Any) -> Any:
@@ -90,9 +92,7 @@ class Fusion(TransformerMixin, BaseEstimator):
         else:
             second = _positions("y_columns", self.y_columns, count, names)
         if len(first) == 0 or len(second) == 0:
-            raise ValueError(
-                f"x_columns and y_columns must each take some of the columns of X"
-            )
+            raise ValueError("x_columns and y_columns must each take some of the columns of X")
         if shared := np.intersect1d(first, second).tolist():
             raise ValueError(f"x_columns and y_columns both take the columns at {shared}")
         estimator = clone(self.estimator).fit(*self._split(table, first, second))
@@ -101,7 +101,7 @@ class Fusion(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: ArrayLike) -> Array:
-        """Return the fused variates, of shape (n_samples, 2 * n_components) or, summed, half that."""
+        """Return the fused variates, two columns per pair or, summed, one."""
         check_is_fitted(self)
         table = _table(X)
         validate_data(self, X if column_names(X) else table, reset=False, skip_check_array=True)

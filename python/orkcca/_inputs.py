@@ -60,7 +60,9 @@ def as_array(value: Any, name: str, *, column: bool = False) -> NDArray[Any]:
     With `column`, a 1-D input is one column.
     """
     if value is None:
-        raise ValueError(f"{name} is missing: this requires y to be passed, but the target y is None")
+        raise ValueError(
+            f"{name} is missing: this requires y to be passed, but the target y is None"
+        )
     if issparse(value):
         raise TypeError(f"{name} is sparse; densify it with {name}.toarray()")
     if is_dask(value):

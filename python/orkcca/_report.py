@@ -23,7 +23,8 @@ class Report:
     tables : dict of Table
         ``correlations``, ``variance``, and with ``x_`` or ``y_`` before them ``loadings``,
         ``cross_loadings`` and, for linear models, ``weights``. For CCA, ``tests`` and
-        ``sequential_tests``. With held-out rows, ``held_out_`` before the loadings and the variance.
+        ``sequential_tests``. With held-out rows, the loadings and the variance come again with
+        ``held_out_`` before them.
     """
 
     title: str
@@ -89,7 +90,7 @@ def _standardized_weights(model: _core.Model, view: str) -> Table:
 def report(name: str, model: _core.Model, held_out: tuple[_core.Data, _core.Data] | None) -> Report:
     title = f"{name} on {model.n_samples} training rows"
     correlations = {"eigenvalue": model.eigenvalues, "training": model.correlations}
-    tables = {}
+    tables: dict[str, Table] = {}
     if isinstance(model.options, _core.CcaOptions):
         tables |= classical_tests(model.all_correlations, model.n_samples, *model.ranks)
     if model.solver == "linear":
@@ -110,6 +111,8 @@ def report(name: str, model: _core.Model, held_out: tuple[_core.Data, _core.Data
             "y": (_core.correlate(y, v, run()), _core.correlate(y, u, run())),
         }
         tables |= {f"held_out_{k}": t for k, t in _structure(model, "held-out", loadings).items()}
+    if model.overfit_warning:
+        title += ". At this regularization even unrelated views would correlate near 1 in training"
     values = np.column_stack(list(correlations.values()))
     first = Table("Correlations", _pair_labels(model), list(correlations), values)
     return Report(title, {"correlations": first} | tables)

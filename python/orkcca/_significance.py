@@ -1,4 +1,6 @@
-"""The classical tests for plain CCA, from its correlations. They assume normal, independent rows."""
+"""The classical tests for plain CCA, which assume normal, independent rows."""
+
+from typing import Any
 
 import numpy as np
 from scipy import stats
@@ -19,7 +21,7 @@ def _f_test(ratio: float, df1: float, df2: float) -> list[float]:
 
 def _wilks(squares: Array, n: int, p: int, q: int, removed: int) -> list[float]:
     """Rao's F for the pairs after the first `removed`. It is symmetric in the views."""
-    wilks = np.prod(1 - squares[removed:])
+    wilks: Any = np.prod(1 - squares[removed:])
     a, b = p - removed, q - removed
     t = np.sqrt((a * a * b * b - 4) / (a * a + b * b - 5)) if a * b > 2 else 1
     df2 = (n - 1 - (p + q + 1) / 2) * t - a * b / 2 + 1

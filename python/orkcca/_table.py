@@ -43,7 +43,7 @@ class Table:
         return np.array(self.values, dtype=dtype)
 
     def __getitem__(self, column: str) -> Array:
-        return dict(zip(self.columns, self.values.T, strict=True))[column]
+        return self.values[:, self.columns.index(column)]
 
     def to_frame(self) -> Any:
         """Return the table as a pandas DataFrame."""
@@ -71,7 +71,9 @@ class Table:
         title, cells = self._shown()
         cells = [[printable(label), *rest] for label, *rest in cells]
         first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
-        lines = ["  ".join([label.ljust(first), *map(str.rjust, rest, widths)]) for label, *rest in cells]
+        lines = [
+            "  ".join([label.ljust(first), *map(str.rjust, rest, widths)]) for label, *rest in cells
+        ]
         return "\n".join([title, *lines])
 
     def _repr_html_(self) -> str:

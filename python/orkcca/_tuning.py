@@ -1,5 +1,6 @@
 """Estimators that choose their own parameters by cross-validation."""
 
+import warnings
 from collections.abc import Iterable
 from itertools import product
 from numbers import Integral
@@ -11,7 +12,7 @@ from scipy.stats import rankdata
 from sklearn.model_selection import GroupKFold, KFold, check_cv
 
 from . import _core
-from ._base import KernelModel, LinearModel, TwoViewModel
+from ._base import KernelModel, LinearModel, OverfitWarning, TwoViewModel
 from ._inputs import Array, as_views, is_flat, require_aligned
 from ._kernel import ORKCCA
 from ._linear import ORCCA
@@ -91,13 +92,19 @@ class _Search(TwoViewModel):
         folds = self._folds(views[0].rows, y, groups)
         with reporting(getattr(self, "verbose", False)) as reported:
             scores = [
-                _core.cross_validate(*views, plain.set_params(**s)._options(), pairs, folds, reported)
+                _core.cross_validate(
+                    *views, plain.set_params(**s)._options(), pairs, folds, reported
+                )
                 for s in settings
             ]
         candidates = [s | {"regularization": r} for s in settings for r in regularizations]
         results = _results(candidates, np.vstack(scores))
         best = int(np.argmax(results["mean_test_score"]))
-        plain.set_params(**candidates[best]).fit(X, y)
+        with warnings.catch_warnings():
+            # A loose fit that beat tighter ones on held-out rows needs no advice to tighten it.
+            if np.prod(pairs[best % len(pairs)]) < np.prod(pairs, axis=1).max():
+                warnings.simplefilter("ignore", OverfitWarning)
+            plain.set_params(**candidates[best]).fit(X, y)
 
         self.best_estimator_, self.best_params_ = plain, candidates[best]
         self.regularization_ = candidates[best]["regularization"]
@@ -220,7 +227,9 @@ class ORKCCACV(_Search, KernelModel):
         self.verbose = verbose
 
     def _plain(self) -> ORKCCA:
-        return ORKCCA(**self._shared_parameters() | {"random_state": seed(self.random_state)})
+        parameters = self._shared_parameters()
+        parameters["random_state"] = seed(self.random_state)  # The same in the folds and the refit.
+        return ORKCCA(**parameters)
 
     def _grid(self, plain: Any, views: Views) -> tuple[list[dict[str, Any]], list[Any]]:
         gammas, grid = self.gammas, self.regularizations
@@ -231,5 +240,7 @@ class ORKCCACV(_Search, KernelModel):
         if grid is None:
             powers = range(-5, 1) if self.penalty == "rkhs" else range(-6, 0)
             grid = [(x * 10.0**power, y * 10.0**power) for power in powers]
-        settings = [{"gamma": g} for g in _candidates("gammas", "median" if gammas is None else gammas)]
+        settings = [
+            {"gamma": g} for g in _candidates("gammas", "median" if gammas is None else gammas)
+        ]
         return settings, _candidates("regularizations", grid)

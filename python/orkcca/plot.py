@@ -45,7 +45,8 @@ def variates(
     u, v = (np.asarray(view)[:, pair] for view in model.transform(X, Y))
     r = model.summary(X, Y).correlations["held-out"][pair]
     ax = _axes(ax)
-    ax.scatter(u, v, **{"s": float(np.clip(4000 / len(u), 3, 30)), "alpha": 0.8} | scatter)
+    style: dict[str, Any] = {"s": np.clip(4000 / len(u), 3, 30), "alpha": 0.8}
+    ax.scatter(u, v, **style | scatter)
     ax.set(xlabel="X variate", ylabel="Y variate", title=f"Pair {pair + 1}: r = {r:.3f}")
     return ax
 
@@ -121,11 +122,22 @@ def correlation_circle(
     # Names stand in a column on each side, so that none covers another.
     for side in (-1, 1):
         column = sorted(entry for entry in named if (entry[1] >= 0) == (side > 0))
-        heights = _spread(np.array([entry[0] for entry in column]), min(0.11, 2.2 / (len(column) + 1)))
+        heights = _spread(
+            np.array([entry[0] for entry in column]), min(0.11, 2.2 / (len(column) + 1))
+        )
         for (y, x, name, color), height in zip(column, heights, strict=True):
             ax.plot([x, 1.1 * side], [y, height], color=color, linewidth=0.4)
             align = "left" if side > 0 else "right"
-            ax.text(1.12 * side, height, name, color=color, ha=align, va="center", size="x-small", parse_math=False)
+            ax.text(
+                1.12 * side,
+                height,
+                name,
+                color=color,
+                ha=align,
+                va="center",
+                size="x-small",
+                parse_math=False,
+            )
     for radius in (0.5, 1):
         ax.add_patch(Circle((0, 0), radius, fill=False, color="0.7", linewidth=0.8))
     ax.set(xlim=(-2.1, 2.1), ylim=(-1.2, 1.2), aspect="equal", xticks=[-1, 0, 1], yticks=[-1, 0, 1])
@@ -137,7 +149,7 @@ def correlation_circle(
 def _short(value: Any) -> str:
     if isinstance(value, tuple):
         return ", ".join(map(_short, value))
-    return value if isinstance(value, str) else f"{value:.2g}"
+    return value if isinstance(value, str) else f"{float(f'{value:.2g}'):g}"
 
 
 def tuning(search: ORCCACV | ORKCCACV, *, ax: Axes | None = None) -> Axes:

@@ -21,7 +21,8 @@ Fold resample(const std::vector<Indices>& groups, Random& random) {
     fold.train.insert(fold.train.end(), groups[group].begin(), groups[group].end());
   }
   for (std::size_t group = 0; group < groups.size(); ++group) {
-    if (!drawn[group]) fold.test.insert(fold.test.end(), groups[group].begin(), groups[group].end());
+    if (!drawn[group])
+      fold.test.insert(fold.test.end(), groups[group].begin(), groups[group].end());
   }
   return fold;
 }

@@ -42,7 +42,8 @@ class Shuffler {
     for (const Pool& pool : pools_) {
       const Indices from = random.permutation(count_of(pool));
       for (std::size_t unit = 0; unit < pool.size(); ++unit) {
-        for (std::size_t i = 0; i < pool[unit].size(); ++i) order[pool[unit][i]] = pool[from[unit]][i];
+        for (std::size_t i = 0; i < pool[unit].size(); ++i)
+          order[pool[unit][i]] = pool[from[unit]][i];
       }
     }
     return order;
@@ -72,8 +73,8 @@ PerView<Matrix> residual_rows(const Views& data, const Data& confounds, Workers&
   const LinearFeatures spanned(scatter, 0, true, workers);
   if (spanned.rank() > 0) append_columns(design, spanned.frame());
   const Index kept = n - spanned.rank();
-  require(kept >= 3, "the confounds have rank ", spanned.rank(), ", which leaves too few of the ", n,
-          " rows to permute");
+  require(kept >= 3, "the confounds have rank ", spanned.rank(), ", which leaves too few of the ",
+          n, " rows to permute");
   const Qr explained(design, workers), mean(Matrix::Ones(kept, 1), workers);
   PerView<Matrix> rows;
   for (const int view : kViews) {
@@ -89,7 +90,8 @@ PerView<Matrix> residual_rows(const Views& data, const Data& confounds, Workers&
     // What is left of a column that the confounds explain is rounding.
     const Vector after = column_norms(rows[view]);
     for (Index j = 0; j < after.size(); ++j) {
-      const double rounding = 1e-13 * before[j] + kEpsilon * std::abs(anchor[j]) * std::sqrt(real(n));
+      const double rounding =
+          1e-13 * before[j] + kEpsilon * std::abs(anchor[j]) * std::sqrt(real(n));
       if (after[j] <= rounding) rows[view].col(j).setZero();
     }
   }
@@ -105,7 +107,8 @@ PerView<RowMatrix> canonical_features(Problem& problem, const Views& data, Index
                  "a permutation test on these features", "set or lower max_rank");
   PerView<RowMatrix> features;
   for (const int view : kViews) {
-    features[view] = Projector(std::move(whitening[view])).apply(*data[view], kViewName[view], workers);
+    features[view] =
+        Projector(std::move(whitening[view])).apply(*data[view], kViewName[view], workers);
   }
   const SingularTriplets top =
       largest_singular(product(features.x.transpose(), features.y, workers), pairs, workers);
@@ -154,6 +157,11 @@ PermutationResult test_rows(const Data& x, const Data& y, const Options& options
     const Indices order = shuffler.draw(Random(test.random_state, number));
     null.row(number) = step_down_roots(features.x, take_rows(features.y, order), pairs, workers);
   });
+  // Each earlier pair takes a dimension from the rows as they are, but not from permuted rows.
+  const double freedom = real(x.rows() - 1);
+  for (Index j = 1; j < pairs; ++j) {
+    null.col(j) = (null.col(j) * std::sqrt(freedom / (freedom - real(j)))).cwiseMin(1);
+  }
   PermutationResult result{{},
                            {correlations.data(), correlations.data() + pairs},
                            {observed.data(), observed.data() + pairs},

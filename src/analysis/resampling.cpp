@@ -31,12 +31,13 @@ void require_usable(const Data& x, const Data& y, const Options& options, Worker
 }
 
 std::vector<Indices> groups_of(const Indices& labels, Index rows) {
-  require(labels.empty() || count_of(labels) == rows, "blocks has ", labels.size(),
-          " labels for ", rows, " rows");
+  require(labels.empty() || count_of(labels) == rows, "blocks has ", labels.size(), " labels for ",
+          rows, " rows");
   std::map<Index, Index> numbers;
   std::vector<Indices> groups;
   for (Index i = 0; i < rows; ++i) {
-    const auto [entry, is_new] = numbers.try_emplace(labels.empty() ? i : labels[i], count_of(groups));
+    const auto [entry, is_new] =
+        numbers.try_emplace(labels.empty() ? i : labels[i], count_of(groups));
     if (is_new) groups.emplace_back();
     groups[entry->second].push_back(i);
   }

@@ -21,7 +21,8 @@ using Variates = std::vector<PerView<Matrix>>;
 std::vector<PerView<Projection>> solve_grid(const PerView<Data>& train, const Options& options,
                                             const Grid& grid, Workers& workers) {
   PerView<double> least = grid[0];
-  for (const auto& values : grid) least = {std::min(least.x, values.x), std::min(least.y, values.y)};
+  for (const auto& values : grid)
+    least = {std::min(least.x, values.x), std::min(least.y, values.y)};
   const auto problem = pose(train.x, train.y, options, {least}, workers);
   Indices order = sequence(count_of(grid));
   std::stable_sort(order.begin(), order.end(),
@@ -30,7 +31,8 @@ std::vector<PerView<Projection>> solve_grid(const PerView<Data>& train, const Op
   for (const Index candidate : order) {
     Solution solution = problem->solve(grid[candidate], workers);
     for (const int view : kViews) {
-      if (Settings(options).whiten) solution.projections[view].rescale(inverse_or_zero(solution.deviations[view]));
+      if (Settings(options).whiten)
+        solution.projections[view].rescale(inverse_or_zero(solution.deviations[view]));
     }
     projections[candidate] = std::move(solution.projections);
   }
@@ -70,8 +72,9 @@ void project_grid(const std::vector<PerView<Projection>>& projections, const Per
 Matrix pooled_scores(const Data& x, const Data& y, const Options& options, const Grid& grid,
                      const std::vector<Fold>& folds, Workers& workers) {
   Variates reference(grid.size());
-  project_grid(solve_grid({x, y}, options, grid, workers), {x, y}, workers,
-               [&](Index candidate, PerView<Matrix> found) { reference[candidate] = std::move(found); });
+  project_grid(
+      solve_grid({x, y}, options, grid, workers), {x, y}, workers,
+      [&](Index candidate, PerView<Matrix> found) { reference[candidate] = std::move(found); });
   const Index pairs = reference[0].x.cols();
   Indices first{0};
   for (const Fold& fold : folds) first.push_back(first.back() + count_of(fold.test));
@@ -86,8 +89,9 @@ Matrix pooled_scores(const Data& x, const Data& y, const Options& options, const
       const Index count = std::min(pairs, found.x.cols());
       Vector agreement = Vector::Zero(count);
       for (const int view : kViews) {
-        agreement += paired_correlations(found[view].topLeftCorner(train, count),
-                                         take_rows(reference[candidate][view], fold.train).leftCols(count));
+        agreement +=
+            paired_correlations(found[view].topLeftCorner(train, count),
+                                take_rows(reference[candidate][view], fold.train).leftCols(count));
       }
       const Vector signs = agreement.unaryExpr([](double a) { return a < 0 ? -1.0 : 1.0; });
       for (const int view : kViews) {
@@ -99,7 +103,8 @@ Matrix pooled_scores(const Data& x, const Data& y, const Options& options, const
                  select(x, y, options, both, fold.train), workers, pool);
   });
   Matrix scores(grid.size(), 1);
-  for (Index i = 0; i < scores.rows(); ++i) scores(i) = paired_correlations(pooled[i].x, pooled[i].y).mean();
+  for (Index i = 0; i < scores.rows(); ++i)
+    scores(i) = paired_correlations(pooled[i].x, pooled[i].y).mean();
   return scores;
 }
 
@@ -152,7 +157,8 @@ NaturalScale natural_scale(const Data& x, const Data& y, const Options& options,
     // The trace of K / n, or of K^2 / n, from a few hundred rows.
     Indices some = Random(0).permutation(x.rows());
     some.resize(std::min<Index>(x.rows(), 400));
-    const TrainingKernel among(resolved, read_all(select(x, y, options, some, some)[view], name, workers), name, workers);
+    const TrainingKernel among(
+        resolved, read_all(select(x, y, options, some, some)[view], name, workers), name, workers);
     RowMatrix gram(among.size(), among.size());
     among.basis()->evaluate(among.prepared(), 0, gram, workers);
     const Vector means = gram.rowwise().mean();

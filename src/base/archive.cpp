@@ -24,7 +24,8 @@ constexpr std::array<std::uint32_t, 256> crc_table() {
 std::uint32_t checksum(std::string_view bytes) {
   static constexpr auto table = crc_table();
   std::uint32_t crc = 0xffffffff;
-  for (const char byte : bytes) crc = table[(crc ^ static_cast<unsigned char>(byte)) & 255] ^ crc >> 8;
+  for (const char byte : bytes)
+    crc = table[(crc ^ static_cast<unsigned char>(byte)) & 255] ^ crc >> 8;
   return ~crc;
 }
 
@@ -73,8 +74,9 @@ std::string_view unseal(const Content& content, std::string_view envelope) {
   require<BadFile>(envelope.size() >= size, "the file is truncated: it has ", envelope.size(),
                    " of ", size, " bytes");
   const std::string_view checked = envelope.substr(0, envelope.size() - kChecksumSize);
-  require<BadFile>(envelope.size() == size && word_at(envelope, checked.size()) == checksum(checked),
-                   "the file is damaged: its checksum does not match");
+  require<BadFile>(
+      envelope.size() == size && word_at(envelope, checked.size()) == checksum(checked),
+      "the file is damaged: its checksum does not match");
   return checked.substr(kHeaderSize);
 }
 

@@ -64,7 +64,7 @@ class Archive {
   Index count(Index current, std::size_t bytes) {
     transfer(current);
     require_intact(!Reading || static_cast<std::size_t>(current) <= input_.size() / bytes,
-          "a size exceeds the file");
+                   "a size exceeds the file");
     return current;
   }
 

@@ -106,14 +106,13 @@ void require_memory(double doubles, const std::string& what, const std::string& 
                       way_out));
 }
 
-void prefer_huge_pages([[maybe_unused]] double* buffer, [[maybe_unused]] std::ptrdiff_t count) {
+void prefer_huge_pages([[maybe_unused]] const void* first, [[maybe_unused]] const void* end) {
 #ifdef MADV_HUGEPAGE
-  if (count < (1 << 19)) return;
   // Whole pages, from the one that holds the allocator's header: a mapping that stays in one piece
   // can still grow in place.
   const auto page = static_cast<std::uintptr_t>(sysconf(_SC_PAGESIZE));
-  const std::uintptr_t first = reinterpret_cast<std::uintptr_t>(buffer) / page * page;
-  madvise(reinterpret_cast<void*>(first), reinterpret_cast<std::uintptr_t>(buffer + count) - first,
+  const std::uintptr_t start = reinterpret_cast<std::uintptr_t>(first) / page * page;
+  madvise(reinterpret_cast<void*>(start), reinterpret_cast<std::uintptr_t>(end) - start,
           MADV_HUGEPAGE);
 #endif
 }

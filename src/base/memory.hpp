@@ -17,6 +17,11 @@ void require_memory(double doubles, const std::string& what, const std::string& 
 
 /// Asks for huge pages behind a fresh buffer: with small ones, first touching it takes longer than
 /// filling it.
-void prefer_huge_pages(double* buffer, std::ptrdiff_t count);
+void prefer_huge_pages(const void* first, const void* end);
+
+template <class T>
+void prefer_huge_pages(const T* buffer, std::ptrdiff_t count) {
+  if (count * sizeof(T) >= (4 << 20)) prefer_huge_pages(buffer, buffer + count);
+}
 
 }  // namespace orkcca::detail

@@ -61,7 +61,13 @@ inline Matrix take_columns(const Matrix& matrix, const Indices& columns) {
 template <class Dense>
 Dense take_rows(const Dense& matrix, const Indices& rows) {
   Dense taken(count_of(rows), matrix.cols());
-  for (Index i = 0; i < taken.rows(); ++i) taken.row(i) = matrix.row(rows[i]);
+  if constexpr (Dense::IsRowMajor) {
+    for (Index i = 0; i < taken.rows(); ++i) taken.row(i) = matrix.row(rows[i]);
+  } else {
+    for (Index j = 0; j < taken.cols(); ++j) {
+      for (Index i = 0; i < taken.rows(); ++i) taken(i, j) = matrix(rows[i], j);
+    }
+  }
   return taken;
 }
 

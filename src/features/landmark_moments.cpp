@@ -1,5 +1,6 @@
 #include "features/landmark_moments.hpp"
 
+#include "base/memory.hpp"
 #include "linalg/backend.hpp"
 #include "linalg/products.hpp"
 #include "linalg/triangular.hpp"
@@ -13,38 +14,28 @@ class FeatureWriter {
  public:
   FeatureWriter(const Landmarks& landmarks, Workers& workers)
       : map_(landmarks.map),
+        basis_(landmarks.coarse ? map_.basis->rough() : *map_.basis),
         subtracted_(map_.baseline + product(map_.triangle, landmarks.center, workers)) {
     if constexpr (std::is_same_v<T, float>) {
       inverse_ = inverse_of_lower(map_.triangle, workers).cast<float>();
-      const Basis& basis = *map_.basis;
-      // Then rounding the rows costs the kernel no more than rounding its values does.
-      const bool near_center = basis.kernel().expand && *basis.kernel().spec.gamma * basis.rows().rowwise().squaredNorm().maxCoeff() < 4 && std::abs(std::log10(*basis.kernel().spec.gamma)) < 20;
-      if (near_center) rows_ = map_.basis->rows().cast<float>();
     }
   }
 
   /// One column of `out` per row. Returns the rows' share of the trace of the anchored kernel.
   double write(RowMatrix rows, Strided<T> out, Workers& workers) const {
-    const Basis& basis = *map_.basis;
-    const Index rank = map_.rank();
-    basis.kernel().prepare(rows);
-    RowMatrix values(rows.rows(), rank + 1);
-    if (rows_.size() > 0) {
-      Eigen::MatrixXf products(rank + 1, rows.rows());
-      backend::multiply<float>(1, rows_, Eigen::MatrixXf(rows.transpose().cast<float>()), 0, products);
+    const Index rank = map_.rank(), step = basis_.block_width();
+    basis_.kernel().prepare(rows);
+    // The anchor is the last basis row, so the blocks go from last to first.
+    RowMatrix values(rows.rows(), std::min(step, rank + 1));
+    Vector to_anchor;
+    for (Index first = rank / step * step; first >= 0; first -= step) {
+      const Index count = std::min(step, rank + 1 - first);
+      basis_.evaluate(rows, first, values.leftCols(count), workers);
+      if (to_anchor.size() == 0) to_anchor = values.col(count - 1);
       for (Index i = 0; i < rows.rows(); ++i) {
-        basis.from_products(&rows(i, 0), products.col(i).cast<double>(), &values(i, 0), workers);
-      }
-    } else {
-      constexpr Index kCached = 216;
-      for (Index first = 0; first <= rank; first += kCached) {
-        basis.evaluate(rows, first, values.middleCols(first, std::min(kCached, rank + 1 - first)),
-                       workers);
-      }
-    }
-    for (Index i = 0; i < rows.rows(); ++i) {
-      for (Index j = 0; j < rank; ++j) {
-        out.at(0, i)[j] = static_cast<T>(values(i, j) - values(i, rank) - subtracted_[j]);
+        for (Index j = first; j < std::min(first + count, rank); ++j) {
+          out.at(0, i)[j] = static_cast<T>(values(i, j - first) - to_anchor[i] - subtracted_[j]);
+        }
       }
     }
     if constexpr (std::is_same_v<T, float>) {
@@ -53,16 +44,17 @@ class FeatureWriter {
       solve_triangular(map_.triangle, out, workers);
     }
     const auto diagonal = [&](const RowMatrix& of) {
-      return kernel_diagonal(basis.kernel(), of, basis.name(), workers).sum();
+      return kernel_diagonal(basis_.kernel(), of, basis_.name(), workers).sum();
     };
-    return diagonal(rows) - 2 * values.col(rank).sum() +
-           real(rows.rows()) * diagonal(basis.rows().bottomRows(1));
+    return diagonal(rows) - 2 * to_anchor.sum() +
+           real(rows.rows()) * diagonal(basis_.rows().bottomRows(1));
   }
 
  private:
   const NystromMap& map_;
+  Basis basis_;
   Vector subtracted_;
-  Eigen::MatrixXf inverse_, rows_;
+  Eigen::MatrixXf inverse_;
 };
 
 template <class T>
@@ -74,13 +66,15 @@ Matrix moments_in(const Views& data, const PerView<Landmarks>& landmarks, Worker
   const auto add = [&](Index first, Index count, Matrix& sum) {
     workers.report("landmark route", real(first) / real(n));
     Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic> features(size, count);
+    prefer_huge_pages(features.data(), features.size());
     features.bottomRows(1).setOnes();
     Matrix traces(2, ceil_div(count, kPiece));
     workers.each(traces.size(), [&](Index task) {
       const int view = static_cast<int>(task % 2);
       const Index start = task / 2 * kPiece, rows = std::min(kPiece, count - start);
-      traces(task) = writers[view].write(read_rows(*data[view], kViewName[view], first + start, rows),
-                                         features.block(view * rank.x, start, rank[view], rows), workers);
+      traces(task) =
+          writers[view].write(read_rows(*data[view], kViewName[view], first + start, rows),
+                              features.block(view * rank.x, start, rank[view], rows), workers);
     });
     sum.col(size).head(2) += traces.rowwise().sum();
     if constexpr (std::is_same_v<T, float>) {
@@ -96,8 +90,8 @@ Matrix moments_in(const Views& data, const PerView<Landmarks>& landmarks, Worker
 
 Matrix landmark_moments(const Data& x, const Data& y, const PerView<Landmarks>& landmarks,
                         Workers& workers) {
-  const bool coarse = landmarks.x.coarse && landmarks.y.coarse;
-  return (coarse ? moments_in<float> : moments_in<double>)({&x, &y}, landmarks, workers);
+  return (landmarks.x.coarse ? moments_in<float> : moments_in<double>)({&x, &y}, landmarks,
+                                                                       workers);
 }
 
 }  // namespace orkcca::detail

@@ -9,7 +9,8 @@ struct Landmarks {
   NystromMap map;
   Vector center;  ///< The mean of the landmarks' own features, which is near that of all rows.
   /// Whether the landmarks are so well separated that the features may be multiplied in single
-  /// precision. Its rounding is then some 1e-4 of what the landmarks leave out anyway.
+  /// precision. That moves mu by about 1e-6, far less than leaving out the other rows does. It is
+  /// the same for both views.
   bool coarse = false;
 };
 

@@ -24,8 +24,8 @@ Indices choose_pivots(const Matrix& gram, const Vector& least, Index most, Matri
     residual[best] = 0;
     pivots.push_back(best);
   }
-  triangle = take_rows<Matrix>(factor.leftCols(count_of(pivots)), pivots)
-                 .triangularView<Eigen::Lower>();
+  triangle =
+      take_rows<Matrix>(factor.leftCols(count_of(pivots)), pivots).triangularView<Eigen::Lower>();
   return pivots;
 }
 
@@ -84,8 +84,9 @@ void PivotedCholesky::grow(Index most, double negligible, Workers& workers) {
   const Index count = count_of(candidates);
   const Matrix known = take_rows(factor_, candidates);
   Matrix gram(count, count);
-  kernel_.basis()->subset(candidates).evaluate(take_rows(kernel_.prepared(), candidates), 0,
-                                               gram.transpose(), workers);
+  kernel_.basis()
+      ->subset(candidates)
+      .evaluate(take_rows(kernel_.prepared(), candidates), 0, gram.transpose(), workers);
   const Vector to_anchor = take_rows(to_anchor_, candidates);
   gram.colwise() -= to_anchor;
   gram.rowwise() -= to_anchor.transpose();
@@ -107,10 +108,12 @@ void PivotedCholesky::grow(Index most, double negligible, Workers& workers) {
 
 /// A row's residual is its kernel value less a combination w of the pivots', so it inherits their
 /// rounding, times w^2.
-Vector PivotedCholesky::rounding_of(const Indices& rows, Matrix factor_rows, Workers& workers) const {
+Vector PivotedCholesky::rounding_of(const Indices& rows, Matrix factor_rows,
+                                    Workers& workers) const {
   const Vector own = take_rows(noise_, rows);
   if (residual_[rows[0]] > 1e6 * own[0]) return own;
-  solve_triangular(triangle_.transpose(), factor_rows.transpose(), workers);
+  const Matrix triangle = take_rows(factor_, pivots_);
+  solve_triangular(triangle.transpose(), factor_rows.transpose(), workers);
   return own + 4 * kEpsilon * factor_rows.cwiseAbs2() * take_rows(magnitude_, pivots_);
 }
 
@@ -146,12 +149,11 @@ void PivotedCholesky::add_columns(const Indices& pivots, const Matrix& triangle,
 
   explained_.conservativeResize(old + added);
   explained_.tail(added) = explained.rowwise().sum();
-  triangle_.conservativeResizeLike(Matrix::Zero(old + added, old + added));
-  triangle_.bottomLeftCorner(added, old) = known;
-  triangle_.bottomRightCorner(added, added) = triangle;
   for (Index j = 0; j < added; ++j) {
     residual_[pivots[j]] = 0;
-    smallest_pivot_ = std::min(smallest_pivot_, std::pow(triangle(j, j), 2) / magnitude_[pivots[j]]);
+    factor_.row(pivots[j]).tail(added) = triangle.row(j);
+    smallest_pivot_ =
+        std::min(smallest_pivot_, std::pow(triangle(j, j), 2) / magnitude_[pivots[j]]);
     pivots_.push_back(pivots[j]);
   }
   // A negative residual shows how far the kernel's values can be trusted.
@@ -170,7 +172,8 @@ double PivotedCholesky::remainder_at(Index rank) const {
 NystromMap PivotedCholesky::map() const {
   Indices rows = pivots_;
   rows.push_back(anchor_);
-  return {std::make_shared<const Basis>(kernel_.basis()->subset(rows)), triangle_,
+  return {std::make_shared<const Basis>(kernel_.basis()->subset(rows)),
+          take_rows(factor_, pivots_).triangularView<Eigen::Lower>(),
           take_rows(to_anchor_, pivots_).array() - to_anchor_[anchor_]};
 }
 

@@ -40,7 +40,7 @@ class PivotedCholesky {
   double smallest_pivot() const { return smallest_pivot_; }
 
   NystromMap map() const;
-  /// Hands over L, after which only the constant members may be used.
+  /// Hands over L, after which neither grow() nor map() may be called.
   Matrix release() { return std::move(factor_); }
 
  private:
@@ -52,7 +52,7 @@ class PivotedCholesky {
   Index anchor_ = 0;
   Vector explained_;  ///< The squared length of each column.
   Vector to_anchor_, magnitude_, noise_, residual_;
-  Matrix factor_, triangle_;
+  Matrix factor_;
   Indices pivots_;
   double remainder_ = 0, smallest_pivot_ = 1, deficit_ = 0;
   Random random_{0};

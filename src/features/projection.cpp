@@ -14,18 +14,18 @@ Projector::Projector(Projection projection)
     : projection_(std::move(projection)), packed_(projection_.weights) {}
 
 RowMatrix Projector::apply(RowMatrix rows, Workers& workers) const {
-  constexpr Index kDepth = 192;
   const Simd& simd = simd_for(workers);
   const Basis* basis = projection_.basis.get();
+  const Index step = basis ? basis->block_width() : 192;
   if (basis) {
     basis->kernel().prepare(rows);
   } else {
     rows.rowwise() -= projection_.center.transpose();
   }
   RowMatrix sums = RowMatrix::Zero(rows.rows(), whole_panels(outputs()));
-  RowMatrix values(basis ? rows.rows() : 0, kDepth);
-  for (Index first = 0; first < packed_.depth(); first += kDepth) {
-    const Index count = std::min(kDepth, packed_.depth() - first);
+  RowMatrix values(basis ? rows.rows() : 0, step);
+  for (Index first = 0; first < packed_.depth(); first += step) {
+    const Index count = std::min(step, packed_.depth() - first);
     if (basis) {
       workers.poll();
       basis->evaluate(rows, first, values.leftCols(count), workers);
@@ -47,7 +47,8 @@ void Projector::apply(const Data& data, const char* name, double* out, Workers& 
       const Index rows = std::min(step, first + count - row);
       RowMatrix result = apply(read_rows(data, name, row, rows), workers);
       if (then) result = then->apply(std::move(result), workers);
-      require(result.allFinite(), "the values of ", name, " are so large that the result overflows");
+      require(result.allFinite(), "the values of ", name,
+              " are so large that the result overflows");
       std::copy_n(result.data(), result.size(), out + row * width);
     }
   });
@@ -66,10 +67,11 @@ StoredProjection::StoredProjection(const Projection& projection)
 
 Projection StoredProjection::restore(Index inputs, Index outputs, const KernelFunction& function,
                                      const char* name) const {
-  require_intact(inputs > 0 && outputs > 0 && weights.cols() == outputs && offset.size() == outputs &&
-            weights.rows() == (basis ? basis->rows.rows() : inputs) && weights.rows() > 0 &&
-            center.size() == (basis ? 0 : inputs),
-        "a projection has the wrong shape");
+  require_intact(inputs > 0 && outputs > 0 && weights.cols() == outputs &&
+                     offset.size() == outputs &&
+                     weights.rows() == (basis ? basis->rows.rows() : inputs) &&
+                     weights.rows() > 0 && center.size() == (basis ? 0 : inputs),
+                 "a projection has the wrong shape");
   return {basis ? basis->restore(inputs, function, name) : nullptr, center, weights, offset};
 }
 
@@ -77,11 +79,12 @@ std::shared_ptr<const Basis> StoredBasis::restore(Index inputs, const KernelFunc
                                                   const char* name) const {
   const bool precomputed = kernel.spec.type == KernelType::precomputed;
   require_intact(kernel.shift.size() == inputs && kernel.factor.size() == inputs &&
-            rows.cols() == (precomputed ? 1 : inputs),
-        "a kernel has the wrong shape");
+                     rows.cols() == (precomputed ? 1 : inputs),
+                 "a kernel has the wrong shape");
   require_intact(!precomputed || (rows.minCoeff() >= 0 && rows.maxCoeff() < real(inputs)),
-        "a training row's number is out of range");
-  require_intact(has_width(kernel.spec) == (kernel.spec.gamma.value_or(0) > 0), "a kernel has no width");
+                 "a training row's number is out of range");
+  require_intact(has_width(kernel.spec) == (kernel.spec.gamma.value_or(0) > 0),
+                 "a kernel has no width");
   require_intact(kernel.spec.type != KernelType::callable || function, "a kernel has no function");
   ViewKernel whole = kernel;
   whole.spec.function = function;

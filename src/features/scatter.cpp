@@ -183,12 +183,13 @@ Scatter Scatter::merged(const Scatter& other, Workers& workers) const {
   // The difference of the means adds one row to the two roots.
   const double share = real(other.rows) / real(rows + other.rows);
   const Vector step = (other.anchor - anchor) + (other.offset - offset);
-  Scatter both{rows + other.rows,
-               cols,
-               names,
-               anchor,
-               offset + share * step,
-               stacked(stacked(root, other.root), std::sqrt(real(rows) * share) * step.transpose())};
+  Scatter both{
+      rows + other.rows,
+      cols,
+      names,
+      anchor,
+      offset + share * step,
+      stacked(stacked(root, other.root), std::sqrt(real(rows) * share) * step.transpose())};
   if (both.root.rows() > 2 * both.root.cols()) both.root = Qr(std::move(both.root), workers).r();
   require_in_range(both);
   return both;

@@ -2,6 +2,7 @@
 
 #include "base/check.hpp"
 #include "kernels/median.hpp"
+#include "linalg/backend.hpp"
 #include "linalg/products.hpp"
 #include "linalg/spectral.hpp"
 #include "simd/dispatch.hpp"
@@ -31,6 +32,16 @@ double power(double base, Index exponent) {
 Data as_data(In rows) {
   constexpr Index size = sizeof(double);
   return {rows.data, rows.rows, rows.cols, rows.stride * size, size};
+}
+
+/// basis rows', one column per row.
+Eigen::MatrixXf single_products(Strided<const float> basis, In rows) {
+  Eigen::MatrixXf columns(rows.cols, rows.rows), products(basis.rows, rows.rows);
+  for (Index i = 0; i < rows.rows; ++i) {
+    columns.col(i) = Eigen::Map<const Vector>(rows.at(i, 0), rows.cols).cast<float>();
+  }
+  backend::multiply<float>(1, basis, columns, 0, products);
+  return products;
 }
 
 bool is_exponential(const Kernel& kernel) {
@@ -99,6 +110,8 @@ Basis::Basis(ViewKernel kernel, RowMatrix rows, const char* name)
   for (Index i = 0; i < size(); ++i) norms_[i] = squared_length(&rows_(i, 0), rows_.cols());
 }
 
+Index Basis::block_width() const { return is_rough() ? 1056 : 192; }
+
 void Basis::evaluate(In prepared, Index first, Out out, const Workers& workers,
                      double minus) const {
   const Kernel& spec = kernel_.spec;
@@ -107,10 +120,17 @@ void Basis::evaluate(In prepared, Index first, Out out, const Workers& workers,
   // A few rows at a time, so that their sums are finished while they are in the nearest cache.
   const Index step = is_supplied(spec) ? out.rows : std::min<Index>(12, out.rows);
   RowMatrix sums(step, is_supplied(spec) ? out.cols : whole_panels(out.cols));
+  const Eigen::MatrixXf single =
+      is_rough() ? single_products(single_.middleRows(first, out.cols), prepared)
+                 : Eigen::MatrixXf();
   for (Index row = 0; row < out.rows; row += step) {
     const In rows = prepared.middle_rows(row, std::min(step, out.rows - row));
     if (spec.type == KernelType::callable) {
       spec.function(as_data(rows), as_data(rows_.middleRows(first, out.cols)), sums.data());
+    } else if (is_rough()) {
+      sums.setZero();
+      sums.topLeftCorner(rows.rows, out.cols) =
+          single.middleCols(row, rows.rows).transpose().cast<double>();
     } else if (spec.type != KernelType::precomputed) {
       packed_.pair(simd, exponential && !kernel_.expand ? distance_of(spec) : Pairing::product,
                    rows, first, out.cols, sums);
@@ -119,8 +139,8 @@ void Basis::evaluate(In prepared, Index first, Out out, const Workers& workers,
       double* values = out.at(row + i, 0);
       if (exponential) {
         const double norm = kernel_.expand ? squared_length(rows.at(i, 0), rows.cols) : 0;
-        simd.decay({&sums(i, 0), kernel_.expand ? &norms_[first] : nullptr, norm, *spec.gamma, minus,
-                    out.cols, values});
+        simd.decay({&sums(i, 0), kernel_.expand ? &norms_[first] : nullptr, norm, *spec.gamma,
+                    minus, out.cols, values});
         continue;
       }
       bool in_range = true;
@@ -141,10 +161,13 @@ void Basis::evaluate(In prepared, Index first, Out out, const Workers& workers,
   }
 }
 
-void Basis::from_products(const double* prepared, Vector products, double* out, const Workers& workers) const {
-  products.conservativeResizeLike(Vector::Zero(norms_.size()));
-  simd_for(workers).decay({products.data(), norms_.data(), squared_length(prepared, rows_.cols()),
-                           *kernel_.spec.gamma, 1, size(), out});
+Basis Basis::rough() const {
+  Basis copy = *this;
+  const double gamma = kernel_.spec.gamma.value_or(0);
+  if (kernel_.expand && gamma * norms_.maxCoeff() < 4 && gamma > 1e-20 && gamma < 1e20) {
+    copy.single_ = rows_.cast<float>();
+  }
+  return copy;
 }
 
 TrainingKernel::TrainingKernel(const ViewKernel& kernel, RowMatrix rows, const char* name,

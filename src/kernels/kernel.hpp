@@ -42,15 +42,21 @@ class Basis {
   /// multiple of kPanel. `minus` is what the exponential kernels lose.
   void evaluate(In prepared, Index first, Out out, const Workers& workers, double minus = 1) const;
 
-  /// The same for one row of an expanded RBF kernel, given its products with all the basis rows.
-  void from_products(const double* prepared, Vector products, double* out, const Workers& workers) const;
+  /// A copy whose products go to BLAS in single precision, if that costs the kernel no more than
+  /// rounding its values to single precision would.
+  Basis rough() const;
+  /// How many basis rows to evaluate against at a time.
+  Index block_width() const;
 
  private:
+  bool is_rough() const { return single_.size() > 0; }
+
   ViewKernel kernel_;
   RowMatrix rows_;
   const char* name_;
   Panels packed_;
   Vector norms_;
+  Eigen::MatrixXf single_;
 };
 
 /// A view's training rows, between any of which the kernel can be evaluated.

@@ -63,12 +63,13 @@ double median_distance(const RowMatrix& rows, const Vector& counts, Pairing dist
   };
 
   // A histogram narrows the search to a bin or two. The longest strips go first.
-  const Matrix weights = sum_over(strips, 1, kBins, 1, workers, [&](Index turn, Index, Matrix& sum) {
-    const Index first = (strips - 1 - turn) * kStrip, count = std::min(kStrip, n - first);
-    packed.pair(simd_for(workers), distance, rows.middleRows(first, count), 0, first + count,
-                strip(first));
-    each_pair(first, count, [&](double value, double weight) { sum(bin_of(value)) += weight; });
-  });
+  const Matrix weights =
+      sum_over(strips, 1, kBins, 1, workers, [&](Index turn, Index, Matrix& sum) {
+        const Index first = (strips - 1 - turn) * kStrip, count = std::min(kStrip, n - first);
+        packed.pair(simd_for(workers), distance, rows.middleRows(first, count), 0, first + count,
+                    strip(first));
+        each_pair(first, count, [&](double value, double weight) { sum(bin_of(value)) += weight; });
+      });
   const double total = weights.sum();
   if (total == 0) return 0;
   const double low_rank = std::floor((total + 1) / 2), high_rank = std::floor(total / 2) + 1;

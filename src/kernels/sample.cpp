@@ -62,7 +62,8 @@ RowSample RowSample::of(const Data& data, const char* name, const Columns& colum
     const Index rows = std::min(kBatch, data.rows() - batch);
     workers.ranges(rows, rows_per_block(data.cols()), [&](Index first, Index count) {
       RowMatrix block = read_rows(data, name, batch + first, count);
-      for (Index i = 0; i < count; ++i) hashes[first + i].second = hash(&block(i, 0), data.cols(), seed);
+      for (Index i = 0; i < count; ++i)
+        hashes[first + i].second = hash(&block(i, 0), data.cols(), seed);
       columns.center_and_scale(block, unit);
       for (Index i = 0; i < count; ++i) {
         const double distance = static_cast<float>(block.row(i).squaredNorm());  // Hides rounding.

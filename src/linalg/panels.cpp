@@ -21,13 +21,15 @@ void Panels::pair(const Simd& simd, Pairing pairing, In a, Index first, Index co
   const Index step = ceil_div(depth(), ceil_div(depth(), kCachedDepth));
   for (Index t = 0; t < depth(); t += step) {
     simd.accumulate({pairing, t > 0, a.rows, std::min(step, depth() - t), ceil_div(count, kPanel),
-                     a.data + t, a.stride, 1, &values_(t * kPanel, first / kPanel), values_.rows(), kPanel, out.data, out.stride, kPanel});
+                     a.data + t, a.stride, 1, &values_(t * kPanel, first / kPanel), values_.rows(),
+                     kPanel, out.data, out.stride, kPanel});
   }
 }
 
 void Panels::add_product(const Simd& simd, In a, Index first, Out out) const {
   simd.accumulate({Pairing::product, true, a.rows, a.cols, values_.cols(), a.data, a.stride, 1,
-                   &values_(first * kPanel, 0), values_.rows(), kPanel, out.data, out.stride, kPanel});
+                   &values_(first * kPanel, 0), values_.rows(), kPanel, out.data, out.stride,
+                   kPanel});
 }
 
 }  // namespace orkcca::detail

@@ -1,5 +1,6 @@
 #include "linalg/products.hpp"
 
+#include "base/memory.hpp"
 #include "linalg/backend.hpp"
 #include "simd/dispatch.hpp"
 
@@ -10,6 +11,13 @@ namespace {
 constexpr Index kDepth = 2048;
 // Fewer multiplications than this are not worth a second thread.
 constexpr double kThreadWork = 1e6;
+
+Matrix zeros(Index rows, Index cols) {
+  Matrix matrix(rows, cols);
+  prefer_huge_pages(matrix.data(), matrix.size());
+  matrix.setZero();
+  return matrix;
+}
 
 /// Equal pieces of at most `most`, in whole registers.
 Index even_step(Index total, Index most) {
@@ -52,22 +60,23 @@ void lower_tiles(Index size, Index depth, Workers& workers,
 template <class T>
 void self_product_tile(T alpha, Strided<const T> a, Index i, Index j, T beta, Strided<T> c) {
   if (i == j) return backend::multiply_self(alpha, a.middle_rows(i, c.rows), beta, c);
-  backend::multiply(alpha, a.middle_rows(i, c.rows), a.middle_rows(j, c.cols).transposed(), beta, c);
+  backend::multiply(alpha, a.middle_rows(i, c.rows), a.middle_rows(j, c.cols).transposed(), beta,
+                    c);
 }
 
 }  // namespace
 
 Matrix sum_over(Index total, Index step, Index rows, Index cols, Workers& workers,
-                const std::function<void(Index, Index, Matrix&)>& add) {
+                const std::function<void(Index, Index, Matrix&)>& add, Index room) {
   const Index pieces = ceil_div(total, step);
-  const Index affordable = (Index{1} << 21) / std::max<Index>(rows * cols, 1);
+  const Index affordable = room / std::max<Index>(rows * cols, 1);
   Index lanes = 1;
   while (2 * lanes <= std::min<Index>({pieces, affordable, std::max<Index>(pieces / 16, 4), 32})) {
     lanes *= 2;
   }
   std::vector<Matrix> sums(lanes);
   workers.each(lanes, [&](Index lane) {
-    sums[lane].setZero(rows, cols);
+    sums[lane] = zeros(rows, cols);
     for (Index piece = pieces * lane / lanes; piece < pieces * (lane + 1) / lanes; ++piece) {
       workers.poll();
       add(piece * step, std::min(step, total - piece * step), sums[lane]);
@@ -111,7 +120,7 @@ void add_product(double alpha, In a, In b, Out c, Workers& workers) {
 }
 
 Matrix product(In a, In b, Workers& workers) {
-  Matrix result = Matrix::Zero(a.rows, b.cols);
+  Matrix result = zeros(a.rows, b.cols);
   add_product(1, a, b, result, workers);
   return result;
 }
@@ -154,7 +163,7 @@ void add_padded_self_product(In a, Out c, Workers& workers) {
 }
 
 Matrix self_product(In a, Workers& workers) {
-  Matrix result = Matrix::Zero(a.rows, a.rows);
+  Matrix result = zeros(a.rows, a.rows);
   add_self_product(1, a, result, workers);
   mirror_lower(result);
   return result;

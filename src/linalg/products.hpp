@@ -25,8 +25,9 @@ Matrix self_product(In a, Workers& workers);
 void mirror_lower(Matrix& matrix);
 
 /// The sum of a `rows` x `cols` matrix over [0, total), where add(first, count, sum) adds one
-/// piece of at most `step`. Small sums are spread over threads, in a fixed order.
+/// piece of at most `step`. Threads share the work, in a fixed order, as far as `room` doubles
+/// for partial sums allow.
 Matrix sum_over(Index total, Index step, Index rows, Index cols, Workers& workers,
-                const std::function<void(Index, Index, Matrix&)>& add);
+                const std::function<void(Index, Index, Matrix&)>& add, Index room = 1 << 21);
 
 }  // namespace orkcca::detail

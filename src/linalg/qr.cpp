@@ -63,7 +63,8 @@ Qr::Qr(Matrix a, Workers& workers)
     packed_.col(j) *= 1 / scales[j];
   }
   factor(packed_, tau_.data(), workers);
-  for (Index j = 0; j < packed_.cols(); ++j) packed_.col(j).head(std::min(j + 1, rank())) *= scales[j];
+  for (Index j = 0; j < packed_.cols(); ++j)
+    packed_.col(j).head(std::min(j + 1, rank())) *= scales[j];
 }
 
 Qr Qr::revealing_rank(Matrix a, double negligible, Workers& workers) {

@@ -16,8 +16,8 @@ Matrix left_vectors(Matrix a, Index count, Workers& workers) {
     a /= std::max(a.cwiseAbs().maxCoeff(), 1e-300);
     const Spectrum found =
         symmetric_eigen(self_product(a, workers), count - vectors.cols(), workers);
-    const Index clear = round == 4 ? found.values.size()
-                                   : (found.values.array() >= 1e-8 * found.values[0]).count();
+    const Index clear =
+        round == 4 ? found.values.size() : (found.values.array() >= 1e-8 * found.values[0]).count();
     append_columns(vectors, found.vectors.leftCols(std::max<Index>(clear, 1)));
     if (round > 0) vectors = Qr(vectors, workers).thin_q(workers);
     if (vectors.cols() == count) break;

@@ -19,7 +19,7 @@ Spectrum largest_eigenpair(Index size, const std::function<Vector(const Vector&)
                            double tolerance, Index most_steps, Workers& workers);
 
 struct SingularTriplets {
-  Vector values;  ///< Descending.
+  Vector values;            ///< Descending.
   PerView<Matrix> vectors;  ///< Left (x) and right (y), orthonormal even for values of 0.
 };
 

@@ -37,7 +37,7 @@ Matrix SymmetricTiles::times(const Matrix& thin, Workers& workers) const {
   const Simd& simd = simd_for(workers);
   Matrix result(size_, thin.cols());
   // Few enough columns at a time for the threads' partial sums to stay small.
-  const Index most = std::max(2 * kPanel, (Index{1} << 19) / size_ / kPanel * kPanel);
+  const Index most = 8 * kPanel, room = std::max<Index>(values_.size() / 12, 1 << 20);
   for (Index column = 0; column < thin.cols(); column += most) {
     const Panels packed(thin.middleCols(column, std::min(most, thin.cols() - column)));
     const Matrix& in = packed.values();
@@ -55,9 +55,10 @@ Matrix SymmetricTiles::times(const Matrix& thin, Workers& workers) const {
                        1, kSide, &in(i * kPanel, 0), in.rows(), kPanel, &sum(j * kPanel, 0), kPanel,
                        sum.rows(), next + kHalf, kHalf * sizeof(double)});
     };
-    const Matrix sum = sum_over(count_of(corners_), 1, in.rows(), in.cols(), workers, add);
+    const Matrix sum = sum_over(count_of(corners_), 1, in.rows(), in.cols(), workers, add, room);
     for (Index j = 0; j < packed.cols(); ++j) {
-      for (Index i = 0; i < size_; ++i) result(i, column + j) = sum(i * kPanel + j % kPanel, j / kPanel);
+      for (Index i = 0; i < size_; ++i)
+        result(i, column + j) = sum(i * kPanel + j % kPanel, j / kPanel);
     }
   }
   return result;

@@ -26,14 +26,16 @@ void mirror_block(Out gram, Index i, Index j, Index height, Index width) {
     const Index end = std::min(band + kLine, j + width);
     for (Index row = i; row < i + height; ++row) {
       const double* from = gram.at(row, 0);
-      for (Index col = band; col < std::min(end, row); ++col) gram.data[col * gram.stride + row] = from[col];
+      for (Index col = band; col < std::min(end, row); ++col)
+        gram.data[col * gram.stride + row] = from[col];
     }
   }
 }
 
 }  // namespace
 
-void rbf_gram(const Data& x, const Data* z, double gamma, const Allocate& allocate, const Run& run) {
+void rbf_gram(const Data& x, const Data* z, double gamma, const Allocate& allocate,
+              const Run& run) {
   require(gamma > 0 && std::isfinite(gamma), "gamma must be a positive finite number; got ", gamma);
   require_not_empty(x, "X");
   Workers workers(run);
@@ -94,7 +96,8 @@ void generalized_eigh(const Data& a, const Data& b, std::optional<Index> k, cons
   require_square(a, "A");
   require_square(b, "B");
   const Index n = a.rows(), count = k.value_or(n);
-  require(b.rows() == n, "A and B must have the same size; they have ", n, " and ", b.rows(), " rows");
+  require(b.rows() == n, "A and B must have the same size; they have ", n, " and ", b.rows(),
+          " rows");
   require(count >= 1 && count <= n, "k must be an integer from 1 to ", n, "; got ", count);
   require_memory(real(n) * real(3 * n + 3 * count), text("an eigenproblem of size ", n),
                  "reduce it first");

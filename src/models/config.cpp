@@ -9,7 +9,8 @@ Config config() {
 #ifdef EIGEN_VERSION_STRING
   const std::string eigen = EIGEN_VERSION_STRING;
 #else
-  const std::string eigen = text(EIGEN_WORLD_VERSION, ".", EIGEN_MAJOR_VERSION, ".", EIGEN_MINOR_VERSION);
+  const std::string eigen =
+      text(EIGEN_WORLD_VERSION, ".", EIGEN_MAJOR_VERSION, ".", EIGEN_MINOR_VERSION);
 #endif
   Config result{ORKCCA_VERSION, eigen, backend::name(), {}, default_threads()};
   for (const Simd* set : supported_simd()) result.instruction_sets.emplace_back(set->name);

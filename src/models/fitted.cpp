@@ -32,9 +32,10 @@ std::string overfit_warning(const Fitted& fitted, const Solution& solution) {
     return "";
   }
   if (chance_correlation(solution.shares(), fitted.rows) < kNearOne) return "";
-  return text("this fit is so loose that any two views of this shape would correlate near 1 on the ",
-              "training rows; raise regularization", settings.kernel ? " or lower gamma" : "",
-              ", and judge the model on held-out rows");
+  return text(
+      "this fit is so loose that any two views of this shape would correlate near 1 on the ",
+      "training rows; raise regularization", settings.kernel ? " or lower gamma" : "",
+      ", and judge the model on held-out rows");
 }
 
 }  // namespace

@@ -28,7 +28,8 @@ class KernelProblem : public Problem {
       if (kernel_options_.kernel[view].type == KernelType::precomputed) {
         require_square(data, text("the precomputed kernel ", name).c_str());
       }
-      require_memory(2 * real(data.rows()) * real(data.cols()), text("an exact kernel fit of ", name),
+      require_memory(2 * real(data.rows()) * real(data.cols()),
+                     text("an exact kernel fit of ", name),
                      "set max_rank to fit an approximation with landmarks");
       columns_[view] = Columns::of(data, name, workers);
       require_variation(columns_[view], name);
@@ -77,8 +78,8 @@ class KernelProblem : public Problem {
   void factorize(bool complete, Workers& workers) {
     davidson_.reset();
     const std::string& forced = workers.forced().route;
-    RoutePlanner planner{rows(), kernel_options_.n_components, kernel_options_.penalty,
-                               complete, !complete && !forced.empty()};
+    RoutePlanner planner{rows(), kernel_options_.n_components, kernel_options_.penalty, complete,
+                         !complete && !forced.empty()};
     const PerView<double> added = penalties_for(least_, rows());
     PerView<bool> exact;
     for (const int view : kViews) grams_[view].reset();
@@ -88,16 +89,17 @@ class KernelProblem : public Problem {
       if (factor.remainder() > 0) planner.step(factor, 0, workers);
     });
     for (const int view : kViews) {
-      if (forced.empty() && planner.is_few_rows_for(*growing[view], added[view])) planner.must_complete = true;
+      if (forced.empty() && planner.is_few_rows_for(*growing[view], added[view]))
+        planner.must_complete = true;
     }
     workers.views(is_small(), [&](int view) {
       PivotedCholesky& factor = *growing[view];
       exact[view] = planner.grow(factor, added[view], workers);
       require_resolved(factor, kernels_[view]->basis()->kernel(), columns_[view],
                        cutoff(planner.penalty, added[view]), kViewName[view]);
+      NystromView& described =
+          nystrom_.views[view] = {factor.map(), Vector(factor.rank()), {}, factor.remainder()};
       Matrix& features = factors_[view] = factor.release();
-      NystromView& described = nystrom_.views[view] = {factor.map(), Vector(factor.rank()), {},
-                                                       factor.remainder()};
       workers.ranges(factor.rank(), 16, [&](Index first, Index count) {
         for (Index j = first; j < first + count; ++j) {
           features.col(j).array() -= described.mean[j] = features.col(j).mean();
@@ -117,9 +119,13 @@ class KernelProblem : public Problem {
     const auto space = [&](int view) -> FeatureSpace {
       if (!exact[view]) grams_[view].emplace(*kernels_[view], workers);
       const bool dual = !exact[view] && planner.penalty == Penalty::rkhs;
-      return {exact[view] ? nullptr : &grams_[view]->tiles, &factors_[view],
-              &nystrom_.moments.mixing(view), nystrom_.views[view].spectrum, nystrom_.views[view].left_out,
-              dual, dual ? grams_[view]->twins(workers) : Indices()};
+      return {exact[view] ? nullptr : &grams_[view]->tiles,
+              &factors_[view],
+              &nystrom_.moments.mixing(view),
+              nystrom_.views[view].spectrum,
+              nystrom_.views[view].left_out,
+              dual,
+              dual ? grams_[view]->twins(workers) : Indices()};
     };
     davidson_.emplace(PerView<FeatureSpace>{space(0), space(1)}, nystrom_.moments, planner.pairs,
                       settings_.orthogonal, repeated_ ? std::optional(added) : std::nullopt);
@@ -140,8 +146,8 @@ class KernelProblem : public Problem {
       }
       // With coefficients that sum to 0, a new row needs only the training means.
       a.rowwise() -= a.colwise().mean();
-      solution.projections[view] = {kernels_[view]->basis(), {}, a,
-                                    product(a.transpose(), grams_[view]->means, workers)};
+      solution.projections[view] = {
+          kernels_[view]->basis(), {}, a, product(a.transpose(), grams_[view]->means, workers)};
     }
     return solution;
   }

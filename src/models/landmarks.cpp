@@ -4,6 +4,7 @@
 
 #include "base/memory.hpp"
 #include "kernels/median.hpp"
+#include "linalg/products.hpp"
 
 namespace orkcca::detail {
 namespace {
@@ -41,7 +42,6 @@ class LandmarkProblem : public Problem {
     plan_.options = options;
     while (plan_.pass != Pass::moments) plan_ = plan_.next(plan_.scan(x, y, workers), workers);
     nystrom_ = plan_.nystrom_model(plan_.scan(x, y, workers), workers);
-    plan_.landmarks = {};
   }
 
   Solution solve(const PerView<double>& regularization, Workers& workers) override {
@@ -73,7 +73,8 @@ LandmarkTally LandmarkTally::merged(const LandmarkTally& other) const {
           "only tallies of the same pass can be merged");
   LandmarkTally both{pass, columns, {}, sample_size, sums + other.sums};
   for (const int view : kViews) {
-    if (pass == Pass::sample) both.samples[view] = samples[view].merged(other.samples[view], sample_size);
+    if (pass == Pass::sample)
+      both.samples[view] = samples[view].merged(other.samples[view], sample_size);
     if (pass != Pass::columns) continue;
     const Columns &own = columns[view], &more = other.columns[view];
     require_columns(kViewName[view], more.count(), more.names, own.count(), own.names);
@@ -106,6 +107,8 @@ LandmarkTally LandmarkPlan::scan(const Data& x, const Data& y, Workers& workers)
     PerView<Projector> to_unit_variates;
     for (const int view : kViews) {
       Projection projection = solution.projections[view];
+      if (landmarks[view].coarse)
+        projection.basis = std::make_shared<const Basis>(projection.basis->rough());
       projection.rescale(
           inverse_or_zero(solution.deviations[view] * std::sqrt(real(columns.x.rows - 1))));
       to_unit_variates[view] = Projector(std::move(projection));
@@ -135,7 +138,10 @@ LandmarkPlan LandmarkPlan::next(const LandmarkTally& total, Workers& workers) co
     workers.views(true, [&](int view) {
       plan.landmarks[view] = choose_landmarks(*this, view, total.samples[view], workers);
     });
-    Settings(Options(options)).pairs_within({plan.landmarks.x.map.rank(), plan.landmarks.y.map.rank()});
+    plan.landmarks.x.coarse = plan.landmarks.y.coarse =
+        plan.landmarks.x.coarse && plan.landmarks.y.coarse;
+    Settings(Options(options))
+        .pairs_within({plan.landmarks.x.map.rank(), plan.landmarks.y.map.rank()});
   } else {
     Fitted fitted = outline(options, columns);
     for (const int view : kViews) {
@@ -157,20 +163,24 @@ NystromModel LandmarkPlan::nystrom_model(const LandmarkTally& total, Workers& wo
   const Index ones = rank.x + rank.y;
   const double n = real(columns.x.rows);
   require(sums.rows() == ones + 1 && sums(ones, ones) == n, "each pass must scan the same rows");
-  const auto mean = [&](int view) -> Vector { return sums.row(ones).segment(view * rank.x, rank[view]) / n; };
+  const PerView<Vector> mean{sums.row(ones).head(rank.x) / n,
+                             sums.row(ones).segment(rank.x, rank.y) / n};
   const auto centered = [&](int a, int b) -> Matrix {
-    return sums.block(a * rank.x, b * rank.x, rank[a], rank[b]) - n * mean(a) * mean(b).transpose();
+    Matrix block = sums.block(a * rank.x, b * rank.x, rank[a], rank[b]);
+    add_product(-n, mean[a], mean[b].transpose(), block, workers);
+    if (a == b) mirror_lower(block);
+    return block;
   };
   NystromModel nystrom;
   nystrom.rows = columns.x.rows;
   nystrom.penalty = options.penalty;
   PerView<Matrix> own;
   for (const int view : kViews) {
-    own[view] = centered(view, view).selfadjointView<Eigen::Lower>();
-    const Vector whole_mean = mean(view) + landmarks[view].center;
+    own[view] = centered(view, view);
+    const Vector whole_mean = mean[view] + landmarks[view].center;
     const double captured = own[view].trace() + n * whole_mean.squaredNorm();
-    nystrom.views[view] = {landmarks[view].map, whole_mean, {},
-                           std::max(sums(view, ones + 1) - captured, 0.0)};
+    nystrom.views[view] = {
+        landmarks[view].map, whole_mean, {}, std::max(sums(view, ones + 1) - captured, 0.0)};
   }
   nystrom.set_moments(std::move(own), centered(1, 0).transpose(), workers);
   return nystrom;
@@ -185,6 +195,7 @@ LandmarkPlan LandmarkPlan::with_solution(const NystromModel& nystrom, Workers& w
   plan.solution = nystrom.solve(Settings(chosen), options.regularization, nullptr, workers);
   plan.shares = std::exchange(plan.solution.shares, nullptr)();
   for (const int view : kViews) {
+    plan.landmarks[view].coarse = landmarks[view].coarse;
     const NystromView& kept = nystrom.views[view];
     plan.left_out[view] = kept.left_out / (kept.left_out + kept.spectrum.sum());
   }

@@ -40,7 +40,8 @@ class LinearProblem : public Problem {
     }
     solution.shares = [smoothers, &workers] {
       const auto shares = [&](const Matrix& root) -> Vector {
-        return symmetric_eigen(self_product(root, workers), root.rows(), workers).values.cwiseMax(0);
+        return symmetric_eigen(self_product(root, workers), root.rows(), workers)
+            .values.cwiseMax(0);
       };
       return PerView<Vector>{shares(smoothers.x), shares(smoothers.y)};
     };

@@ -27,7 +27,8 @@ void Model::apply(int view, bool predict, const Data& rows, const Allocate& allo
   double* out = allocate(rows.rows(), width);
   prefer_huge_pages(out, rows.rows() * width);
   Workers workers(run);
-  own.to_variates.apply(rows, kViewName[view], out, workers, predict ? &own.to_other_view : nullptr);
+  own.to_variates.apply(rows, kViewName[view], out, workers,
+                        predict ? &own.to_other_view : nullptr);
 }
 
 double Model::score(const Data& x, const Data& y, const Run& run) const {
@@ -72,7 +73,9 @@ PerView<std::optional<double>> Model::gamma() const {
 }
 
 Model::Span Model::field(int view, Field field) const {
-  const auto span = [](const auto& dense) { return Span{dense.data(), dense.rows(), dense.cols()}; };
+  const auto span = [](const auto& dense) {
+    return Span{dense.data(), dense.rows(), dense.cols()};
+  };
   const FittedView& own = fitted_->views[view];
   switch (field) {
     case Field::correlations:

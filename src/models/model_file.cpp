@@ -20,8 +20,8 @@ struct StoredModel {
 template <class Archive>
 void fields(Archive& archive, StoredModel& stored) {
   Fitted& fitted = stored.fitted;
-  archive(fitted.options, fitted.rows, fitted.flat_y, fitted.solver, fitted.overfit_warning, fitted.correlations,
-          fitted.eigenvalues, fitted.all_correlations);
+  archive(fitted.options, fitted.rows, fitted.flat_y, fitted.solver, fitted.overfit_warning,
+          fitted.correlations, fitted.eigenvalues, fitted.all_correlations);
   for (const int view : kViews) {
     FittedView& own = fitted.views[view];
     archive(own.names, own.mean, own.deviation, own.variate_deviation, own.loadings,
@@ -60,10 +60,12 @@ Model model_from_bytes(std::string_view bytes, const PerView<KernelFunction>& ke
   for (const int view : kViews) {
     FittedView& own = fitted.views[view];
     const Index cols = own.mean.size();
-    const auto per_column_and_pair = [&](const Matrix& m) { return m.rows() == cols && m.cols() == pairs; };
-    require_intact((own.names.empty() || count_of(own.names) == cols) && own.deviation.size() == cols &&
-                       own.variate_deviation.size() == pairs && per_column_and_pair(own.loadings) &&
-                       per_column_and_pair(own.cross_loadings),
+    const auto per_column_and_pair = [&](const Matrix& m) {
+      return m.rows() == cols && m.cols() == pairs;
+    };
+    require_intact((own.names.empty() || count_of(own.names) == cols) &&
+                       own.deviation.size() == cols && own.variate_deviation.size() == pairs &&
+                       per_column_and_pair(own.loadings) && per_column_and_pair(own.cross_loadings),
                    "a view has the wrong shape");
     own.to_variates =
         Projector(stored.to_variates[view].restore(cols, pairs, kernels[view], kViewName[view]));

@@ -5,6 +5,25 @@
 
 namespace orkcca::detail {
 
+namespace {
+
+/// The `count` eigenvalues after a sketch's, as a power law that goes on from its last ones and has
+/// the trace that was left out.
+Eigen::ArrayXd spectrum_beyond(const NystromView& view, Index count) {
+  const Index rank = view.spectrum.size();
+  const double last = view.spectrum.tail(ceil_div(rank, 8)).mean();
+  const Eigen::ArrayXd places =
+      (Eigen::ArrayXd::LinSpaced(count, 1, real(count)) / real(rank) + 1).log();
+  double power = 0;
+  for (double step = 4; step > 0.01; step /= 2) {
+    if (last * (-(power + step) * places).exp().sum() > view.left_out) power += step;
+  }
+  const Eigen::ArrayXd values = (-power * places).exp();
+  return values * (view.left_out / values.sum());
+}
+
+}  // namespace
+
 void require_variation(const Columns& columns, const char* name) {
   require(columns.deviation().maxCoeff() > 0, name, " has rank 0: the view is constant");
 }
@@ -21,7 +40,8 @@ void require_resolved(const PivotedCholesky& factor, const ViewKernel& kernel,
       kernel.spec.type == KernelType::cosine) {
     // In these, columns of large size or offset drown the variation of others without a trace.
     const Vector spread = columns.deviation().cwiseProduct(kernel.factor);
-    const double size = (columns.mean() - kernel.shift).cwiseProduct(kernel.factor).norm() + spread.norm();
+    const double size =
+        (columns.mean() - kernel.shift).cwiseProduct(kernel.factor).norm() + spread.norm();
     const double least = (spread.array() > 0).select(spread, HUGE_VAL).minCoeff();
     const double order = kernel.spec.type == KernelType::poly ? real(kernel.spec.degree) : 1;
     clean_rank = clean_rank && std::pow(least / size, 2 * order) > 1e-12;
@@ -79,7 +99,7 @@ PerView<Vector> NystromModel::shares(const PerView<double>& regularization,
     const Index rank = views[view].spectrum.size(), rest = whole_kernel ? rows - 1 - rank : 0;
     Eigen::ArrayXd values(rank + rest);
     values.head(rank) = views[view].spectrum;
-    if (rest > 0) values.tail(rest) = views[view].left_out / real(rest);
+    if (rest > 0) values.tail(rest) = spectrum_beyond(views[view], rest);
     if (penalty == Penalty::coefficients) values *= values;
     result[view] = values / (values + real(rows) * regularization[view]);
   }

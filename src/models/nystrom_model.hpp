@@ -45,7 +45,7 @@ struct NystromModel {
                  const PerView<Matrix>* factors, Workers& workers) const;
   Projection projection(int view, const Matrix& directions, Workers& workers) const;
   PerView<Projection> whitening(const PerView<double>& regularization, Workers& workers) const;
-  /// For chance_correlation(). With `whole_kernel`, what was left out is spread evenly.
+  /// For chance_correlation(). With `whole_kernel`, what was left out counts too.
   PerView<Vector> shares(const PerView<double>& regularization, bool whole_kernel) const;
 };
 

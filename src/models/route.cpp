@@ -30,7 +30,8 @@ class Trend {
   double steepness() const {
     std::size_t from = ranks_.size() - 1;
     while (from > 0 && ranks_[from] > 0.7 * ranks_.back()) --from;
-    const double slope = (falls_.back() - falls_[from]) / std::max(ranks_.back() - ranks_[from], 1.0);
+    const double slope =
+        (falls_.back() - falls_[from]) / std::max(ranks_.back() - ranks_[from], 1.0);
     return std::max(slope * ranks_.back(), 1e-9);
   }
 
@@ -74,7 +75,8 @@ double RoutePlanner::break_even_rank(bool good_sketch) const {
   // The low-rank route costs about 6 n r^2 + 12 r^3 operations. The dense one costs a few n^2 for
   // each direction and round, and a good sketch saves most of the rounds.
   const double n = real(rows);
-  const double rank = std::sqrt((good_sketch ? 4 : 16) * real(Davidson::block_size(pairs)) * (n + 600));
+  const double rank =
+      std::sqrt((good_sketch ? 4 : 16) * real(Davidson::block_size(pairs)) * (n + 600));
   return rank / std::sqrt(1 + 2 * std::min(rank / n, 1.0));
 }
 

@@ -50,11 +50,12 @@ Index Settings::pairs_within(const PerView<Index>& ranks) const {
   const Index count = n_components.value_or(std::max<Index>(ranks[lesser], 1));
   if (count <= ranks[lesser]) return count;
   const char* advice = ranks[lesser] == 0 ? "the view is constant"
-                       : kernel ? "ask for fewer pairs, or raise gamma if the kernel is nearly constant"
-                                : "ask for fewer pairs";
-  throw InvalidInput(text("n_components=", count, " exceeds the rank: ",
-                          kernel ? "the centred kernel of " : "", kViewName[lesser], " has rank ",
-                          ranks[lesser], "; ", advice));
+                       : kernel
+                           ? "ask for fewer pairs, or raise gamma if the kernel is nearly constant"
+                           : "ask for fewer pairs";
+  throw InvalidInput(text("n_components=", count,
+                          " exceeds the rank: ", kernel ? "the centred kernel of " : "",
+                          kViewName[lesser], " has rank ", ranks[lesser], "; ", advice));
 }
 
 void validate_regularization(const Options& options, const PerView<double>& regularization) {

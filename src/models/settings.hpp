@@ -11,7 +11,7 @@ struct Settings {
   std::optional<Index> n_components;
   PerView<double> regularization = 0.0;
   bool orthogonal = false, scale = false, whiten = false;
-  bool classical = false;                  ///< Plain CCA.
+  bool classical = false;                 ///< Plain CCA.
   const OrkccaOptions* kernel = nullptr;  ///< Null where the model is linear in the columns.
 
   /// How many pairs to find. Refuses more than the ranks allow.
@@ -38,7 +38,8 @@ template <class Archive>
 void fields(Archive& archive, OrkccaOptions& options) {
   archive(options.n_components, options.kernel, options.regularization);
   archive.bounded(options.penalty, Penalty::rkhs);
-  archive(options.orthogonal, options.scale, options.whiten, options.max_rank, options.random_state);
+  archive(options.orthogonal, options.scale, options.whiten, options.max_rank,
+          options.random_state);
 }
 
 template <class Archive>
@@ -46,7 +47,9 @@ void fields(Archive& archive, Options& options) {
   std::size_t kind = options.index();
   archive.bounded(kind, std::size_t{2});
   if constexpr (Archive::kReading) {
-    options = kind == 0 ? Options(CcaOptions{}) : kind == 1 ? Options(OrccaOptions{}) : OrkccaOptions{};
+    options = kind == 0   ? Options(CcaOptions{})
+              : kind == 1 ? Options(OrccaOptions{})
+                          : OrkccaOptions{};
   }
   std::visit([&](auto& chosen) { archive(chosen); }, options);
 }

@@ -8,7 +8,8 @@ namespace orkcca {
 namespace detail {
 namespace {
 
-constexpr Content kSummary{"SUMM", "summary"}, kTally{"TALY", "tally"}, kPlan{"PLAN", "landmark fit"};
+constexpr Content kSummary{"SUMM", "summary"}, kTally{"TALY", "tally"},
+    kPlan{"PLAN", "landmark fit"};
 
 /// A LandmarkPlan that can go through an archive.
 struct StoredPlan {
@@ -130,7 +131,8 @@ LandmarkFit LandmarkFit::from_bytes(std::string_view bytes,
     plan.options.kernel[view].function = kernels[view];
     const Index cols = plan.columns[view].count();
     if (plan.pass == Pass::moments) {
-      plan.landmarks[view].map.basis = stored.bases[view].restore(cols, kernels[view], kViewName[view]);
+      plan.landmarks[view].map.basis =
+          stored.bases[view].restore(cols, kernels[view], kViewName[view]);
     } else if (plan.pass == Pass::relations) {
       plan.solution.projections[view] = stored.projections[view].restore(
           cols, plan.solution.roots.size(), kernels[view], kViewName[view]);

@@ -23,8 +23,10 @@ template <class V, Pairing How, int Rows>
 void accumulate_rows(const Accumulation& job, Size row) {
   constexpr int kVectors = kPanel / V::kWidth;
   const Size a_row = job.a_row, a_step = job.a_step, b_step = job.b_step, out_row = job.out_row;
-  const Size pace = job.upcoming_bytes * V::kRows / ((job.rows + V::kRows) * job.panels * job.depth);
-  const char* upcoming = job.upcoming ? static_cast<const char*>(job.upcoming) + row / V::kRows * job.panels * job.depth * pace
+  const Size pace =
+      job.upcoming_bytes * V::kRows / ((job.rows + V::kRows) * job.panels * job.depth);
+  const char* upcoming = job.upcoming ? static_cast<const char*>(job.upcoming) +
+                                            row / V::kRows * job.panels * job.depth * pace
                                       : reinterpret_cast<const char*>(job.a);
   for (Size panel = 0; panel < job.panels; ++panel) {
     double* out = job.out + row * out_row + panel * job.out_panel;

@@ -21,7 +21,7 @@ constexpr double kLeastGap = 3e-4;
 /// A larger subspace converges in fewer rounds, but with few rows its own eigenproblem costs more
 /// than those.
 Index largest_subspace(Index rows, Index block) {
-  return std::clamp<Index>(rows / 10, 6 * block, std::max<Index>(7 * block, 224));
+  return std::clamp<Index>(rows / 10, 6 * block, std::max<Index>(6 * block, 224));
 }
 
 Vector column_dots(const Matrix& a, const Matrix& b) { return a.cwiseProduct(b).colwise().sum(); }
@@ -35,7 +35,8 @@ class Davidson::Search {
       : problem_(problem),
         penalties_(penalties),
         workers_(workers),
-        subspaces_{{problem.spaces_.x, penalties.x, workers}, {problem.spaces_.y, penalties.y, workers}} {}
+        subspaces_{{problem.spaces_.x, penalties.x, workers},
+                   {problem.spaces_.y, penalties.y, workers}} {}
 
   Index size() const { return std::min(subspaces_.x.size(), subspaces_.y.size()); }
 
@@ -46,12 +47,14 @@ class Davidson::Search {
     if (std::max(subspaces_.x.size(), subspaces_.y.size()) + block > most) {
       restart((most > 6 * block ? 3 : 2) * block);
     }
-    workers_.views(true, [&](int view) { subspaces_[view].extend(std::move(more[view]), workers_); });
+    workers_.views(true,
+                   [&](int view) { subspaces_[view].extend(std::move(more[view]), workers_); });
     const Matrix &u = subspaces_.x.basis().variates, &v = subspaces_.y.basis().variates;
     const Index rows = cross_.rows(), cols = cross_.cols();
     if (size() < problem_.count_ || (u.cols() == rows && v.cols() == cols)) return false;
     cross_.conservativeResize(u.cols(), v.cols());
-    cross_.rightCols(v.cols() - cols) = product(u.transpose(), v.rightCols(v.cols() - cols), workers_);
+    cross_.rightCols(v.cols() - cols) =
+        product(u.transpose(), v.rightCols(v.cols() - cols), workers_);
     cross_.bottomLeftCorner(u.cols() - rows, cols) =
         product(u.rightCols(u.cols() - rows).transpose(), v.leftCols(cols), workers_);
 
@@ -71,15 +74,16 @@ class Davidson::Search {
     return true;
   }
 
-  /// Extends the subspaces by the preconditioned residuals, unless the pairs have converged. Returns
-  /// the worst error that they had, in units of the tolerance.
+  /// Extends the subspaces by the preconditioned residuals, unless the pairs have converged.
+  /// Returns the worst error that they had, in units of the tolerance.
   double improve(const Preconditioner& precondition) {
     // Pairs that have converged are left alone, unless a better one has turned up and moved them.
-    if (((small_.roots.head(settled_.size()) - settled_).array().abs() > 1e-9 * small_.roots[0]).any()) {
+    if (((small_.roots.head(settled_.size()) - settled_).array().abs() > 1e-9 * small_.roots[0])
+            .any()) {
       settled_.resize(0);
     }
     const Index first = settled_.size(), count = small_.roots.size() - first;
-    const PerView<Matrix> residuals{residual(0, first, count), residual(1, first, count)};
+    PerView<Matrix> residuals{residual(0, first, count), residual(1, first, count)};
     PerView<Matrix> steps = precondition(residuals);
     PerView<Directions> more;
     Vector energy = Vector::Zero(count);
@@ -95,15 +99,18 @@ class Davidson::Search {
     if (errors.maxCoeff() <= 1) return errors.maxCoeff();
 
     Index done = 0;
-    while (done + kPanel < errors.size() && errors.segment(done, kPanel).maxCoeff() <= 1) done += kPanel;
+    while (done + kPanel < errors.size() && errors.segment(done, kPanel).maxCoeff() <= 1)
+      done += kPanel;
     // Under orthogonality, each pair's error is passed on to those after it.
     if (problem_.orthogonal_) done = 0;
     settled_ = small_.roots.head(first + done);
     for (const int view : kViews) {
       const FeatureSpace& space = problem_.spaces_[view];
-      const Matrix coefficients = more[view].coefficients.rightCols(count - done);
-      more[view] = {coefficients, space.dual ? more[view].variates.rightCols(count - done).eval()
-                                             : space.variates(coefficients, workers_)};
+      residuals[view].resize(0, 0);
+      auto& [coefficients, variates] = more[view];
+      coefficients = coefficients.rightCols(count - done).eval();
+      variates = space.dual ? variates.rightCols(count - done).eval()
+                            : space.variates(coefficients, workers_);
     }
     return extend(std::move(more)) ? errors.maxCoeff() : NAN;
   }
@@ -193,7 +200,11 @@ class Davidson::Search {
 
 Davidson::Davidson(const PerView<FeatureSpace>& spaces, const FeatureMoments& sketch, Index count,
                    bool orthogonal, std::optional<PerView<double>> least_penalties)
-    : spaces_(spaces), sketch_(sketch), count_(count), orthogonal_(orthogonal), least_penalties_(least_penalties) {}
+    : spaces_(spaces),
+      sketch_(sketch),
+      count_(count),
+      orthogonal_(orthogonal),
+      least_penalties_(least_penalties) {}
 
 Index Davidson::block_size(Index count) { return whole_panels(count + 3 + count / 16); }
 
@@ -202,8 +213,10 @@ double Davidson::doubles_for(Index rows, Index count) {
 }
 
 /// The sketches' solution, with some noise so that no pair that they miss is orthogonal to it.
-PerView<Directions> Davidson::first_guess(const PerView<double>& penalties, Workers& workers) const {
-  const Index count = std::min({block_size(count_), sketch_.cross().rows(), sketch_.cross().cols()});
+PerView<Directions> Davidson::first_guess(const PerView<double>& penalties,
+                                          Workers& workers) const {
+  const Index count =
+      std::min({block_size(count_), sketch_.cross().rows(), sketch_.cross().cols()});
   Pairs guess = sketch_.whiten(penalties, workers).solve(count, false, workers);
   PerView<Directions> start;
   for (const int view : kViews) {
@@ -255,19 +268,23 @@ std::optional<DensePairs> Davidson::solve(const PerView<double>& penalties, Work
 
   Preconditioner precondition;
   bool direct = false, may_go_direct = forced != "iterative";
-  const double roughness = std::max(spaces_.x.roughness(penalties.x), spaces_.y.roughness(penalties.y));
+  const double roughness =
+      std::max(spaces_.x.roughness(penalties.x), spaces_.y.roughness(penalties.y));
   double rounds_to_go = 5 + 5 * roughness;
   std::vector<double> history;  // The logarithm of the worst error in each round.
   const double whole_cost = (forced.empty() ? 1 : 10) * (20 * n * n * n + 4e9);
-  for (double spent = 0; spent < whole_cost;
-       spent += round_cost(direct)) {
+  for (double spent = 0; spent < whole_cost; spent += round_cost(direct)) {
     // The exact preconditioner saves only the rounds that are the sketch's fault.
-    const double direct_rounds = std::max(rounds_to_go / (1 + roughness), std::min(rounds_to_go, 8.0));
-    if (may_go_direct && (forced == "direct" || rounds_to_go * round_cost(false) >
-                                                    direct_setup_cost(penalties) + direct_rounds * round_cost(true))) {
+    const double direct_rounds =
+        std::max(rounds_to_go / (1 + roughness), std::min(rounds_to_go, 8.0));
+    if (may_go_direct && (forced == "direct" ||
+                          rounds_to_go * round_cost(false) >
+                              direct_setup_cost(penalties) + direct_rounds * round_cost(true))) {
       may_go_direct = false;
       if (fits_in_memory((least_penalties_ ? 3 : 1) * n * n)) {
-        precondition = direct_preconditioner(spaces_, penalties, least_penalties_.value_or(penalties), least_penalties_ ? &squares_ : nullptr, workers);
+        precondition =
+            direct_preconditioner(spaces_, penalties, least_penalties_.value_or(penalties),
+                                  least_penalties_ ? &squares_ : nullptr, workers);
         direct = precondition != nullptr;
       }
     }
@@ -275,7 +292,8 @@ std::optional<DensePairs> Davidson::solve(const PerView<double>& penalties, Work
     const double error = search.improve(precondition);
     if (std::isnan(error)) break;
     history.push_back(std::log(std::max(error, 1.0)));
-    workers.report(direct ? "direct route" : "iterative route", 1 - history.back() / (history[0] + 1e-9));
+    workers.report(direct ? "direct route" : "iterative route",
+                   1 - history.back() / (history[0] + 1e-9));
     if (error <= 1) {
       if (least_penalties_) last_ = search.bases();
       return search.result(direct);

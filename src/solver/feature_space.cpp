@@ -23,7 +23,8 @@ void add_square(const FeatureSpace& space, double penalty, Matrix& sum, Workers&
     workers.report("direct route: factorising", real(first) / real(n));
     const Matrix strip = space.gram->columns(first, std::min(kWidth, n - first), workers);
     if (space.dual) {
-      sum.block(first, first, n - first, strip.cols()).triangularView<Eigen::Lower>() += weight * strip.bottomRows(n - first);
+      sum.block(first, first, n - first, strip.cols()).triangularView<Eigen::Lower>() +=
+          weight * strip.bottomRows(n - first);
     } else if (space.squares_roughly(penalty)) {
       add_self_product(Eigen::MatrixXf((std::sqrt(weight) * strip).cast<float>()), sum, workers);
     } else {
@@ -49,8 +50,10 @@ Matrix FeatureSpace::adjoint(const Matrix& variates, Workers& workers) const {
 double FeatureSpace::roughness(double penalty) const {
   if (!gram) return 0;
   const double level = left_out / real(rows());
-  const double largest = 3 * std::max(spectrum.tail(ceil_div(spectrum.size(), 8)).mean() - level, 0.0);
-  return dual ? std::sqrt(largest / (penalty + level)) : largest / std::sqrt(penalty + level * level);
+  const double largest =
+      3 * std::max(spectrum.tail(ceil_div(spectrum.size(), 8)).mean() - level, 0.0);
+  return dual ? std::sqrt(largest / (penalty + level))
+              : largest / std::sqrt(penalty + level * level);
 }
 
 void FeatureSpace::purify(Matrix& directions) const {
@@ -90,7 +93,8 @@ Preconditioner sketch_preconditioner(const PerView<FeatureSpace>& spaces,
     };
     workers.views(true, [&](int view) {
       const FeatureSpace& space = spaces[view];
-      part(within, view) = space.gram ? product(space.factor->transpose(), r[view], workers) : r[view];
+      part(within, view) =
+          space.gram ? product(space.factor->transpose(), r[view], workers) : r[view];
       if (space.gram && !space.dual) solve_triangular(*space.mixing, part(within, view), workers);
     });
     Matrix solved = within;
@@ -118,8 +122,9 @@ Preconditioner sketch_preconditioner(const PerView<FeatureSpace>& spaces,
 }
 
 Preconditioner direct_preconditioner(const PerView<FeatureSpace>& spaces,
-                                     const PerView<double>& penalties, const PerView<double>& least_penalties, PerView<Matrix>* squares,
-                                     Workers& workers) {
+                                     const PerView<double>& penalties,
+                                     const PerView<double>& least_penalties,
+                                     PerView<Matrix>* squares, Workers& workers) {
   const Index n = spaces.x.rows();
   // Pages of the upper triangle that are never touched take no memory.
   const auto lower = std::make_shared<Matrix>();

@@ -49,7 +49,8 @@ Preconditioner sketch_preconditioner(const PerView<FeatureSpace>& spaces,
 /// if rounding defeats that. `squares`, if given, keeps each F F* for later calls, with
 /// penalties down to `least_penalties`.
 Preconditioner direct_preconditioner(const PerView<FeatureSpace>& spaces,
-                                     const PerView<double>& penalties, const PerView<double>& least_penalties, PerView<Matrix>* squares,
-                                     Workers& workers);
+                                     const PerView<double>& penalties,
+                                     const PerView<double>& least_penalties,
+                                     PerView<Matrix>* squares, Workers& workers);
 
 }  // namespace orkcca::detail

@@ -70,7 +70,8 @@ void Subspace::extend(Directions more, Workers& workers) {
         unit.asDiagonal() * inner(more, more, workers) * unit.asDiagonal(), unit.size(), workers);
     const Index kept = (rest.values.array() > least).count();
     const Vector scales = rest.values.head(kept).cwiseSqrt().cwiseInverse();
-    more = times(more, unit.asDiagonal() * rest.vectors.leftCols(kept) * scales.asDiagonal(), workers);
+    more =
+        times(more, unit.asDiagonal() * rest.vectors.leftCols(kept) * scales.asDiagonal(), workers);
     if (kept == 0 || least > 0.1) break;
     if (!refresh_drifted(more, workers) && rest.values[kept - 1] > 1e-3) break;
   }

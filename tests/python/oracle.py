@@ -33,7 +33,9 @@ def pair(value):
 def gram(A, B, kernel, gamma, degree=3, coef0=1.0):
     if kernel == "rbf":
         return np.exp(-gamma * cdist(A, B, "sqeuclidean"))
-    return pairwise_kernels(A, B, kernel, filter_params=True, gamma=gamma, degree=degree, coef0=coef0)
+    return pairwise_kernels(
+        A, B, kernel, filter_params=True, gamma=gamma, degree=degree, coef0=coef0
+    )
 
 
 def median_gamma(X, kernel="rbf"):
@@ -70,8 +72,22 @@ def _pairs(features, penalties, count, orthogonal):
     return np.r_[roots, beyond] ** 2, found
 
 
-def solve(X, Y, X_new, Y_new, n_components, regularization, kernel=None, gamma="median", degree=3,
-          coef0=1.0, penalty="coefficients", orthogonal=False, scale=False, whiten=False):
+def solve(
+    X,
+    Y,
+    X_new,
+    Y_new,
+    n_components,
+    regularization,
+    kernel=None,
+    gamma="median",
+    degree=3,
+    coef0=1.0,
+    penalty="coefficients",
+    orthogonal=False,
+    scale=False,
+    whiten=False,
+):
     """ORCCA, or with a kernel ORKCCA, from full decompositions."""
     n, training, new = len(X), [], []
     for view, (A, B) in enumerate([(X, X_new), (Y, Y_new)]):
@@ -97,13 +113,15 @@ def solve(X, Y, X_new, Y_new, n_components, regularization, kernel=None, gamma="
     penalties = [n * value for value in pair(regularization)]
     eigenvalues, directions = _pairs(training, penalties, n_components, orthogonal)
     if whiten:
-        directions = [W / (F @ W).std(axis=0, ddof=1) for F, W in zip(training, directions, strict=True)]
+        directions = [
+            W / (F @ W).std(axis=0, ddof=1) for F, W in zip(training, directions, strict=True)
+        ]
     project = lambda features: tuple(F @ W for F, W in zip(features, directions, strict=True))  # noqa: E731
     return Truth(eigenvalues, project(new), project(training))
 
 
 def errors(model, truth, X_new, Y_new):
-    """The largest error of an eigenvalue, and of the new rows' variates for pairs that stand apart."""
+    """The largest error of an eigenvalue, and of new rows' variates for pairs set apart."""
     count = model.n_components_
     steps = -np.diff(np.r_[np.inf, truth.eigenvalues, 0])
     apart = np.minimum(steps[:count], steps[1 : count + 1]) >= 1e-3

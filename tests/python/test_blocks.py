@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from oracle import gram
 from scipy.linalg import eigh
 from sklearn.preprocessing import KernelCenterer
 
+from oracle import gram
 from orkcca import center_gram, generalized_eigh, rbf_gram
 from orkcca._runtime import INSTRUCTION_SETS, forcing
 
@@ -27,7 +27,7 @@ def test_rbf_gram(instruction_set, n, columns):
 def test_the_exponential_over_its_whole_range(instruction_set):
     x = np.r_[np.geomspace(1e-9, 26.5, 5000), 30, 1e100, 1e200][:, None]
     with forcing(instruction_set=instruction_set), np.errstate(over="ignore"):
-        assert_allclose(rbf_gram([[0]], x, gamma=1)[0], np.exp(-x[:, 0] ** 2), rtol=5e-16)
+        assert_allclose(rbf_gram([[0]], x, gamma=1)[0], np.exp(-(x[:, 0] ** 2)), rtol=5e-16)
 
 
 @pytest.mark.parametrize("columns", [2, 40])

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from oracle import linked
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
+from oracle import linked
 from orkcca import CCA, ORCCA, ORCCACV, ORKCCA, ORKCCACV
 
 X, Y = (np.round(4 * view) + 40 for view in linked(90, 9, 3))
@@ -34,7 +34,23 @@ CONTAINERS = {
     "list": np.ndarray.tolist,
     **{
         dtype: lambda values, dtype=dtype: values.astype(dtype)
-        for dtype in ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "q", "f2", "f4", "g", ">f8", ">i4", "O"]
+        for dtype in [
+            "i1",
+            "u1",
+            "i2",
+            "u2",
+            "i4",
+            "u4",
+            "i8",
+            "u8",
+            "q",
+            "f2",
+            "f4",
+            "g",
+            ">f8",
+            ">i4",
+            "O",
+        ]
     },
     "fortran": np.asfortranarray,
     "negative strides": lambda values: values[::-1, ::-1].copy()[::-1, ::-1],
@@ -78,7 +94,9 @@ def test_the_model_shares_no_memory_with_the_caller(model):
     assert model.correlations_.all()
 
 
-@pytest.mark.parametrize("other", [FRAME_Y[::-1], FRAME_Y["u"][::-1], FRAME_Y.set_axis(range(1, 91))])
+@pytest.mark.parametrize(
+    "other", [FRAME_Y[::-1], FRAME_Y["u"][::-1], FRAME_Y.set_axis(range(1, 91))]
+)
 def test_rows_in_another_order_are_never_paired_by_position(model, other):
     model.fit(FRAME_X, FRAME_Y)
     for method in (model.fit, model.transform, model.score, model.summary):
@@ -115,12 +133,18 @@ BAD = {
     "inf": (with_cell(-np.inf), "Y contains infinity at row 17, column 1"),
     "none": (with_cell(None, object), "Y contains NaN at row 17, column 1"),
     "masked": (np.ma.masked_invalid(with_cell(np.nan)), "Y at row 17, column 1 is masked"),
-    "na": (pd.DataFrame(with_cell(np.nan), columns=list("uvw")).convert_dtypes(), r"row 17, column 1 \('v'\)"),
+    "na": (
+        pd.DataFrame(with_cell(np.nan), columns=list("uvw")).convert_dtypes(),
+        r"row 17, column 1 \('v'\)",
+    ),
     "text": (with_cell("1.5", object).tolist(), "Y at row 17, column 1 holds the text"),
     "text column": (FRAME_Y.assign(w="high"), r"Y at row 0, column 2 \('w'\) holds the text"),
     "complex": (Y + 1j, "Complex data not supported: Y"),
     "complex column": (FRAME_Y.assign(v=1j), r"Y at row 0, column 1 \('v'\)"),
-    "dates": (FRAME_Y.assign(v=pd.Timestamp("2020")), r"Y at row 0, column 1 \('v'\) is not a number"),
+    "dates": (
+        FRAME_Y.assign(v=pd.Timestamp("2020")),
+        r"Y at row 0, column 1 \('v'\) is not a number",
+    ),
     "short": (Y[:80], "X has 90 rows and Y has 80"),
     "empty": (Y[:, :0], "Y is empty"),
     "no rows": (Y[:0], "Y is empty"),

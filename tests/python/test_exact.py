@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from oracle import assert_exact, curve, gram, linked, median_gamma, solve
 from sklearn.datasets import load_digits, load_linnerud
 
+from oracle import assert_exact, curve, gram, linked, median_gamma, solve
 from orkcca import CCA, ORCCA, ORKCCA
 from orkcca._runtime import INSTRUCTION_SETS, forcing
 
@@ -43,7 +43,9 @@ def test_cca(n, p, q):
     assert_exact(model, solve(X[:n], Y[:n], X[n:], Y[n:], min(p, q), 0, whiten=True), X[n:], Y[n:])
     U, V = model.transform(X[:n], Y[:n])
     identity, diagonal = np.eye(min(p, q)), np.diag(model.correlations_)
-    assert_allclose(np.cov(U.T, V.T), np.block([[identity, diagonal], [diagonal, identity]]), atol=1e-10)
+    assert_allclose(
+        np.cov(U.T, V.T), np.block([[identity, diagonal], [diagonal, identity]]), atol=1e-10
+    )
     assert_allclose((X - model.x_mean_) @ model.x_weights_, model.transform(X), atol=1e-10)
     assert_allclose((Y - model.y_mean_) @ model.y_weights_, model.transform_y(Y), atol=1e-10)
 
@@ -53,7 +55,9 @@ def test_cca(n, p, q):
 @pytest.mark.parametrize("options", [{}, {"scale": True}, {"whiten": True}])
 def test_orcca(n, p, q, orthogonal, options):
     X, Y = linked(n + 50, p, q)
-    check(ORCCA, X, Y, n, n_components=4, regularization=(0.5, 2.0), orthogonal=orthogonal, **options)
+    check(
+        ORCCA, X, Y, n, n_components=4, regularization=(0.5, 2.0), orthogonal=orthogonal, **options
+    )
 
 
 @pytest.mark.parametrize(("n", "p", "q"), [(200, 8, 6), (40, 120, 21)])
@@ -63,11 +67,15 @@ def test_orthogonal_weights_are_orthonormal(n, p, q):
         assert_allclose(weights.T @ weights, np.eye(q), atol=1e-10)
 
 
-@pytest.mark.parametrize("kernel", ["rbf", "laplacian", "poly", "cosine", "linear", ("rbf", "linear")])
+@pytest.mark.parametrize(
+    "kernel", ["rbf", "laplacian", "poly", "cosine", "linear", ("rbf", "linear")]
+)
 @pytest.mark.parametrize("penalty", PENALTIES)
 def test_kernels(route, kernel, penalty):
     X, Y = linked(350, 100, 90)
-    model = check(ORKCCA, X, Y, 300, n_components=4, kernel=kernel, penalty=penalty, regularization=0.01)
+    model = check(
+        ORKCCA, X, Y, 300, n_components=4, kernel=kernel, penalty=penalty, regularization=0.01
+    )
     assert model.solver_ == ("linear" if (kernel, penalty) == ("linear", "rkhs") else route)
 
 
@@ -102,7 +110,15 @@ def test_the_curve_takes_the_low_rank_route(n, penalty, regularization):
 def test_images_take_a_dense_route(penalty, second):
     images, labels = load_digits(return_X_y=True)
     Y = images[:, 32:] if second == "image" else np.eye(10)[labels]
-    model = check(ORKCCA, images[:1100, :32], Y[:1100], 1000, n_components=9, penalty=penalty, regularization=1e-3)
+    model = check(
+        ORKCCA,
+        images[:1100, :32],
+        Y[:1100],
+        1000,
+        n_components=9,
+        penalty=penalty,
+        regularization=1e-3,
+    )
     assert model.solver_ in ("iterative", "direct")
 
 
@@ -110,7 +126,10 @@ def test_images_take_a_dense_route(penalty, second):
 def test_repeated_rows(route, penalty):
     X, Y = linked(450, 10, 8)
     X[200:400] = X[:200]
-    assert check(ORKCCA, X, Y, 400, n_components=5, penalty=penalty, regularization=1e-4).solver_ == route
+    assert (
+        check(ORKCCA, X, Y, 400, n_components=5, penalty=penalty, regularization=1e-4).solver_
+        == route
+    )
 
 
 @pytest.mark.parametrize("instruction_set", INSTRUCTION_SETS)
@@ -145,7 +164,9 @@ def test_a_linear_kernel_with_the_rkhs_penalty_is_orcca(orthogonal):
     named = ORKCCA(3, kernel="linear", penalty="rkhs", **shared).fit(X, Y)
     assert_allclose(np.hstack(named.transform(X, Y)), linear, atol=1e-10)
     # The same kernel by the kernel routes, which have their own rule for signs.
-    general = ORKCCA(3, kernel="poly", degree=1, gamma=1, coef0=0, penalty="rkhs", **shared).fit(X, Y)
+    general = ORKCCA(3, kernel="poly", degree=1, gamma=1, coef0=0, penalty="rkhs", **shared).fit(
+        X, Y
+    )
     assert_allclose(np.abs(np.hstack(general.transform(X, Y))), np.abs(linear), atol=1e-9)
 
 

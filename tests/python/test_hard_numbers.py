@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from oracle import assert_exact, curve, gram, linked, precise_correlations, solve
 from scipy.stats import ortho_group
 from threadpoolctl import threadpool_limits
 
+from oracle import assert_exact, curve, gram, linked, precise_correlations, solve
 from orkcca import CCA, ORCCA, ORKCCA, OverfitWarning
 from orkcca._runtime import forcing
 
@@ -77,10 +77,14 @@ def test_distant_clusters(route, columns):
 
 
 @pytest.mark.parametrize("value", [0.1, 1e9 + 0.1, 0.0, np.resize([0.1 + 0.2, 0.3], 300)])
-@pytest.mark.parametrize("model", [CCA(), ORCCA(), ORCCA(scale=True), ORKCCA(3, scale=True)], ids=repr)
+@pytest.mark.parametrize(
+    "model", [CCA(), ORCCA(), ORCCA(scale=True), ORKCCA(3, scale=True)], ids=repr
+)
 def test_constant_columns(model, value):
     plain = variates(model, X, Y)
-    assert_allclose(variates(model, np.insert(X, 2, value, 1), np.insert(Y, 0, value, 1)), plain, atol=1e-6)
+    assert_allclose(
+        variates(model, np.insert(X, 2, value, 1), np.insert(Y, 0, value, 1)), plain, atol=1e-6
+    )
     assert_array_equal(model.x_loadings_[2], 0)
     assert_array_equal(model.y_loadings_[0], 0)
     if not isinstance(model, ORKCCA):
@@ -171,7 +175,9 @@ def test_a_nearly_constant_kernel_tends_to_the_linear_one(route, penalty, gamma)
     if penalty == "coefficients":
         A, B = A @ A.T, B @ B.T
     limit = A @ np.linalg.svd(A.T @ B)[0][:, :3]
-    assert_allclose(np.abs(model.transform(X)), np.abs(limit / limit.std(axis=0, ddof=1)), atol=1e-5)
+    assert_allclose(
+        np.abs(model.transform(X)), np.abs(limit / limit.std(axis=0, ddof=1)), atol=1e-5
+    )
 
 
 @pytest.mark.parametrize("model", [ORKCCA(gamma=1e-300), ORKCCA(7, gamma=1e-20)], ids=repr)
@@ -184,7 +190,9 @@ def test_a_kernel_too_constant_to_resolve_names_gamma(model):
 def test_extreme_values_with_a_kernel(size):
     with pytest.raises(ValueError, match="rows of Y are beyond"):
         ORKCCA().fit(X, Y * size)
-    assert_allclose(variates(ORKCCA(scale=True), X, Y * size), variates(ORKCCA(scale=True), X, Y), atol=1e-6)
+    assert_allclose(
+        variates(ORKCCA(scale=True), X, Y * size), variates(ORKCCA(scale=True), X, Y), atol=1e-6
+    )
 
 
 @pytest.mark.parametrize(
@@ -247,7 +255,9 @@ def test_a_loose_fit_warns_and_is_right(kind, parameters, shape, named):
     with pytest.warns(OverfitWarning, match=named):
         model = kind(2, **parameters).fit(A, B)
     assert model.correlations_[0] > 0.99
-    assert_allclose(model.eigenvalues_, solve(A, B, A, B, 2, **parameters).eigenvalues[:2], atol=1e-8)
+    assert_allclose(
+        model.eigenvalues_, solve(A, B, A, B, 2, **parameters).eigenvalues[:2], atol=1e-8
+    )
 
 
 def test_a_strong_link_is_no_reason_to_warn():
@@ -277,7 +287,9 @@ def test_a_precomputed_matrix_that_is_no_kernel(given, message):
 def test_a_precomputed_kernel_in_single_precision(route, width):
     given = gram(X[:, :2], X[:, :2], "rbf", width)
     model = ORKCCA(kernel=("precomputed", "rbf"), whiten=True)
-    assert_allclose(variates(model, given.astype(np.float32), Y), variates(model, given, Y), atol=1e-3)
+    assert_allclose(
+        variates(model, given.astype(np.float32), Y), variates(model, given, Y), atol=1e-3
+    )
 
 
 @pytest.mark.parametrize(

@@ -3,12 +3,12 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 import pytest
-from null_cases import CASES, rejection_rate
 from numpy.testing import assert_allclose, assert_array_equal
-from oracle import linked
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
+from null_cases import CASES, rejection_rate
+from oracle import linked
 from orkcca import CCA, ORCCA, ORCCACV, ORKCCA, bootstrap, permutation_test
 
 X, Y = linked(80, 5, 4)
@@ -41,7 +41,10 @@ def test_the_result_describes_the_fit(model):
     ("design", "allowed"),
     [
         ({}, list(permutations(range(5)))),
-        ({"blocks": list("ababc")}, [(0, 1, 2, 3, 4), (2, 1, 0, 3, 4), (0, 3, 2, 1, 4), (2, 3, 0, 1, 4)]),
+        (
+            {"blocks": list("ababc")},
+            [(0, 1, 2, 3, 4), (2, 1, 0, 3, 4), (0, 3, 2, 1, 4), (2, 3, 0, 1, 4)],
+        ),
         ({"blocks": list("ababc"), "exchange": "whole"}, [(0, 1, 2, 3, 4), (1, 0, 3, 2, 4)]),
     ],
 )
@@ -68,7 +71,9 @@ def test_confounds_give_partial_correlations(model):
     expected = clone(model).fit(*residuals).correlations_
     # Redundant confounds, and a column that they explain wholly, change nothing.
     redundant = np.c_[design, 1e6 + 2 * confounds[:, 0]]
-    result = permutation_test(model, np.c_[X, confounds[:, 1]], Y, confounds=redundant, n_permutations=9)
+    result = permutation_test(
+        model, np.c_[X, confounds[:, 1]], Y, confounds=redundant, n_permutations=9
+    )
     assert_allclose(result.correlations, expected, atol=1e-8)
 
 
@@ -119,7 +124,9 @@ def test_bootstrap_intervals_cover_the_truth():
     A, B = linked(200_000, 5, 4, noise=1)
     truth, covered = CCA(1).fit(A, B), []
     for rows in np.arange(40 * 300).reshape(40, 300):
-        result = bootstrap(CCA(1), A[rows], B[rows], n_resamples=199, confidence_level=0.9, random_state=0)
+        result = bootstrap(
+            CCA(1), A[rows], B[rows], n_resamples=199, confidence_level=0.9, random_state=0
+        )
         low, high = result.x_loadings_interval
         target = truth.x_loadings_ * np.sign((truth.x_loadings_ * result.x_loadings).sum())
         covered.append((low <= target) & (target <= high))
@@ -130,7 +137,10 @@ def test_bootstrap_aligns_order_and_signs():
     # Two pairs close enough to trade places, with loadings whose signs are a toss-up.
     rng = np.random.default_rng(0)
     shared = rng.normal(size=(400, 2))
-    A, B = (np.repeat(shared, 2, axis=1) * [1, -1, 1, -1] + 0.5 * rng.normal(size=(400, 4)) for _ in "AB")
+    A, B = (
+        np.repeat(shared, 2, axis=1) * [1, -1, 1, -1] + 0.5 * rng.normal(size=(400, 4))
+        for _ in "AB"
+    )
     result = bootstrap(CCA(2), A, B, n_resamples=200, random_state=0)
     strongest = np.abs(result.x_loadings).argmax(axis=0), [0, 1]
     for limit in result.x_loadings_interval:
@@ -143,7 +153,9 @@ def test_out_of_bag_correlations_are_honest():
     family = np.arange(200) // 4
     A, B = (rng.normal(size=(50, 8))[family] + 0.1 * rng.normal(size=(200, 8)) for _ in "AB")
     by_rows, whole = (
-        bootstrap(CCA(1), A, B, n_resamples=50, blocks=blocks, random_state=0).oob_correlations.mean()
+        bootstrap(
+            CCA(1), A, B, n_resamples=50, blocks=blocks, random_state=0
+        ).oob_correlations.mean()
         for blocks in (None, family)
     )
     # The views are unrelated, but a row left out alone has near copies in the bag.
@@ -152,4 +164,6 @@ def test_out_of_bag_correlations_are_honest():
 
 def test_bootstrap_survives_a_rare_category():
     labels = np.r_[2, 2, np.arange(78) % 2]
-    assert bootstrap(CCA(), X, np.eye(3)[labels], n_resamples=50, random_state=0).oob_correlations.shape == (50, 2)
+    assert bootstrap(
+        CCA(), X, np.eye(3)[labels], n_resamples=50, random_state=0
+    ).oob_correlations.shape == (50, 2)

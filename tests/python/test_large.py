@@ -9,10 +9,10 @@ import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
-from oracle import assert_exact, curve, gram, linked, solve
 from sklearn.base import clone
 
 import orkcca
+from oracle import assert_exact, curve, gram, linked, solve
 from orkcca import CCA, ORCCA, ORKCCA, _core
 
 X, Y = linked(3000, 8, 6)
@@ -23,7 +23,12 @@ PENALTIES = ["coefficients", "rkhs"]
 @pytest.mark.parametrize("options", [{}, {"orthogonal": True, "scale": True}, {"kernel": "poly"}])
 def test_landmarks_on_every_distinct_row_are_exact(penalty, options):
     rows = np.arange(600) % 150
-    parameters = {"n_components": 3, "kernel": "rbf", "penalty": penalty, "regularization": 1e-3} | options
+    parameters = {
+        "n_components": 3,
+        "kernel": "rbf",
+        "penalty": penalty,
+        "regularization": 1e-3,
+    } | options
     model = ORKCCA(max_rank=150, **parameters).fit(X[rows], Y[rows])
     assert model.solver_ == "landmarks"
     assert_exact(model, solve(X[rows], Y[rows], X[-99:], Y[-99:], **parameters), X[-99:], Y[-99:])
@@ -92,7 +97,9 @@ def test_a_rejected_chunk_loses_nothing():
     model = pickle.loads(pickle.dumps(model.partial_fit(frame[1000:2000], Y[1000:2000])))
     model.partial_fit(frame[2000:], Y[2000:])
     assert_allclose(model.x_weights_, ORCCA(3).fit(X, Y).x_weights_, atol=1e-9)
-    assert_array_equal(model.fit(X[:50], Y[:50]).x_weights_, ORCCA(3).fit(X[:50], Y[:50]).x_weights_)
+    assert_array_equal(
+        model.fit(X[:50], Y[:50]).x_weights_, ORCCA(3).fit(X[:50], Y[:50]).x_weights_
+    )
 
 
 def test_a_loaded_model_does_not_pretend_to_continue(tmp_path):

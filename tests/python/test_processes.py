@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 from joblib import Parallel, delayed
 from numpy.testing import assert_allclose, assert_array_equal
-from oracle import gram, linked
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import orkcca
+from oracle import gram, linked
 from orkcca import CCA, ORKCCA
 
 X, Y = linked(800, 20, 20)
@@ -23,7 +23,9 @@ on_linux = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's limi
 def run_alone(code):
     prelude = "import os, numpy as np, orkcca; normal = np.random.default_rng(0).normal\n"
     command = [sys.executable, "-c", prelude + textwrap.dedent(code)]
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, timeout=120).stdout
+    return subprocess.run(
+        command, check=True, stdout=subprocess.PIPE, text=True, timeout=120
+    ).stdout
 
 
 def test_a_fit_beyond_memory_is_refused():
@@ -90,14 +92,17 @@ def test_an_error_in_a_callable_kernel_comes_through():
 
 @on_linux
 def test_a_forked_child_can_fit():
-    assert run_alone("""
+    assert (
+        run_alone("""
         X, Y = normal(size=(2, 900, 20))
         fit = lambda: orkcca.ORKCCA().fit(X, Y).transform(X)
         first = fit()
         if os.fork() == 0:
             os._exit(0 if np.array_equal(fit(), first) else 1)
         print(os.wait()[1])
-    """) == "0\n"
+    """)
+        == "0\n"
+    )
 
 
 def test_joblib_workers_and_threads_agree():
@@ -131,7 +136,8 @@ def test_thread_limits_are_obeyed(capsys, monkeypatch):
 
 def test_the_gil_is_released():
     # With forced switches off, this thread runs during the call only if the core lets it.
-    assert run_alone("""
+    assert (
+        run_alone("""
         import sys, threading
         from orkcca import _core, _inputs, _runtime
         arguments = *_inputs.as_views(*normal(size=(2, 2000, 20))), orkcca.ORKCCA()._options()
@@ -142,7 +148,9 @@ def test_the_gil_is_released():
         events.append("main")
         worker.join()
         print(*events)
-    """) == "main fit\n"
+    """)
+        == "main fit\n"
+    )
 
 
 def test_verbose_shows_the_route(capsys):

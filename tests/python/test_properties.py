@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-from oracle import linked
 from scipy.stats import ortho_group
 from sklearn.base import clone
 
+from oracle import linked
 from orkcca import CCA, ORCCA, ORKCCA
 
 pytestmark = pytest.mark.filterwarnings("ignore::orkcca.OverfitWarning")
@@ -19,7 +19,11 @@ shared = {"regularization": penalties, "orthogonal": st.booleans(), "whiten": st
 kernel_options = shared | {"penalty": st.sampled_from(["coefficients", "rkhs"])}
 linear = st.just(CCA(2)) | st.builds(ORCCA, st.just(2), scale=st.booleans(), **shared)
 rbf = st.builds(ORKCCA, **kernel_options)
-models = linear | rbf | st.builds(ORKCCA, kernel=st.just("laplacian"), scale=st.booleans(), **kernel_options)
+models = (
+    linear
+    | rbf
+    | st.builds(ORKCCA, kernel=st.just("laplacian"), scale=st.booleans(), **kernel_options)
+)
 
 
 def variates(model, X, Y):
@@ -40,7 +44,9 @@ def test_order_of_rows_and_columns(model, views, seed):
 @given(models, data, st.floats(-1e6, 1e6))
 def test_shifts(model, views, shift):
     X, Y = views
-    assert_same(variates(model, X + shift * np.arange(X.shape[1]), Y - shift), variates(model, X, Y))
+    assert_same(
+        variates(model, X + shift * np.arange(X.shape[1]), Y - shift), variates(model, X, Y)
+    )
 
 
 @given(data, seeds)

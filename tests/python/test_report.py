@@ -5,14 +5,21 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from oracle import linked
 from sklearn.datasets import load_linnerud
 
+from oracle import linked
 from orkcca import CCA, ORCCA, ORCCACV, ORKCCA, ORKCCACV, bootstrap, permutation_test, plot
 
 EXERCISE, BODY = load_linnerud(return_X_y=True, as_frame=True)
 X, Y = linked(200, 6, 4)
-HOSTILE = ["<script>alert(1)</script>", r"$\nosuchcommand$", "a\nb\x1b[31m", "x" * 90, "_hidden", "é"]
+HOSTILE = [
+    "<script>alert(1)</script>",
+    r"$\nosuchcommand$",
+    "a\nb\x1b[31m",
+    "x" * 90,
+    "_hidden",
+    "é",
+]
 
 
 def test_linnerud_has_its_published_tests():
@@ -48,14 +55,21 @@ def test_the_later_sequential_test_holds_its_level():
 def test_tables(model):
     report = model.fit(X[:150], Y[:150]).summary(X[150:], Y[150:])
     assert ("tests" in report.tables) == isinstance(model, CCA)
-    for prefix, rows, column in [("", slice(150), "training"), ("held_out_", slice(150, None), "held-out")]:
+    for prefix, rows, column in [
+        ("", slice(150), "training"),
+        ("held_out_", slice(150, None), "held-out"),
+    ]:
         U, V = model.transform(X[rows], Y[rows])
         own, cross = (np.corrcoef(X[rows].T, variates.T)[:6, 6:] for variates in (U, V))
         assert_allclose(report.correlations[column], np.corrcoef(U.T, V.T).diagonal(2), atol=1e-8)
         assert_allclose(report.tables[f"{prefix}x_loadings"], own, atol=1e-8)
         assert_allclose(report.tables[f"{prefix}x_cross_loadings"], cross, atol=1e-8)
-        assert_allclose(report.tables[f"{prefix}variance"]["X explained"], (own**2).mean(axis=0), atol=1e-8)
-        assert_allclose(report.tables[f"{prefix}variance"]["X redundancy"], (cross**2).mean(axis=0), atol=1e-8)
+        assert_allclose(
+            report.tables[f"{prefix}variance"]["X explained"], (own**2).mean(axis=0), atol=1e-8
+        )
+        assert_allclose(
+            report.tables[f"{prefix}variance"]["X redundancy"], (cross**2).mean(axis=0), atol=1e-8
+        )
         assert f"X loadings ({column})" in str(report)
     if not isinstance(model, ORKCCA):
         standard = (X[:150] - X[:150].mean(axis=0)) / X[:150].std(axis=0, ddof=1)
@@ -91,7 +105,9 @@ def test_plots():
     ]
     figure.savefig(io.BytesIO())
     assert drawn == list(axes)
-    assert_allclose(axes[0].collections[0].get_offsets(), np.stack(search.transform(frame, Y))[:, :, 1].T)
+    assert_allclose(
+        axes[0].collections[0].get_offsets(), np.stack(search.transform(frame, Y))[:, :, 1].T
+    )
     assert axes[1].lines[1].get_ydata().mean() == pytest.approx(search.score(frame[:50], Y[:50]))
     assert_allclose([bar.get_width() for bar in axes[2].patches], np.sort(search.x_loadings_[:, 0]))
     assert HOSTILE[1] in [label.get_text() for label in axes[2].get_yticklabels()]

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from oracle import curve, gram, linked
 from sklearn.datasets import load_digits
 from sklearn.linear_model import LinearRegression
 from sklearn.metrics.pairwise import cosine_similarity, rbf_kernel
@@ -16,6 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+from oracle import curve, gram, linked
 from orkcca import CCA, ORCCA, ORCCACV, ORKCCA, ORKCCACV, Fusion, recall_at_k, retrieve
 
 X, Y = linked(120, 5, 4)
@@ -65,21 +65,33 @@ def test_grid_search():
 
 def test_full_cca_predicts_as_least_squares_does():
     model = CCA().fit(X[:100], Y[:100])
-    assert_allclose(model.predict(X), LinearRegression().fit(X[:100], Y[:100]).predict(X), atol=1e-10)
-    assert_allclose(model.predict_x(Y), LinearRegression().fit(Y[:100], X[:100]).predict(Y), atol=1e-10)
+    assert_allclose(
+        model.predict(X), LinearRegression().fit(X[:100], Y[:100]).predict(X), atol=1e-10
+    )
+    assert_allclose(
+        model.predict_x(Y), LinearRegression().fit(Y[:100], X[:100]).predict(Y), atol=1e-10
+    )
 
 
-@pytest.mark.parametrize("model", [CCA(2), ORCCA(3, orthogonal=True), ORKCCA(4), ORKCCA(max_rank=40)], ids=repr)
+@pytest.mark.parametrize(
+    "model", [CCA(2), ORCCA(3, orthogonal=True), ORKCCA(4), ORKCCA(max_rank=40)], ids=repr
+)
 def test_prediction_is_least_squares_on_the_variates(model):
     U, V = model.fit(X[:100], 50 * Y[:100] + 7).transform(X, 50 * Y + 7)
-    assert_allclose(model.predict(X), LinearRegression().fit(U[:100], 50 * Y[:100] + 7).predict(U), atol=1e-7)
-    assert_allclose(model.predict_x(50 * Y + 7), LinearRegression().fit(V[:100], X[:100]).predict(V), atol=1e-7)
+    assert_allclose(
+        model.predict(X), LinearRegression().fit(U[:100], 50 * Y[:100] + 7).predict(U), atol=1e-7
+    )
+    assert_allclose(
+        model.predict_x(50 * Y + 7), LinearRegression().fit(V[:100], X[:100]).predict(V), atol=1e-7
+    )
 
 
 def test_fusion_in_a_searched_pipeline():
     images, labels = load_digits(return_X_y=True)
     enlarged = np.kron(images.reshape(-1, 8, 8), np.ones((2, 4))).reshape(-1, 512)[:600]
-    pipeline = make_pipeline(StandardScaler(), Fusion(ORKCCA(30), slice(0, 256)), KNeighborsClassifier())
+    pipeline = make_pipeline(
+        StandardScaler(), Fusion(ORKCCA(30), slice(0, 256)), KNeighborsClassifier()
+    )
     grid = {"fusion__estimator__regularization": [0.1, 1], "fusion__how": ["concat", "sum"]}
     assert GridSearchCV(pipeline, grid, cv=3).fit(enlarged, labels[:600]).best_score_ > 0.75
 

@@ -3,10 +3,10 @@ from itertools import product
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from oracle import curve, gram, linked
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, LeaveOneOut, ShuffleSplit
 
 import orkcca
+from oracle import curve, gram, linked
 from orkcca import ORCCA, ORCCACV, ORKCCA, ORKCCACV
 
 X, Y = linked(240, 12, 9)
@@ -22,12 +22,16 @@ def assert_same_search(ours, theirs, tolerance):
     assert ours.best_score_ == pytest.approx(theirs.best_score_, abs=tolerance)
 
 
-@pytest.mark.parametrize("cv", [FOLDS, ShuffleSplit(2, test_size=0.3, random_state=0), GroupKFold(4)])
+@pytest.mark.parametrize(
+    "cv", [FOLDS, ShuffleSplit(2, test_size=0.3, random_state=0), GroupKFold(4)]
+)
 @pytest.mark.parametrize("options", [{}, {"scale": True, "orthogonal": True}])
 def test_orcca_scores_are_grid_searchs(cv, options):
     groups = np.arange(240) // 10 if isinstance(cv, GroupKFold) else None
     ours = ORCCACV(3, regularizations=GRID, cv=cv, **options).fit(X, Y, groups)
-    theirs = GridSearchCV(ORCCA(3, **options), {"regularization": GRID}, cv=cv).fit(X, Y, groups=groups)
+    theirs = GridSearchCV(ORCCA(3, **options), {"regularization": GRID}, cv=cv).fit(
+        X, Y, groups=groups
+    )
     assert_same_search(ours, theirs, 1e-10)
     assert_array_equal(ours.x_weights_, theirs.best_estimator_.x_weights_)
     assert_array_equal(ours.predict(X), theirs.predict(X))
@@ -48,7 +52,9 @@ def test_precomputed_kernels_are_cut_both_ways():
     named = ORKCCACV(gammas=[0.02], regularizations=GRID).fit(X, Y)
     given = ORKCCACV(kernel="precomputed", regularizations=GRID)
     given.fit(gram(X, X, "rbf", 0.02), gram(Y, Y, "rbf", 0.02))
-    assert_allclose(given.cv_results_["mean_test_score"], named.cv_results_["mean_test_score"], atol=1e-7)
+    assert_allclose(
+        given.cv_results_["mean_test_score"], named.cv_results_["mean_test_score"], atol=1e-7
+    )
 
 
 def test_two_lists_are_a_grid_for_each_view():
@@ -66,7 +72,9 @@ def test_leave_one_out_pools_aligned_variates():
             part = ORCCA(2, regularization=value).fit(A[train], B[train])
             both = zip(*(m.transform(A[train], B[train]) for m in (part, whole)), strict=True)
             agreement = sum(np.corrcoef(a.T, b.T).diagonal(2) for a, b in both)
-            pooled.append(np.hstack(part.transform(A[test], B[test]))[0] * np.tile(np.sign(agreement), 2))
+            pooled.append(
+                np.hstack(part.transform(A[test], B[test]))[0] * np.tile(np.sign(agreement), 2)
+            )
         assert score == pytest.approx(np.corrcoef(np.transpose(pooled)).diagonal(2).mean())
     assert search.regularization_ == 1.0
 
@@ -90,6 +98,15 @@ def test_default_kernel_search_on_sorted_rows(penalty, tmp_path):
     assert min(search.best_score_, search.score(1e3 * A[200:], B[200:])) > 0.98
     search.save(tmp_path / "model")
     assert_array_equal(orkcca.load(tmp_path / "model").transform(A), search.transform(A))
+
+
+def test_a_loose_choice_warns_only_if_nothing_tighter_was_tried():
+    A, B = linked(30, 100, 80)
+    with pytest.warns(orkcca.OverfitWarning):
+        ORCCACV(2, regularizations=[1e-6]).fit(A, B)
+    search = ORCCACV(2, regularizations=[1e-6, 1e6]).fit(A, B)
+    assert search.regularization_ == 1e-6
+    assert "near 1" in str(search.summary())
 
 
 def test_groups_are_kept_whole_by_default():

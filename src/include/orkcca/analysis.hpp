@@ -57,8 +57,8 @@ struct BootstrapOptions {
 
 /// One column per resample, with the pairs' order and signs aligned to the full fit.
 struct BootstrapResult {
-  Model model;                   ///< The full fit.
-  PerView<Table> loadings;       ///< Each column holds a loadings matrix, pair after pair.
+  Model model;                    ///< The full fit.
+  PerView<Table> loadings;        ///< Each column holds a loadings matrix, pair after pair.
   Table out_of_bag_correlations;  ///< A row per pair.
 };
 

@@ -1,0 +1,111 @@
+#include "harness.hpp"
+#include "oracle.hpp"
+
+TEST(linear_models_match_the_oracle) {
+  for (const auto& [rows, cols] : {std::pair(700, 9), std::pair(30, 75), std::pair(900, 340)}) {
+    const Views train = linked(rows, cols, 6), fresh = linked(40, cols, 6, 1);
+    const Features x = linear_features(train.x, fresh.x), y = linear_features(train.y, fresh.y);
+    CHECK(
+        is_exact(fit(train.x, train.y, OrccaOptions{3, 0.2}), fresh.x, naive_pairs(x, y, 0.2, 3)));
+    if (cols > rows) continue;
+    const Model model = fit(train.x, train.y, CcaOptions{});
+    CHECK(distance(model.eigenvalues(), naive_pairs(x, y, 0, 6).eigenvalues) < 1e-10);
+    CHECK(distance(x.fresh * model.x_weights(), model.transform(fresh.x)) < 1e-10);
+    const MatrixXd residuals = train.y - MatrixXd(model.predict(train.x));
+    CHECK((x.training.transpose() * residuals).norm() < 1e-9);
+  }
+}
+
+TEST(orthogonal_weights_are_orthonormal) {
+  const Views train = linked(60, 7, 5);
+  const Model model = fit(train.x, train.y, OrccaOptions{{}, 1e-3, true});
+  CHECK(distance(model.x_weights().transpose() * model.x_weights(), MatrixXd::Identity(5, 5)) <
+        1e-10);
+}
+
+TEST(every_kernel_penalty_and_route_matches_the_oracle) {
+  const Views train = linked(230, 80, 6), fresh = linked(25, 80, 6, 1);
+  for (const KernelType type : {KernelType::rbf, KernelType::linear, KernelType::poly,
+                                KernelType::laplacian, KernelType::cosine}) {
+    for (const Penalty penalty : {Penalty::coefficients, Penalty::rkhs}) {
+      const OrkccaOptions options{
+          3, {Kernel{type, 0.02}, Kernel{KernelType::rbf, 0.3}}, 0.01, penalty};
+      const Truth truth =
+          naive_pairs(kernel_features(train.x, fresh.x, options.kernel.x, penalty),
+                      kernel_features(train.y, fresh.y, options.kernel.y, penalty), 0.01, 3);
+      for (const char* route : {"low-rank", "iterative", "direct"}) {
+        const Model model = fit(train.x, train.y, options, forced(route));
+        CHECK(model.solver() == route);
+        CHECK(is_exact(model, fresh.x, truth));
+      }
+    }
+  }
+}
+
+TEST(every_instruction_set_gives_the_gram_matrix) {
+  for (const std::string& set : config().instruction_sets) {
+    for (const Index cols : {1, 5, 21}) {
+      const MatrixXd x = noise(251, cols, 1), z = noise(13, cols, 2);
+      const Kernel kernel{KernelType::rbf, 0.4};
+      CHECK(distance(rbf_gram(x, {}, 0.4, forced("", set)), naive_gram(x, x, kernel)) < 1e-14);
+      CHECK(distance(rbf_gram(x, z, 0.4, forced("", set)), naive_gram(x, z, kernel)) < 1e-14);
+    }
+    const Views train = linked(300, 11, 9);
+    CHECK(distance(
+              fit(train.x, train.y, OrkccaOptions{}, forced("iterative", set)).transform(train.x),
+              fit(train.x, train.y, OrkccaOptions{}, forced("low-rank")).transform(train.x)) <
+          1e-5);
+  }
+}
+
+TEST(centring_and_the_eigensolver) {
+  const MatrixXd x = noise(220, 4, 1), z = noise(9, 4, 2);
+  const Kernel kernel{KernelType::rbf, 1.0};
+  const MatrixXd gram = naive_gram(x, x, kernel);
+  const Features expected = kernel_features(x, z, kernel, Penalty::coefficients);
+  CHECK(distance(center_gram(gram), expected.training) < 1e-14);
+  CHECK(distance(center_gram(naive_gram(z, x, kernel), gram), expected.fresh) < 1e-14);
+
+  const MatrixXd a = noise(220, 220, 3) + noise(220, 220, 3).transpose();
+  const MatrixXd b = gram + MatrixXd::Identity(220, 220);
+  const Eigenpairs top = generalized_eigh(a, b, 4);
+  const VectorXd all = Eigen::GeneralizedSelfAdjointEigenSolver<MatrixXd>(a, b).eigenvalues();
+  CHECK(distance(top.values, all.tail(4).reverse()) < 1e-11);
+  CHECK(distance(a * top.vectors, b * top.vectors * top.values.asDiagonal()) < 1e-11);
+  CHECK_THROWS(InvalidInput, "B is not positive definite", generalized_eigh(b, a));
+}
+
+TEST(summaries_merge_to_the_batch_result) {
+  const Views train = linked(500, 6, 4);
+  Summary head, tail;
+  for (Index row = 0; row < 40; ++row) head.add(train.x.row(row), train.y.row(row));
+  tail.add(train.x.bottomRows(460), train.y.bottomRows(460));
+  CHECK_THROWS(InvalidInput, "NaN", tail.add(train.x * NAN, train.y));
+  head.merge(Summary::from_bytes(tail.to_bytes()));
+  CHECK(distance(head.fit(CcaOptions{}).x_weights(),
+                 fit(train.x, train.y, CcaOptions{}).x_weights()) < 1e-10);
+}
+
+TEST(landmark_passes_over_chunks_give_the_whole_fit) {
+  const Views train = linked(600, 6, 4);
+  OrkccaOptions options;
+  options.max_rank = 50;
+  LandmarkFit plan(options);
+  while (!plan.done()) {
+    const LandmarkFit remote = LandmarkFit::from_bytes(plan.to_bytes());
+    const Tally head = remote.scan(train.x.topRows(100), train.y.topRows(100));
+    const Tally tail = plan.scan(train.x.bottomRows(500), train.y.bottomRows(500));
+    plan = plan.next(tail.merged(Tally::from_bytes(head.to_bytes())));
+  }
+  CHECK(distance(plan.model().transform(train.x),
+                 fit(train.x, train.y, options).transform(train.x)) < 1e-8);
+}
+
+TEST(many_landmarks_come_near_the_exact_fit) {
+  const Views train = linked(4200, 40, 40);
+  OrkccaOptions options{1, Kernel{KernelType::rbf, 0.1}, 0.01, Penalty::rkhs};
+  const double exact = fit(train.x, train.y, options).eigenvalues()[0];
+  options.max_rank = 1024;
+  const double approximate = fit(train.x, train.y, options).eigenvalues()[0];
+  CHECK(approximate < exact && approximate > exact - 0.01);
+}

@@ -1,0 +1,36 @@
+#include "harness.hpp"
+#include "oracle.hpp"
+
+TEST(cross_validation_scores_are_those_of_plain_fits) {
+  const Views all = linked(300, 10, 8);
+  Fold fold;
+  for (Index row = 0; row < 300; ++row) (row < 240 ? fold.train : fold.test).push_back(row);
+  const Table scores =
+      cross_validate(all.x, all.y, OrkccaOptions{}, {1e-4, 0.1}, {fold, fold}, forced("direct"));
+  for (const auto& [row, value] : {std::pair(0, 1e-4), std::pair(1, 0.1)}) {
+    const Model model = fit(all.x.topRows(240), all.y.topRows(240), OrkccaOptions{2, {}, value});
+    CHECK(std::abs(scores.matrix()(row, 1) -
+                   model.score(all.x.bottomRows(60), all.y.bottomRows(60))) < 1e-6);
+  }
+  fold.test = {300};
+  CHECK_THROWS(InvalidInput, "outside",
+               cross_validate(all.x, all.y, OrccaOptions{}, {0.1}, {fold, fold, fold}));
+}
+
+TEST(a_link_is_found_unless_confounds_explain_it) {
+  const MatrixXd cause = noise(90, 2, 1);
+  const MatrixXd x = cause * noise(2, 4, 2) + 0.2 * noise(90, 4, 3),
+                 y = cause * noise(2, 3, 4) + 0.2 * noise(90, 3, 5);
+  CHECK(permutation_test(x, y, CcaOptions{2}, {99}).pvalues[0] == 0.01);
+  CHECK(permutation_test(x, y, CcaOptions{2}, {99, Data(cause)}).pvalues[0] > 0.05);
+}
+
+TEST(resampling_is_the_same_on_any_number_of_threads) {
+  const Views all = linked(60, 4, 3);
+  CHECK(permutation_test(all.x, all.y, OrkccaOptions{}, {19}, {1}).null_distribution.values ==
+        permutation_test(all.x, all.y, OrkccaOptions{}, {19}, {3}).null_distribution.values);
+  const BootstrapResult result = bootstrap(all.x, all.y, CcaOptions{1}, {19}, {3});
+  CHECK(result.loadings.x.values ==
+        bootstrap(all.x, all.y, CcaOptions{1}, {19}, {1}).loadings.x.values);
+  CHECK(distance(result.loadings.x.matrix().rowwise().mean(), result.model.x_loadings()) < 0.2);
+}

@@ -1,0 +1,48 @@
+#!/usr/bin/env bash
+# Builds and runs an application against orkcca in each way, outside the checkout.
+# Usage: run.sh STATIC_BUILD EIGEN_5_PREFIX. Eigen 3.4 comes from the system.
+set -euo pipefail
+checkout=$(cd "$(dirname "$0")/../.." && pwd)
+static_build=$(realpath "$1")
+eigen5=$(realpath "$2")
+PATH=$checkout/.venv/bin:$PATH
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+
+other_flags="-fsanitize=address"
+if grep -q avx2 /proc/cpuinfo; then other_flags+=";-mavx2"; fi
+
+configure_and_build() { # folder, source, options...
+  cmake -B "$1" -S "$2" -G Ninja -DCMAKE_DISABLE_FIND_PACKAGE_Python=ON --no-warn-unused-cli "${@:3}" >/dev/null
+  cmake --build "$1" -- --quiet
+}
+
+run_app() { # folder, options...
+  configure_and_build "$1" "$checkout/tests/downstream" -DAPP_FLAGS="$other_flags" "${@:2}"
+  "$1/app"
+}
+
+install_and_move() { # build, prefix
+  cmake --install "$1" --prefix "$work/first-place" >/dev/null
+  mv first-place "$2"
+}
+
+echo "Installed: static, GCC, Eigen 3.4, the system's BLAS"
+install_and_move "$static_build" static
+run_app with-static -DCMAKE_PREFIX_PATH="$work/static"
+
+echo "Installed: shared, Clang, Eigen 5, no BLAS; and the core's tests in that form"
+clang_and_eigen5=(-DCMAKE_CXX_COMPILER=clang++ -DEigen3_DIR="$eigen5/share/eigen3/cmake")
+configure_and_build shared-build "$checkout" "${clang_and_eigen5[@]}" -DBUILD_SHARED_LIBS=ON \
+  -DORKCCA_USE_BLAS=OFF -DORKCCA_BUILD_TESTS=ON -DORKCCA_WARNINGS_AS_ERRORS=ON \
+  -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS=-O1
+ctest --test-dir shared-build --output-on-failure
+install_and_move shared-build shared
+run_app with-shared -DCMAKE_PREFIX_PATH="$work/shared" "${clang_and_eigen5[@]}"
+
+echo "add_subdirectory: static, Clang, no BLAS"
+run_app with-subdirectory -DWAY=subdirectory -DORKCCA_USE_BLAS=OFF -DCMAKE_CXX_COMPILER=clang++
+
+echo "FetchContent: shared, GCC, the system's BLAS"
+run_app with-fetch -DWAY=fetch -DBUILD_SHARED_LIBS=ON

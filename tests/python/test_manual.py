@@ -1,0 +1,69 @@
+"""The manual's code and the examples run, without warnings, and its links lead somewhere."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import pandas as pd
+import pytest
+
+import orkcca
+from oracle import linked
+
+ROOT = Path(__file__).parents[2]
+PAGES = {page: page.read_text("utf-8") for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]}
+
+
+def each_page(pages):
+    return pytest.mark.parametrize("page", sorted(pages), ids=lambda page: page.name)
+
+
+@each_page(page for page, text in PAGES.items() if "```python" in text)
+def test_code(page, tmp_path, monkeypatch):
+    if "cca_zoo" in PAGES[page]:
+        pytest.importorskip("cca_zoo")
+    monkeypatch.chdir(tmp_path)
+    exec("\n".join(re.findall(r"```python\n(.*?)```", PAGES[page], re.DOTALL)), {})
+    plt.close("all")
+
+
+@each_page(PAGES)
+def test_links(page):
+    for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", PAGES[page]):
+        path = page.parent / target if target else page
+        assert path.exists()
+        if anchor:
+            assert f"# {anchor.replace('-', ' ')}\n" in path.read_text("utf-8").lower()
+
+
+def test_the_reference_has_every_public_name():
+    missing = [name for name in orkcca.__all__ if name not in PAGES[ROOT / "docs/python.md"]]
+    assert missing == ["__version__"]
+
+
+def run_example(script, *arguments):
+    command = [sys.executable, ROOT / "examples" / script, *arguments]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "OverfitWarning" not in done.stderr
+    return done.stdout
+
+
+def test_demo(tmp_path):
+    assert re.search(r"ORKCCA .* ms +0\.9", run_example("demo.py", tmp_path / "demo.png"))
+    assert (tmp_path / "demo.png").exists()
+
+
+def test_nutrimouse_on_made_up_mice(tmp_path):
+    for name, view in zip(("gene", "lipid"), linked(40, 120, 21, noise=2), strict=True):
+        pd.DataFrame(view).add_prefix(name).to_csv(tmp_path / f"{name}.csv", index=False)
+    assert "p-values: [0.001" in run_example("nutrimouse.py", tmp_path, tmp_path / "mice.png")
+
+
+def test_the_papers_experiments_run_small(tmp_path):
+    run_example("paper/run.py", "--out", tmp_path)
+    tables = (tmp_path / "tables.md").read_text("utf-8")
+    assert tables.count("**Table") == 5
+    assert tables.count(" + ") == 6
+    assert (tmp_path / "classes.png").exists()

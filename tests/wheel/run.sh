@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Tries a wheel as a new user would: in a clean environment, outside the checkout.
+set -euo pipefail
+checkout=$(cd "$(dirname "$0")/../.." && pwd)
+wheel=$(realpath "$1")
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+
+test "$(stat -c %s "$wheel")" -lt 5000000
+python3 -m zipfile -l "$wheel" >contents
+for file in py.typed _core.pyi LICENSE Eigen-MPL pybind11-BSD; do grep -q "$file" contents; done
+
+python3 -m venv env
+env/bin/pip install --quiet --only-binary :all: "$wheel[plot]"
+if ldd env/lib/*/site-packages/orkcca/_core.*.so | grep -E 'blas|lapack|gomp'; then exit 1; fi
+env/bin/python "$checkout/examples/demo.py"
+
+if [ "$(uname -m)" = x86_64 ]; then
+  env/bin/python "$checkout/tests/wheel/answers.py" native.npy
+  qemu-x86_64 -cpu Nehalem env/bin/python "$checkout/tests/wheel/answers.py" old.npy native.npy | tee log
+  grep -q "instruction set: baseline" log
+fi
