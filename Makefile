@@ -10,7 +10,7 @@ SANITIZE := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
 # $(call build,folder,options): the C++ library, its tests and its examples.
 build = $(BIN)/cmake -S . -B build/$(1) -G Ninja -DORKCCA_BUILD_TESTS=ON \
 	-DORKCCA_WARNINGS_AS_ERRORS=$(if $(CI),ON,OFF) $(2) \
-	-DCMAKE_PREFIX_PATH="$$($(BIN)/python -m cmeel cmake)" && $(BIN)/cmake --build build/$(1)
+	-DCMAKE_PREFIX_PATH="$$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])')" && $(BIN)/cmake --build build/$(1)
 
 .PHONY: demo test lint format sanitize fuzz bench paper wheel clean
 

@@ -37,13 +37,18 @@ inline Vector inverse_or_zero(const Vector& values) {
   return values.unaryExpr([](double value) { return value > 0 ? 1 / value : 0.0; });
 }
 
-/// Column lengths that neither overflow nor underflow on the way.
+/// A length that neither overflows nor underflows on the way. Eigen's stableNorm() is slower, and
+/// in 3.4 trips its own assertion under 64-byte alignment.
+inline double length(const Eigen::Ref<const Vector>& vector) {
+  const double plain = vector.norm();
+  if (plain > 1e-140 && plain < 1e140) return plain;
+  const double largest = vector.size() > 0 ? vector.cwiseAbs().maxCoeff() : 0;
+  return largest > 0 ? largest * (vector / largest).norm() : plain;
+}
+
 inline Vector column_norms(const Eigen::Ref<const Matrix>& matrix) {
   Vector norms(matrix.cols());
-  for (Index j = 0; j < matrix.cols(); ++j) {
-    norms[j] = matrix.col(j).norm();
-    if (!(norms[j] > 1e-140 && norms[j] < 1e140)) norms[j] = matrix.col(j).stableNorm();
-  }
+  for (Index j = 0; j < matrix.cols(); ++j) norms[j] = length(matrix.col(j));
   return norms;
 }
 

@@ -53,7 +53,7 @@ class Smallest {
 RowSample RowSample::of(const Data& data, const char* name, const Columns& columns, bool scale,
                         Index size, std::uint64_t seed, Workers& workers) {
   Vector unit = columns.deviation();
-  if (!scale) unit.setConstant(unit.stableNorm());
+  if (!scale) unit.setConstant(length(unit));
   unit = inverse_or_zero(unit);
   constexpr Index kBatch = 65536;
   Smallest smallest(size);

@@ -2,6 +2,10 @@
 #include <cstdint>
 #include <cstring>
 
+#if defined(__GNUC__) && defined(__aarch64__)
+#include <arm_neon.h>
+#endif
+
 #include "simd/loops.hpp"
 
 namespace orkcca::detail {
@@ -27,7 +31,11 @@ struct Vectors {
   static Type add(Type a, Type b) { return a + b; }
   static Type subtract(Type a, Type b) { return a - b; }
   static Type multiply(Type a, Type b) { return a * b; }
+#if defined(__GNUC__) && defined(__aarch64__)
+  static Type multiply_add(Type a, Type b, Type c) { return vfmaq_f64(c, a, b); }
+#else
   static Type multiply_add(Type a, Type b, Type c) { return a * b + c; }
+#endif
   static Type maximum(Type a, Type b) { return a > b ? a : b; }
   static Type absolute(Type a) { return maximum(a, -a); }
   static Type low_bits_to_exponent(Type a) {

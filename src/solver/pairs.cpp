@@ -14,8 +14,8 @@ namespace {
 /// nothing of `v` is left.
 Vector orthonormal_to(const Matrix& earlier, Vector v) {
   for (Random random(earlier.cols());;) {
-    for (int pass = 0; pass < 3 && v.stableNorm() > 0; ++pass) {
-      v /= v.stableNorm();
+    for (int pass = 0; pass < 3 && length(v) > 0; ++pass) {
+      v /= length(v);
       for (Index j = 0; j < earlier.cols(); ++j) v -= v.dot(earlier.col(j)) * earlier.col(j);
       if (v.norm() > 0.5) return v.normalized();
     }
@@ -61,7 +61,7 @@ Pairs Whitened::solve(Index count, bool orthogonal, Workers& workers) const {
   const auto metric = [&](int view) -> Metric {
     return [&, view](Vector z) {
       solve_triangular(lower[view].transpose(), z, workers);
-      z /= z.stableNorm();
+      z /= length(z);
       solve_triangular(lower[view], z, workers);
       return z;
     };

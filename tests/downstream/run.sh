@@ -14,7 +14,7 @@ other_flags="-fsanitize=address"
 if grep -q avx2 /proc/cpuinfo; then other_flags+=";-mavx2"; fi
 
 configure_and_build() { # folder, source, options...
-  cmake -B "$1" -S "$2" -G Ninja -DCMAKE_DISABLE_FIND_PACKAGE_Python=ON --no-warn-unused-cli "${@:3}" >/dev/null
+  cmake -B "$1" -S "$2" -G Ninja  "${@:3}" >/dev/null
   cmake --build "$1" -- --quiet
 }
 
