@@ -45,12 +45,51 @@ LinearFeatures::LinearFeatures(const Scatter& scatter, int view, bool standardiz
   // A column with a large mean was rounded coarsely before we saw it.
   const Vector noise = std::sqrt(real(scatter.rows - 1)) *
                        (kDependence * deviation).cwiseMax(kEpsilon * mean.cwiseAbs());
+  const Vector lengths = take_rows(deviation, varying_) * std::sqrt(real(scatter.rows - 1));
+  const Vector sizes = lengths.cwiseProduct(take_rows(units_, varying_));
+  // The fast way, for columns that are far from dependent: a Cholesky factor of their correlations.
+  if (count_of(varying_) <= scatter.root.rows() && sizes.minCoeff() > 1e-100 &&
+      sizes.maxCoeff() < 1e100 &&
+      (take_rows(noise, varying_).array() < 1e-4 * lengths.array()).all()) {
+    frame_ = scaled_by(inverse_or_zero(deviation * std::sqrt(real(scatter.rows - 1))));
+    Matrix lower = Matrix::Zero(rank(), rank());
+    add_self_product(1, frame_.transpose(), lower, workers);
+    squares_safely_ = cholesky_keeps_digits(lower, workers);
+    if (squares_safely_) {
+      solve_triangular(lower, frame_.transpose(), workers);
+      shape_ = lower.transpose() * sizes.asDiagonal();
+      return;
+    }
+  }
   frame_ = frame_above_noise(scaled_by(inverse_or_zero(noise)), workers);
   shape_ = product(frame_.transpose(), scaled_by(units_), workers);
   if (rank() == count_of(varying_)) return;
   const Qr rows(shape_.transpose(), workers);
   shape_ = rows.r().transpose();
   row_space_ = rows.thin_q(workers);
+}
+
+Matrix LinearFeatures::penalized_factor(double penalty, Matrix& whitened, Workers& workers) const {
+  Matrix lower;
+  if (penalty == 0 && squares_safely_) {
+    whitened.setIdentity(rank(), rank());
+    return shape_.transpose();
+  } else if (penalty == 0) {
+    const Qr factors(shape_, workers);
+    whitened = factors.thin_q(workers);
+    return factors.r().transpose();
+  } else if (squares_safely_) {
+    lower = self_product(shape_.transpose(), workers);
+    lower.diagonal().array() += penalty;
+    lower = semidefinite_cholesky(lower, workers);
+  } else {
+    Matrix stacked(2 * rank(), rank());
+    stacked << shape_, std::sqrt(penalty) * Matrix::Identity(rank(), rank());
+    lower = Qr(std::move(stacked), workers).r().transpose();
+  }
+  whitened = shape_;
+  solve_triangular(lower, whitened.transpose(), workers);
+  return lower;
 }
 
 Matrix LinearFeatures::weights(const Matrix& directions, Workers& workers) const {

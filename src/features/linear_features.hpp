@@ -18,6 +18,9 @@ class LinearFeatures {
   /// Square and invertible.
   const Matrix& shape() const { return shape_; }
 
+  /// L with L L' = shape' shape + penalty I. `whitened` receives shape inverse(L)'.
+  Matrix penalized_factor(double penalty, Matrix& whitened, Workers& workers) const;
+
   /// The weights on the view's columns that give features * directions: the shortest that do.
   Matrix weights(const Matrix& directions, Workers& workers) const;
 
@@ -25,7 +28,8 @@ class LinearFeatures {
   Indices varying_;  ///< The columns that are not constant.
   Vector units_;
   Matrix frame_, shape_;
-  Matrix row_space_;  ///< Empty at full rank.
+  bool squares_safely_ = false;  ///< Then the shape is upper triangular too.
+  Matrix row_space_;             ///< Empty at full rank.
 };
 
 }  // namespace orkcca::detail

@@ -104,10 +104,7 @@ bool from_products(const ShiftedRows& source, Scatter& scatter, Workers& workers
     }
   }
   sums.resize(0, 0);
-  // The sum of the variance inflation factors bounds the loss.
-  if (!cholesky(lower, workers) || !(inverse_of_lower(lower, workers).squaredNorm() < 1e6)) {
-    return false;
-  }
+  if (!cholesky_keeps_digits(lower, workers)) return false;
   scatter.root.setZero(std::max<Index>(size, 1), cols);
   for (Index a = 0; a < size; ++a) {
     scatter.root.col(varying[a]) = lower.row(a).transpose() * lengths[varying[a]];
@@ -125,7 +122,7 @@ Matrix stacked(const Matrix& top, const Matrix& bottom) {
 /// The sure way: a QR factorisation of [1 X Y], block by block. Its first row holds the means.
 void from_reflections(const ShiftedRows& source, Scatter& scatter, Workers& workers) {
   const Index n = source.rows(), cols = source.cols(), step = std::max<Index>(1024, 4 * cols);
-  const Index lane_rows = cols > 512 ? n : step * ceil_div(n, 8 * step);
+  const Index lane_rows = cols > 1024 ? n : step * ceil_div(n, (cols > 256 ? 4 : 8) * step);
   std::vector<Matrix> triangles(ceil_div(n, lane_rows), Matrix(0, cols + 1));
   workers.ranges(n, lane_rows, [&](Index first, Index count) {
     Matrix& triangle = triangles[first / lane_rows];
@@ -160,7 +157,7 @@ void require_in_range(const Scatter& scatter) {
 Scatter Scatter::of(const Data& x, const Data& y, Workers& workers) {
   require_paired(x, y);
   const Index cols = x.cols() + y.cols();
-  require_memory(6 * real(cols) * real(std::min(cols, x.rows())),
+  require_memory((x.rows() > 4 * cols ? 12 : 7) * real(cols) * real(std::min(cols, x.rows())),
                  text("a linear fit on ", cols, " columns"),
                  "use fewer columns, or ORKCCA with max_rank");
   const ShiftedRows source(x, y);

@@ -45,6 +45,9 @@ struct Tridiagonal {
 /// Reduces the lower triangle of `a`, leaving the reflectors below the subdiagonal.
 Tridiagonal tridiagonalize(Matrix& a, Vector& tau, Workers& workers);
 
+/// Every eigenvalue, ascending.
+Vector tridiagonal_values(const Tridiagonal& t);
+
 /// The `count` largest eigenpairs, ascending.
 void tridiagonal_eigen(const Tridiagonal& t, Index count, Vector& values, Matrix& vectors);
 

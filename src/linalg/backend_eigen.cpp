@@ -27,6 +27,17 @@ void with_matrix(Strided<T> a, const Use& use) {
   }
 }
 
+Eigen::SelfAdjointEigenSolver<Matrix> diagonalize(const Tridiagonal& t, int options,
+                                                  Vector& values) {
+  // Eigen's test of convergence is absolute.
+  const double scale = std::max(t.diagonal.cwiseAbs().maxCoeff() + t.subdiagonal.norm(), 1e-300);
+  Eigen::SelfAdjointEigenSolver<Matrix> solver;
+  solver.computeFromTridiagonal(t.diagonal / scale, t.subdiagonal / scale, options);
+  require(solver.info() == Eigen::Success, "the eigenvalues did not converge");
+  values = solver.eigenvalues() * scale;
+  return solver;
+}
+
 }  // namespace
 
 std::string name() { return "none (Eigen)"; }
@@ -112,14 +123,15 @@ Tridiagonal tridiagonalize(Matrix& a, Vector& tau, Workers&) {
   return {a.diagonal(), a.bottomLeftCorner(a.rows() - 1, a.rows() - 1).diagonal()};
 }
 
+Vector tridiagonal_values(const Tridiagonal& t) {
+  Vector values;
+  diagonalize(t, Eigen::EigenvaluesOnly, values);
+  return values;
+}
+
 void tridiagonal_eigen(const Tridiagonal& t, Index count, Vector& values, Matrix& vectors) {
-  // Eigen's test of convergence is absolute.
-  const double scale = std::max(t.diagonal.cwiseAbs().maxCoeff() + t.subdiagonal.norm(), 1e-300);
-  Eigen::SelfAdjointEigenSolver<Matrix> solver;
-  solver.computeFromTridiagonal(t.diagonal / scale, t.subdiagonal / scale);
-  require(solver.info() == Eigen::Success, "the eigenvalues did not converge");
-  values = solver.eigenvalues().tail(count) * scale;
-  vectors = solver.eigenvectors().rightCols(count);
+  vectors = diagonalize(t, Eigen::ComputeEigenvectors, values).eigenvectors().rightCols(count);
+  values = values.tail(count).eval();
 }
 
 }  // namespace orkcca::detail::backend

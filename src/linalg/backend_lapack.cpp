@@ -134,6 +134,14 @@ Tridiagonal tridiagonalize(Matrix& a, Vector& tau, Workers& workers) {
   return t;
 }
 
+Vector tridiagonal_values(const Tridiagonal& t) {
+  Tridiagonal work = t;
+  int info = 0;
+  routines().dsterf(Size(t.diagonal.size()), work.diagonal.data(), work.subdiagonal.data(), &info);
+  require(info == 0, "the eigenvalues did not converge");
+  return work.diagonal;
+}
+
 void tridiagonal_eigen(const Tridiagonal& t, Index count, Vector& values, Matrix& vectors) {
   const Index n = t.diagonal.size();
   Vector diagonal = t.diagonal, subdiagonal = Vector::Zero(n), work(18 * n);

@@ -20,6 +20,7 @@ using Latrd = void(Char, Int, Int, double*, Int, double*, double*, double*, Int)
 using Sytd2 = void(Char, Int, double*, Int, double*, double*, double*, int*);
 using Stemr = void(Char, Char, Int, double*, double*, const double*, const double*, Int, Int, int*,
                    double*, double*, Int, Int, int*, int*, double*, Int, int*, Int, int*);
+using Sterf = void(Int, double*, double*, int*);
 using Steqr = void(Char, Int, double*, double*, double*, Int, double*, int*);
 
 #define ORKCCA_ROUTINES(EACH)     \
@@ -34,6 +35,7 @@ using Steqr = void(Char, Int, double*, double*, double*, Int, double*, int*);
   EACH(Latrd, dlatrd)             \
   EACH(Sytd2, dsytd2)             \
   EACH(Stemr, dstemr)             \
+  EACH(Sterf, dsterf)             \
   EACH(Steqr, dsteqr)
 
 struct Routines {

@@ -76,6 +76,14 @@ Spectrum largest_eigenpair(Index size, const std::function<Vector(const Vector&)
   }
 }
 
+Vector squared_singular_values(const Matrix& a, Workers& workers) {
+  Matrix square = self_product(a.rows() < a.cols() ? In(a) : In(a.transpose()), workers);
+  Vector tau;
+  return backend::tridiagonal_values(backend::tridiagonalize(square, tau, workers))
+      .reverse()
+      .cwiseMax(0);
+}
+
 SingularTriplets largest_singular(const Matrix& a, Index count, Workers& workers) {
   if (a.rows() > a.cols()) {
     SingularTriplets flipped = largest_singular(a.transpose(), count, workers);

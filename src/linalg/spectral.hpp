@@ -23,6 +23,9 @@ struct SingularTriplets {
   PerView<Matrix> vectors;  ///< Left (x) and right (y), orthonormal even for values of 0.
 };
 
+/// All the squared singular values, descending, for entries of at most about 1.
+Vector squared_singular_values(const Matrix& a, Workers& workers);
+
 SingularTriplets largest_singular(const Matrix& a, Index count, Workers& workers);
 
 }  // namespace orkcca::detail

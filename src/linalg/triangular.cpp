@@ -38,6 +38,11 @@ bool cholesky(Matrix& a, Workers& workers) {
   return factor(a, workers) && a.diagonal().allFinite();
 }
 
+bool cholesky_keeps_digits(Matrix& correlations, Workers& workers) {
+  return cholesky(correlations, workers) &&
+         inverse_of_lower(correlations, workers).squaredNorm() < 1e6;
+}
+
 Matrix semidefinite_cholesky(const Matrix& a, Workers& workers) {
   for (const double raise : {0.0, 1e-15, 1e-14, 1e-13, 1e-12, 1e-11, 1e-10}) {
     Matrix lower = a.triangularView<Eigen::Lower>();

@@ -9,6 +9,10 @@ namespace orkcca::detail {
 /// written. False if `a` is not positive definite.
 [[nodiscard]] bool cholesky(Matrix& a, Workers& workers);
 
+/// The same for correlations, with zeros above. False unless solving with the factor keeps about
+/// ten digits, as judged by the sum of the variance inflation factors.
+[[nodiscard]] bool cholesky_keeps_digits(Matrix& correlations, Workers& workers);
+
 /// L, with zeros above, for an `a` that is positive semidefinite but for rounding. Where rounding
 /// gets in the way, the diagonal is raised by the least relative amount that will do.
 Matrix semidefinite_cholesky(const Matrix& a, Workers& workers);

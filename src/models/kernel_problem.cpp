@@ -77,26 +77,21 @@ class KernelProblem : public Problem {
   /// Finds each view's factor, and a Gram matrix where that is only a sketch.
   void factorize(bool complete, Workers& workers) {
     davidson_.reset();
-    const std::string& forced = workers.forced().route;
-    RoutePlanner planner{rows(), kernel_options_.n_components, kernel_options_.penalty, complete,
-                         !complete && !forced.empty()};
-    const PerView<double> added = penalties_for(least_, rows());
-    PerView<bool> exact;
     for (const int view : kViews) grams_[view].reset();
-    PerView<std::optional<PivotedCholesky>> growing;
+    using Aim = RoutePlanner::Aim;
+    const Aim aim = complete                         ? Aim::factors
+                    : workers.forced().route.empty() ? Aim::cheapest
+                                                     : Aim::grams;
+    const Penalty penalty = kernel_options_.penalty;
+    const Index pairs = kernel_options_.n_components;
+    const PerView<double> added = penalties_for(least_, rows());
+    PivotedCholesky x(*kernels_.x, 0, workers), y(*kernels_.y, 0, workers);
+    const PerView<bool> exact =
+        RoutePlanner(rows(), pairs, penalty, added, aim).grow({&x, &y}, is_small(), workers);
     workers.views(is_small(), [&](int view) {
-      PivotedCholesky& factor = growing[view].emplace(*kernels_[view], 0, workers);
-      if (factor.remainder() > 0) planner.step(factor, 0, workers);
-    });
-    for (const int view : kViews) {
-      if (forced.empty() && planner.is_few_rows_for(*growing[view], added[view]))
-        planner.must_complete = true;
-    }
-    workers.views(is_small(), [&](int view) {
-      PivotedCholesky& factor = *growing[view];
-      exact[view] = planner.grow(factor, added[view], workers);
+      PivotedCholesky& factor = view == 0 ? x : y;
       require_resolved(factor, kernels_[view]->basis()->kernel(), columns_[view],
-                       cutoff(planner.penalty, added[view]), kViewName[view]);
+                       cutoff(penalty, added[view]), kViewName[view]);
       NystromView& described =
           nystrom_.views[view] = {factor.map(), Vector(factor.rank()), {}, factor.remainder()};
       Matrix& features = factors_[view] = factor.release();
@@ -107,18 +102,16 @@ class KernelProblem : public Problem {
       });
     });
     settings_.pairs_within({factors_.x.cols(), factors_.y.cols()});
-    const int grams = !exact.x + !exact.y;
-    if (grams > 0) planner.require_room_for_grams(grams);
 
     nystrom_.rows = rows();
-    nystrom_.penalty = planner.penalty;
+    nystrom_.penalty = penalty;
     nystrom_.set_moments({self_product(factors_.x.transpose(), workers),
                           self_product(factors_.y.transpose(), workers)},
                          product(factors_.x.transpose(), factors_.y, workers), workers);
-    if (grams == 0) return;
+    if (exact.x && exact.y) return;
     const auto space = [&](int view) -> FeatureSpace {
       if (!exact[view]) grams_[view].emplace(*kernels_[view], workers);
-      const bool dual = !exact[view] && planner.penalty == Penalty::rkhs;
+      const bool dual = !exact[view] && penalty == Penalty::rkhs;
       return {exact[view] ? nullptr : &grams_[view]->tiles,
               &factors_[view],
               &nystrom_.moments.mixing(view),
@@ -127,7 +120,7 @@ class KernelProblem : public Problem {
               dual,
               dual ? grams_[view]->twins(workers) : Indices()};
     };
-    davidson_.emplace(PerView<FeatureSpace>{space(0), space(1)}, nystrom_.moments, planner.pairs,
+    davidson_.emplace(PerView<FeatureSpace>{space(0), space(1)}, nystrom_.moments, pairs,
                       settings_.orthogonal, repeated_ ? std::optional(added) : std::nullopt);
   }
 

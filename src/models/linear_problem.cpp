@@ -2,7 +2,6 @@
 
 #include "features/linear_features.hpp"
 #include "linalg/products.hpp"
-#include "linalg/qr.hpp"
 #include "linalg/spectral.hpp"
 #include "linalg/triangular.hpp"
 #include "solver/pairs.hpp"
@@ -38,12 +37,9 @@ class LinearProblem : public Problem {
           view, product(features.frame(), product(features.shape(), directions, workers), workers),
           scatter_->rows);
     }
-    solution.shares = [smoothers, &workers] {
-      const auto shares = [&](const Matrix& root) -> Vector {
-        return symmetric_eigen(self_product(root, workers), root.rows(), workers)
-            .values.cwiseMax(0);
-      };
-      return PerView<Vector>{shares(smoothers.x), shares(smoothers.y)};
+    solution.shares = [smoothers = std::move(smoothers), &workers] {
+      return PerView<Vector>{squared_singular_values(smoothers.x, workers),
+                             squared_singular_values(smoothers.y, workers)};
     };
     return solution;
   }
@@ -70,7 +66,7 @@ class LinearProblem : public Problem {
     if (settings_.classical) {
       const Index all = std::min(cosines_.rows(), cosines_.cols());
       fitted.all_correlations =
-          (count_ == all ? solution.roots : largest_singular(cosines_, all, workers).values)
+          (count_ == all ? solution.roots : squared_singular_values(cosines_, workers).cwiseSqrt())
               .cwiseMin(1);
     }
     return describe(std::move(fitted), std::move(solution), relations, workers);
@@ -93,8 +89,7 @@ class LinearProblem : public Problem {
             Vector::Zero(directions.cols())};
   }
 
-  /// L comes from a QR factorisation of [shape; sqrt(n lambda) I], so nothing is squared.
-  /// `smoothers` receives each shape inverse(L)'.
+  /// `smoothers` receives each view's whitened features, in its frame.
   Whitened whiten(const PerView<double>& regularization, PerView<Matrix>& smoothers,
                   Workers& workers) const {
     const Index n = scatter_->rows, ranks = features_.x.rank() + features_.y.rank();
@@ -104,19 +99,13 @@ class LinearProblem : public Problem {
             "regularization, or more rows");
     Whitened problem;
     workers.views(is_small(), [&](int view) {
-      const Matrix& shape = features_[view].shape();
-      const Index rank = shape.rows();
-      const bool penalized = regularization[view] > 0;
-      Matrix stacked = Matrix::Zero(penalized ? 2 * rank : rank, rank);
-      stacked.bottomRows(rank).diagonal().setConstant(std::sqrt(real(n) * regularization[view]));
-      stacked.topRows(rank) = shape;
-      const Qr factors(std::move(stacked), workers);
-      problem.lower[view] = factors.r().transpose();
-      smoothers[view] = penalized ? shape : factors.thin_q(workers);
-      if (penalized) solve_triangular(problem.lower[view], smoothers[view].transpose(), workers);
+      problem.lower[view] = features_[view].penalized_factor(real(n) * regularization[view],
+                                                             smoothers[view], workers);
     });
-    problem.cross =
-        product(product(smoothers.x.transpose(), cosines_, workers), smoothers.y, workers);
+    problem.cross = cosines_;
+    if (!smoothers.x.isIdentity(0))
+      problem.cross = product(smoothers.x.transpose(), problem.cross, workers);
+    if (!smoothers.y.isIdentity(0)) problem.cross = product(problem.cross, smoothers.y, workers);
     return problem;
   }
 

@@ -8,114 +8,145 @@ namespace orkcca::detail {
 namespace {
 
 constexpr const char* kWayOut = "set max_rank (2048, say) to fit an approximation with landmarks";
+/// By this rank it is clear how a kernel's remainder falls.
+constexpr Index kTellingRank = 256;
 
-/// The trace that a factor may leave out and still be exact. RKHS coefficients grow as the penalty
-/// shrinks, and new rows feel what is left out through them.
-double exact_remainder(Penalty penalty, double added) {
-  if (penalty == Penalty::coefficients) return 1e-7 * std::sqrt(added);
-  return std::min(1e-8 * added, 1e-9 * added * added);
-}
-
-/// How the remainder falls as the rank grows. Its fall is log(whole / remainder).
+/// How the remainder has fallen so far, where its fall is log(whole / remainder).
 class Trend {
  public:
-  explicit Trend(double whole) : whole_(whole), ranks_{0}, falls_{0} {}
-
-  void add(double rank, double remainder) {
-    ranks_.push_back(rank);
-    falls_.push_back(std::log(whole_ / remainder));
+  Trend(const PivotedCholesky& factor, double target)
+      : rank_(real(factor.rank())),
+        fall_(std::log(factor.remainder_at(0) / factor.remainder())),
+        to_go_(
+            std::log(std::max(factor.remainder() / std::max(target, factor.noise() / 16), 1.0))) {
+    const Index from = factor.rank() * 2 / 3;
+    const double recent = std::log(factor.remainder_at(from) / factor.remainder());
+    steepness_ = std::max(recent * rank_ / std::max(rank_ - real(from), 1.0), 1e-9);
   }
 
-  /// The fall for a growth of the rank by a factor of e, over about the last third of the pivots.
-  double steepness() const {
-    std::size_t from = ranks_.size() - 1;
-    while (from > 0 && ranks_[from] > 0.7 * ranks_.back()) --from;
-    const double slope =
-        (falls_.back() - falls_[from]) / std::max(ranks_.back() - ranks_[from], 1.0);
-    return std::max(slope * ranks_.back(), 1e-9);
-  }
+  double progress() const { return fall_ / (fall_ + to_go_ + 1e-9); }
+  /// The fall for a growth of the rank by a factor of e.
+  double steepness() const { return steepness_; }
 
-  /// The rank that leaves `remainder` if the fall went on at its present pace. It only slows down.
-  double least_rank(double remainder) const { return extrapolate(remainder, 1); }
-
-  /// The same if it slows as for a smooth kernel in d dimensions, where it goes as rank^(1 / d).
-  double likely_rank(double remainder) const {
-    if (steepness() > 4) return least_rank(remainder);
-    return extrapolate(remainder, std::clamp(steepness() / (falls_.back() + 1e-9), 0.7, 1.0));
+  /// The rank that reaches the target. For a smooth kernel in d dimensions the fall goes as
+  /// rank^(1 / d). That power is estimated, but not below `least_power`: 1 gives an underestimate.
+  double final_rank(double least_power) const {
+    const double power = std::clamp(steepness_ / (fall_ + 1e-9), least_power, 1.0);
+    return rank_ * std::pow(1 + power * to_go_ / steepness_, 1 / power);
   }
 
  private:
-  double extrapolate(double remainder, double power) const {
-    const double to_go = std::max(std::log(whole_ / remainder) - falls_.back(), 0.0);
-    return ranks_.back() * std::pow(1 + power * to_go / steepness(), 1 / power);
-  }
-
-  double whole_;
-  std::vector<double> ranks_, falls_;
+  double rank_, fall_, to_go_, steepness_;
 };
 
 }  // namespace
 
-void RoutePlanner::require_room_for_grams(int grams) const {
-  require_memory(grams * SymmetricTiles::doubles_for(rows) + Davidson::doubles_for(rows, pairs),
-                 text("an exact kernel fit on these ", rows, " rows"), kWayOut);
-}
-
-bool RoutePlanner::is_few_rows_for(const PivotedCholesky& factor, double added) const {
-  // Iteration is slow where the spectrum is flat and stands above the penalty. The first pivot
-  // takes only what all rows have in common.
-  const double remainder = factor.remainder(), n = real(rows);
-  const double flatness =
-      remainder > 0 ? remainder / factor.remainder_at(std::min<Index>(factor.rank(), 1)) : 0;
-  const double weight = std::min(1.0, 2 * remainder / n / cutoff(penalty, added));
-  return n < real(Davidson::block_size(pairs)) * (11 + 32 * flatness * weight);
-}
-
-double RoutePlanner::break_even_rank(bool good_sketch) const {
-  // The low-rank route costs about 6 n r^2 + 12 r^3 operations. The dense one costs a few n^2 for
-  // each direction and round, and a good sketch saves most of the rounds.
-  const double n = real(rows);
-  const double rank =
-      std::sqrt((good_sketch ? 4 : 16) * real(Davidson::block_size(pairs)) * (n + 600));
-  return rank / std::sqrt(1 + 2 * std::min(rank / n, 1.0));
-}
-
-bool RoutePlanner::grow(PivotedCholesky& factor, double added, Workers& workers) const {
-  const double n = real(rows), block = real(Davidson::block_size(pairs));
-  const double sketch_rank = 2 * block + 3.3 * std::sqrt(n), whole = factor.remainder_at(0);
-  const bool grams_fit = fits_in_memory(2 * SymmetricTiles::doubles_for(rows));
-  Trend trend(whole);
-  for (;;) {
-    const double rank = real(factor.rank()), remainder = factor.remainder();
-    // The last pair wanted must be resolved too, however strong the penalty.
-    const double last_pair = factor.remainder_at(std::min(pairs - 1, factor.rank()));
-    const double target = std::min(exact_remainder(penalty, added), 1e-7 * last_pair);
-    if (remainder <= target) return !must_sketch || rank < sketch_rank;
-    trend.add(rank, remainder);
-    const double goal = std::max(target, factor.noise() / 16);
-
-    const bool good_sketch = remainder < 3 * cutoff(penalty, added);
-    bool dense = must_sketch;
-    if (!must_complete && !must_sketch) {
-      dense = grams_fit ? trend.likely_rank(goal) > break_even_rank(good_sketch)
-                        : trend.least_rank(goal) > std::min(n / 4, rank + available_doubles() / n);
-    }
-    if (dense && rank >= block) {
-      require_room_for_grams(1);
-      // A sketch that is improving fast is worth more pivots.
-      if (good_sketch || rank >= sketch_rank * (trend.steepness() > 1 ? 2.5 : 1)) return false;
-    }
-
-    workers.report("factorising the kernel", std::log(whole / remainder) / std::log(whole / goal));
-    step(factor, target / n, workers);
+RoutePlanner::RoutePlanner(Index rows, Index pairs, Penalty penalty, const PerView<double>& added,
+                           Aim aim)
+    : rows_(rows),
+      pairs_(pairs),
+      penalty_(penalty),
+      added_(added),
+      aim_(aim),
+      block_(real(Davidson::block_size(pairs))) {
+  if (!fits_in_memory(2 * SymmetricTiles::doubles_for(rows) + Davidson::doubles_for(rows, pairs))) {
+    // The root of 2 n r + 12 r^2 = what is available.
+    const double n = real(rows);
+    affordable_rank_ = (std::sqrt(n * n + 12 * available_doubles()) - n) / 12;
   }
 }
 
-void RoutePlanner::step(PivotedCholesky& factor, double negligible, Workers& workers) const {
+/// The trace that a factor may leave out and still be exact.
+double RoutePlanner::target(const PivotedCholesky& factor, int view) const {
+  const double added = added_[view];
+  // RKHS coefficients grow as the penalty shrinks, and new rows feel the remainder through them.
+  const double for_penalty = penalty_ == Penalty::rkhs
+                                 ? std::min(1e-8 * added, 1e-9 * added * added)
+                                 : 1e-7 * std::sqrt(added);
+  // The last pair wanted must be resolved too, however strong the penalty.
+  return std::min(for_penalty, 1e-7 * factor.remainder_at(std::min(pairs_ - 1, factor.rank())));
+}
+
+/// Whether the rows are few enough to factorise whole. That holds for more of them where iteration
+/// is slow: where the spectrum is flat and stands above the penalty.
+bool RoutePlanner::has_few_rows(const PivotedCholesky& factor, int view) const {
+  const double remainder = factor.remainder(), n = real(rows_);
+  // The first pivot takes only what all rows have in common.
+  const double flatness =
+      remainder > 0 ? remainder / factor.remainder_at(std::min<Index>(factor.rank(), 1)) : 0;
+  const double weight = std::min(1.0, 2 * remainder / n / cutoff(penalty_, added_[view]));
+  return n < block_ * (11 + 32 * flatness * weight);
+}
+
+/// The low-rank route costs about 6 n r^2 + 12 r^3 operations. The dense one costs a few n^2 for
+/// each direction and round, and a good sketch saves most of the rounds.
+double RoutePlanner::break_even_rank(bool good_sketch) const {
+  const double n = real(rows_), rank = std::sqrt((good_sketch ? 4 : 16) * block_ * (n + 600));
+  return rank / std::sqrt(1 + 2 * std::min(rank / n, 1.0));
+}
+
+RoutePlanner::Outlook RoutePlanner::outlook(const PivotedCholesky& factor, int view) const {
+  const double rank = real(factor.rank()), sketch_rank = 2 * block_ + 3.3 * std::sqrt(real(rows_));
+  if (factor.remainder() <= target(factor, view)) {
+    return aim_ == Aim::grams && rank >= sketch_rank ? Outlook::sketched : Outlook::exact;
+  }
+  if (rank < block_) return Outlook::growing;
+  const Trend trend(factor, target(factor, view));
+  const bool good_sketch = factor.remainder() < 3 * cutoff(penalty_, added_[view]);
+  bool dense = aim_ == Aim::grams;
+  if (affordable_rank_) {
+    dense = trend.final_rank(factor.rank() < kTellingRank ? 1 : 0.3) > *affordable_rank_;
+  } else if (aim_ == Aim::cheapest) {
+    dense = trend.final_rank(trend.steepness() > 4 ? 1 : 0.7) > break_even_rank(good_sketch);
+  }
+  if (!dense) return Outlook::growing;
+  // A sketch that is improving fast is worth more pivots.
+  const bool enough = good_sketch || rank >= sketch_rank * (trend.steepness() > 1 ? 2.5 : 1);
+  return enough ? Outlook::sketched : Outlook::sketching;
+}
+
+void RoutePlanner::step(PivotedCholesky& factor, int view, Workers& workers) const {
   const Index most = std::clamp<Index>(factor.rank() / 2, 48, 128);
-  require_memory(real(rows * most) + 10 * real(factor.rank() * factor.rank()),
-                 text("the next step of an exact kernel fit on these ", rows, " rows"), kWayOut);
-  factor.grow(most, negligible, workers);
+  workers.report("factorising the kernel", Trend(factor, target(factor, view)).progress());
+  require_memory(real(rows_ * most) + 12 * real(factor.rank() * factor.rank()),
+                 text("the next step of an exact kernel fit on these ", rows_, " rows"), kWayOut);
+  factor.grow(most, target(factor, view) / real(rows_), workers);
+}
+
+void RoutePlanner::require_room_for(const PerView<Outlook>& outlooks) const {
+  const int grams = (outlooks.x >= Outlook::sketching) + (outlooks.y >= Outlook::sketching);
+  if (grams == 0) return;
+  const double n = real(rows_);
+  require_memory(aim_ == Aim::factors ? 14 * n * n
+                                      : grams * SymmetricTiles::doubles_for(rows_) +
+                                            Davidson::doubles_for(rows_, pairs_),
+                 text("an exact kernel fit on these ", rows_, " rows"), kWayOut);
+}
+
+PerView<bool> RoutePlanner::grow(const PerView<PivotedCholesky*>& factors, bool side_by_side,
+                                 Workers& workers) {
+  PerView<Outlook> outlooks = Outlook::growing;
+  const auto grow_while = [&](const auto& go_on) {
+    workers.views(side_by_side, [&](int view) {
+      PivotedCholesky& factor = *factors[view];
+      while (go_on(outlooks[view] = outlook(factor, view), factor.rank()))
+        step(factor, view, workers);
+    });
+    require_room_for(outlooks);
+  };
+  grow_while([](Outlook now, Index rank) { return now == Outlook::growing && rank == 0; });
+  if (aim_ == Aim::cheapest && (has_few_rows(*factors.x, 0) || has_few_rows(*factors.y, 1))) {
+    aim_ = Aim::factors;
+  }
+  // Both views are looked at before long work goes into either.
+  if (affordable_rank_) {
+    grow_while(
+        [](Outlook now, Index rank) { return now == Outlook::growing && rank < kTellingRank; });
+    grow_while([](Outlook now, Index) { return now == Outlook::growing; });
+  }
+  grow_while(
+      [](Outlook now, Index) { return now == Outlook::growing || now == Outlook::sketching; });
+  return {outlooks.x == Outlook::exact, outlooks.y == Outlook::exact};
 }
 
 }  // namespace orkcca::detail

@@ -4,30 +4,39 @@
 
 namespace orkcca::detail {
 
-/// Decides, while it grows a view's factor, whether the view has low rank.
-struct RoutePlanner {
-  Index rows, pairs;
-  Penalty penalty;
-  /// The factor must be completed, whatever its rank.
-  bool must_complete;
-  /// A Gram matrix is to be used, whatever the rank.
-  bool must_sketch;
+/// Grows both views' factors, and decides on the way which of them have low rank.
+class RoutePlanner {
+ public:
+  enum class Aim {
+    cheapest,
+    factors,  ///< Complete the factors, whatever their rank.
+    grams     ///< Use Gram matrices unless the rank is tiny.
+  };
 
-  /// Grows the factor until it is exact for a penalty of `added`, and returns true; or until a Gram
-  /// matrix looks cheaper and the factor is a good sketch of it, and returns false.
-  bool grow(PivotedCholesky& factor, double added, Workers& workers) const;
+  /// `added` is n times the least regularization that the factors must serve.
+  RoutePlanner(Index rows, Index pairs, Penalty penalty, const PerView<double>& added, Aim aim);
 
-  /// Adds one block of pivots, if there is room.
-  void step(PivotedCholesky& factor, double negligible, Workers& workers) const;
+  /// For each view, true if its factor ends up exact. False if a Gram matrix is cheaper, and the
+  /// factor is a sketch of it. Throws TooLarge as soon as it is clear that neither will fit.
+  PerView<bool> grow(const PerView<PivotedCholesky*>& factors, bool side_by_side, Workers& workers);
 
-  /// Whether, by a first block of pivots, the rows are few enough to factorise whole.
-  bool is_few_rows_for(const PivotedCholesky& factor, double added) const;
+ private:
+  enum class Outlook { exact, growing, sketching, sketched };
 
-  /// The rank above which a Gram matrix is the cheaper way.
+  double target(const PivotedCholesky& factor, int view) const;
+  Outlook outlook(const PivotedCholesky& factor, int view) const;
+  bool has_few_rows(const PivotedCholesky& factor, int view) const;
   double break_even_rank(bool good_sketch) const;
+  void step(PivotedCholesky& factor, int view, Workers& workers) const;
+  void require_room_for(const PerView<Outlook>& outlooks) const;
 
-  /// Refuses a fit that needs this many Gram matrices, if they do not fit.
-  void require_room_for_grams(int grams) const;
+  Index rows_, pairs_;
+  Penalty penalty_;
+  PerView<double> added_;
+  Aim aim_;
+  double block_;
+  /// Set if two Gram matrices do not fit: the rank up to which two factors do.
+  std::optional<double> affordable_rank_;
 };
 
 }  // namespace orkcca::detail
