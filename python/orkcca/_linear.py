@@ -16,7 +16,7 @@ Estimator = TypeVar("Estimator", bound="_Streaming")
 class _Streaming(LinearModel):
     """A linear model that keeps a summary of its rows, so that more can follow."""
 
-    _summary: _core.Summary | None = None
+    _accumulated: _core.Summary | None = None
     # The parameters and the shape of Y that the summary is yet to be solved with.
     _pending: tuple[dict[str, Any], bool] | None = None
 
@@ -37,7 +37,7 @@ class _Streaming(LinearModel):
         summary = summary or _core.Summary(*as_views(X, y), run())
         model = summary.fit(options, run())
         self._finish_fit(model, is_flat(y))
-        self._summary, self._pending = summary, None
+        self._accumulated, self._pending = summary, None
         return self
 
     def partial_fit(self: Estimator, X: ArrayLike, y: ArrayLike) -> Estimator:
@@ -46,24 +46,24 @@ class _Streaming(LinearModel):
         A chunk that is refused changes nothing.
         """
         _core.validate(self._options())
-        if self._summary is None and self._model is not None:
+        if self._accumulated is None and self._model is not None:
             raise ValueError(
                 "a model file holds no summary of the training rows to add to; pickle the "
                 "estimator to go on later, or start again with a clone"
             )
         views = as_views(X, y)
         summary = _core.Summary(*views, run())
-        if self._summary is None:
+        if self._accumulated is None:
             self._set_columns(views[0].cols, views[0].names)
         else:
-            summary = self._summary.merged(summary, run())
-        self._summary, self._pending = summary, (self.get_params(), is_flat(y))
+            summary = self._accumulated.merged(summary, run())
+        self._accumulated, self._pending = summary, (self.get_params(), is_flat(y))
         return self
 
     def _fitted(self) -> _core.Model:
-        if self._summary is not None and (pending := self._pending):
+        if self._accumulated is not None and (pending := self._pending):
             parameters, flat_y = pending
-            model = self._summary.fit(type(self)(**parameters)._options(), run())
+            model = self._accumulated.fit(type(self)(**parameters)._options(), run())
             self._finish_fit(model, flat_y)
             self._pending = None
         return super()._fitted()

@@ -122,7 +122,7 @@ class ORCCACV(_Search, LinearModel):
         As for `ORCCA`. The score is the mean over the pairs.
     regularizations : sequence, optional
         Candidates, each one value or an (x, y) pair; or a tuple of two lists, to try each value for
-        X with each for Y. By default, 1e-4 to 100 times each view's mean column variance.
+        X with each for Y. By default, 1e-4 to 100 times each view's median column variance.
     cv : int, splitter or iterable of folds, default=5
         An integer makes shuffled folds. If a fold holds out fewer than 3 rows, as in leave-one-out,
         all held-out variates are pooled into one score.

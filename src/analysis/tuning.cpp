@@ -67,6 +67,13 @@ void project_grid(const std::vector<PerView<Projection>>& projections, const Per
   }
 }
 
+/// Of the columns that vary. One column in other units would carry a mean away.
+double median_variance(const Columns& columns) {
+  Vector sorted = columns.deviation();
+  std::sort(sorted.begin(), sorted.end(), std::greater<>());
+  return std::pow(sorted[(sorted.array() > 0).count() / 2], 2);
+}
+
 /// One score per candidate from the held-out variates of all folds. Each fold's signs are turned to
 /// agree, on its training rows, with the fit to all rows.
 Matrix pooled_scores(const Data& x, const Data& y, const Options& options, const Grid& grid,
@@ -149,7 +156,7 @@ NaturalScale natural_scale(const Data& x, const Data& y, const Options& options,
     const Columns columns = Columns::of(data, name, workers);
     require_variation(columns, name);
     if (!kernel) {
-      scale.variance[view] = Settings(options).scale ? 1 : columns.deviation().cwiseAbs2().mean();
+      scale.variance[view] = Settings(options).scale ? 1 : median_variance(columns);
       continue;
     }
     const ViewKernel resolved = resolve_kernel(data, view, columns, *kernel, workers);

@@ -32,9 +32,9 @@ inline Indices sequence(Index count, Index first = 0) {
   return indices;
 }
 
-/// 1 / value, and 0 for 0: a constant column drops out.
+/// 1 / value, and 0 where that would overflow: a constant column drops out.
 inline Vector inverse_or_zero(const Vector& values) {
-  return values.unaryExpr([](double value) { return value > 0 ? 1 / value : 0.0; });
+  return values.unaryExpr([](double value) { return value > 1e-307 ? 1 / value : 0.0; });
 }
 
 /// A length that neither overflows nor underflows on the way. Eigen's stableNorm() is slower, and

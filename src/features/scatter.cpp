@@ -149,6 +149,9 @@ void require_in_range(const Scatter& scatter) {
   for (const int view : kViews) {
     require(column_norms(scatter.root_of(view)).allFinite() && scatter.mean(view).allFinite(),
             "the values of ", kViewName[view], " are too large to add up; rescale it");
+    const Eigen::ArrayXd deviation = scatter.deviation(view);
+    require((deviation == 0 || deviation > 1e-280).all(), "a column of ", kViewName[view],
+            " varies by too little for double precision; rescale or drop it");
   }
 }
 

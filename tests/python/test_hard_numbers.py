@@ -204,6 +204,7 @@ def test_extreme_values_with_a_kernel(size):
         (ORKCCA(kernel="linear"), Y * [1e9, 1, 1, 1, 1]),
         (ORKCCA(kernel="linear"), Y * 1e200),
         (ORCCA(), Y * 1e-200),
+        (CCA(), Y * [1, 1, 1, 1, 1e-320]),
         (CCA(), np.sign(Y) * 1e308),
     ],
 )

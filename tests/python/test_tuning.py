@@ -85,6 +85,8 @@ def test_default_grids_follow_the_scale():
     rescaled = ORCCACV(2).fit(A[:40] * 1e6, B[:40] * 1e-4)
     assert rescaled.best_score_ == pytest.approx(search.best_score_)
     assert_allclose(rescaled.regularization_, np.multiply(search.regularization_, [1e12, 1e-8]))
+    stamped = ORCCACV(2).fit(np.c_[A[:40], 1e9 * np.arange(40)], B[:40])
+    assert stamped.best_score_ == pytest.approx(search.best_score_, abs=0.1)
     with pytest.warns(orkcca.OverfitWarning):
         untuned = ORCCA(2).fit(A[:40], B[:40])
     assert search.score(A[40:], B[40:]) > untuned.score(A[40:], B[40:])

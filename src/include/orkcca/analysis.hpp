@@ -18,7 +18,7 @@ ORKCCA_API Table cross_validate(const Data& x, const Data& y, const Options& opt
 
 /// The scale of each view, about which a search should look.
 struct NaturalScale {
-  /// What the regularization is added to: the mean variance of a column for ORCCA, the total
+  /// What the regularization is added to: the median variance of a column for ORCCA, the total
   /// variance of the kernel features for ORKCCA.
   PerView<double> variance;
   PerView<std::optional<double>> gamma;
