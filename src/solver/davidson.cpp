@@ -42,6 +42,7 @@ class Davidson::Search {
 
   /// Extends the subspaces and solves the problem in them. False if nothing was new.
   bool extend(PerView<Directions> more) {
+    best_ = {};  // Makes room.
     const Index block = block_size(problem_.count_);
     const Index most = largest_subspace(problem_.spaces_.x.rows(), block);
     if (std::max(subspaces_.x.size(), subspaces_.y.size()) + block > most) {

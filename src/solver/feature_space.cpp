@@ -130,7 +130,7 @@ Preconditioner direct_preconditioner(const PerView<FeatureSpace>& spaces,
   const auto lower = std::make_shared<Matrix>();
   const auto zero_lower = [&](Matrix& matrix) {
     matrix.resize(n, n);
-    workers.ranges(n, SymmetricTiles::kSide, [&](Index first, Index count) {
+    workers.ranges(n, 16, [&](Index first, Index count) {
       matrix.block(first, first, n - first, count).setZero();
     });
   };

@@ -65,6 +65,7 @@ def test_an_interrupt_stops_a_refit_and_keeps_the_model():
     # Uninterrupted, this refit would outlast run_alone's time limit.
     output = run_alone("""
         import signal, threading
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # Background jobs ignore it.
         X = normal(size=(9000, 30))
         model = orkcca.ORKCCA().fit(X[:100], X[:100])
         before = model.transform(X[:5])
