@@ -56,6 +56,33 @@ void lower_tiles(Index size, Index depth, Workers& workers,
   });
 }
 
+/// The columns from the first to the last that are not all zeros: their start and their end.
+/// Keeping to them halves the work on a triangle, and costs a full matrix nothing.
+std::pair<Index, Index> nonzero_columns(In a) {
+  const auto is_zero = [&](Index j) {
+    for (Index i = 0; i < a.rows; ++i) {
+      if (*a.at(i, j) != 0) return false;
+    }
+    return true;
+  };
+  Index first = 0, end = a.cols;
+  while (first < end && is_zero(first)) ++first;
+  while (first < end && is_zero(end - 1)) --end;
+  return {first, end};
+}
+
+/// Calls task(first, count) on pieces of the sums in the product a b, less their zero ends.
+template <class Task>
+void along_depth(In a, In b, Workers& workers, const Task& task) {
+  const auto [a_first, a_end] = nonzero_columns(a);
+  const auto [b_first, b_end] = nonzero_columns(b.transposed());
+  const Index end = std::min(a_end, b_end);
+  for (Index t = std::max(a_first, b_first); t < end; t += kDepth) {
+    workers.poll();
+    task(t, std::min(kDepth, end - t));
+  }
+}
+
 /// Tile (i, j) of a a', into c.
 template <class T>
 void self_product_tile(T alpha, Strided<const T> a, Index i, Index j, T beta, Strided<T> c) {
@@ -110,12 +137,11 @@ void add_product(double alpha, In a, In b, Out c, Workers& workers) {
   workers.each(tiles(), [&](Index tile) {
     const Index i = tile % down * height, j = tile / down * width;
     const Out part = c.block(i, j, std::min(height, c.rows - i), std::min(width, c.cols - j));
-    for (Index t = 0; t < depth; t += kDepth) {
-      workers.poll();
-      const Index count = std::min(kDepth, depth - t);
-      backend::multiply<double>(alpha, a.block(i, t, part.rows, count),
-                                b.block(t, j, count, part.cols), 1, part);
-    }
+    const In left = a.middle_rows(i, part.rows), right = b.middle_cols(j, part.cols);
+    along_depth(left, right, workers, [&](Index t, Index count) {
+      backend::multiply<double>(alpha, left.middle_cols(t, count), right.middle_rows(t, count), 1,
+                                part);
+    });
   });
 }
 
@@ -134,11 +160,11 @@ void add_self_product(double alpha, In a, Out c, Workers& workers) {
     return add_to(c, sum_over(a.cols, even_step(a.cols, 512), c.rows, c.cols, workers, add), true);
   }
   lower_tiles(c.rows, a.cols, workers, [&](Index i, Index j, Index height, Index width) {
-    for (Index t = 0; t < a.cols; t += kDepth) {
-      workers.poll();
-      self_product_tile<double>(alpha, a.middle_cols(t, std::min(kDepth, a.cols - t)), i, j, 1,
-                                c.block(i, j, height, width));
-    }
+    along_depth(a.middle_rows(i, height), a.middle_rows(j, width).transposed(), workers,
+                [&](Index t, Index count) {
+                  self_product_tile<double>(alpha, a.middle_cols(t, count), i, j, 1,
+                                            c.block(i, j, height, width));
+                });
   });
 }
 
