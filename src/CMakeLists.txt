@@ -6,7 +6,7 @@ add_library(orkcca
   linalg/symmetric_tiles.cpp linalg/triangular.cpp
   kernels/centering.cpp kernels/columns.cpp kernels/kernel.cpp kernels/median.cpp kernels/sample.cpp
   features/landmark_moments.cpp features/linear_features.cpp features/pivoted_cholesky.cpp
-  features/projection.cpp features/scatter.cpp
+  features/projection.cpp features/scatter.cpp features/centered_root.cpp features/shifted_rows.cpp
   solver/chance.cpp solver/davidson.cpp solver/feature_space.cpp solver/pairs.cpp
   solver/subspace.cpp
   models/blocks.cpp models/config.cpp models/fitted.cpp models/kernel_problem.cpp

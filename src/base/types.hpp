@@ -57,6 +57,13 @@ inline void append_columns(Matrix& matrix, const Eigen::Ref<const Matrix>& more)
   matrix.rightCols(more.cols()) = more;
 }
 
+inline Matrix stacked(const Matrix& top, const Matrix& bottom) {
+  Matrix both(top.rows() + bottom.rows(), bottom.cols());
+  both.topRows(top.rows()) = top;
+  both.bottomRows(bottom.rows()) = bottom;
+  return both;
+}
+
 inline Matrix take_columns(const Matrix& matrix, const Indices& columns) {
   Matrix taken(matrix.rows(), count_of(columns));
   for (Index j = 0; j < taken.cols(); ++j) taken.col(j) = matrix.col(columns[j]);

@@ -83,9 +83,8 @@ Matrix LinearFeatures::penalized_factor(double penalty, Matrix& whitened, Worker
     lower.diagonal().array() += penalty;
     lower = semidefinite_cholesky(lower, workers);
   } else {
-    Matrix stacked(2 * rank(), rank());
-    stacked << shape_, std::sqrt(penalty) * Matrix::Identity(rank(), rank());
-    lower = Qr(std::move(stacked), workers).r().transpose();
+    const Matrix ridge = std::sqrt(penalty) * Matrix::Identity(rank(), rank());
+    lower = Qr(stacked(shape_, ridge), workers).r().transpose();
   }
   whitened = shape_;
   solve_triangular(lower, whitened.transpose(), workers);

@@ -40,7 +40,7 @@ bool cholesky(Matrix& a, Workers& workers) {
 
 bool cholesky_keeps_digits(Matrix& correlations, Workers& workers) {
   return cholesky(correlations, workers) &&
-         inverse_of_lower(correlations, workers).squaredNorm() < 1e6;
+         inverse_of_lower(correlations, workers).squaredNorm() < kSafeInflation;
 }
 
 Matrix semidefinite_cholesky(const Matrix& a, Workers& workers) {

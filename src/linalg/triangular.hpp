@@ -9,8 +9,10 @@ namespace orkcca::detail {
 /// written. False if `a` is not positive definite.
 [[nodiscard]] bool cholesky(Matrix& a, Workers& workers);
 
-/// The same for correlations, with zeros above. False unless solving with the factor keeps about
-/// ten digits, as judged by the sum of the variance inflation factors.
+/// While the variance inflation factors sum to less, a Cholesky factor keeps about ten digits.
+inline constexpr double kSafeInflation = 1e6;
+
+/// As cholesky(), for correlations with zeros above. False unless it keeps those digits.
 [[nodiscard]] bool cholesky_keeps_digits(Matrix& correlations, Workers& workers);
 
 /// L, with zeros above, for an `a` that is positive semidefinite but for rounding. Where rounding

@@ -53,6 +53,26 @@ def test_ill_conditioned_columns(fit, condition, seed):
     assert_allclose(fit(CCA(), A, B).correlations_, precise_correlations(A, B), atol=tolerance)
 
 
+@pytest.mark.parametrize("gaps", [[1e-3], [1e-6], [1e-10], [1e-4, 1e-9], [1e-9, 1e-4, 1e-7]])
+@pytest.mark.parametrize("rows", [60, 700])
+def test_a_few_nearly_dependent_columns(gaps, rows):
+    A, B = linked(rows, 8, 3)
+    for j, gap in enumerate(gaps):  # Only the gap is linked to B[:, j].
+        own = B[:, j] + np.random.default_rng(j).normal(size=rows)
+        A = np.insert(A, 3 + j, A[:, 0] - 2 * A[:, 2 + j] + gap * own, axis=1)
+    tolerance = max(1e-10, 1e-16 / min(gaps))
+    assert_allclose(CCA().fit(A, B).correlations_, precise_correlations(A, B), atol=tolerance)
+
+
+def test_dependent_columns_in_many_rows():
+    A, B = linked(20_000, 12, 8)
+    one_hot = np.eye(5)[np.digitize(B[:, 0], [-2, -1, 0, 1])]
+    model = CCA().fit(np.c_[A, one_hot, A.sum(axis=1)] + 3, np.c_[B[:, 1], B])
+    plain = CCA().fit(np.c_[A, one_hot[:, 1:]], B)
+    assert model.n_components_ == 8
+    assert_allclose(model.correlations_, plain.correlations_, atol=1e-12)
+
+
 @batch_and_stream
 def test_a_large_offset_in_a_linear_model(fit):
     truth = precise_correlations(X[:70] + 1e9, Y[:70] - 1e9)
