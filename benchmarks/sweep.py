@@ -36,6 +36,16 @@ def _seconds(model: orkcca.ORKCCA, views: Views, route: str, limit: float) -> fl
     return float("inf")
 
 
+def _default_and_best(model: orkcca.ORKCCA, views: Views) -> tuple[float, float]:
+    """The default's time and the best route's. A gap is timed again, in turns, to shed noise."""
+    default = _seconds(model, views, "", float("inf"))
+    best, route = min((_seconds(model, views, route, default), route) for route in ROUTES)
+    for _ in range(2 if default > 1.2 * best else 0):
+        default = min(default, _seconds(model, views, "", default))
+        best = min(best, _seconds(model, views, route, best))
+    return default, min(default, best)
+
+
 def run(rows: tuple[int, ...] = ROWS) -> str:
     warnings.simplefilter("ignore", orkcca.OverfitWarning)
     lines = []
@@ -52,8 +62,7 @@ def run(rows: tuple[int, ...] = ROWS) -> str:
             model = orkcca.ORKCCA(
                 PAIRS, gamma=gamma, regularization=REGULARIZATION, penalty=penalty
             )
-            default = _seconds(model, views, "", float("inf"))
-            best = min(default, *(_seconds(model, views, route, default) for route in ROUTES))
+            default, best = _default_and_best(model, views)
             cases.append((default, default / best))
             print(
                 n, columns, width, penalty, duration(default), f"{default / best:.2f}", flush=True

@@ -68,20 +68,31 @@ double RoutePlanner::target(const PivotedCholesky& factor, int view) const {
 }
 
 /// Whether the rows are few enough to factorise whole. That holds for more of them where iteration
-/// is slow: where the spectrum is flat and stands above the penalty.
+/// is slow, as where the spectrum is flat and stands above the penalty, and under the RKHS penalty,
+/// which has no K^2 to form.
 bool RoutePlanner::has_few_rows(const PivotedCholesky& factor, int view) const {
   const double remainder = factor.remainder(), n = real(rows_);
   // The first pivot takes only what all rows have in common.
   const double flatness =
       remainder > 0 ? remainder / factor.remainder_at(std::min<Index>(factor.rank(), 1)) : 0;
   const double weight = std::min(1.0, 2 * remainder / n / cutoff(penalty_, added_[view]));
-  return n < block_ * (11 + 32 * flatness * weight);
+  return n < block_ * (12 + 32 * flatness * weight) * (penalty_ == Penalty::rkhs ? 1.25 : 1);
+}
+
+/// Whether the factor's first columns leave out so little that they precondition well.
+bool RoutePlanner::is_good_sketch(const PivotedCholesky& factor, int view, Index rank) const {
+  return factor.remainder_at(rank) < 3 * cutoff(penalty_, added_[view]);
 }
 
 /// The low-rank route costs about 6 n r^2 + 12 r^3 operations. The dense one costs a few n^2 for
-/// each direction and round, and a good sketch saves most of the rounds.
-double RoutePlanner::break_even_rank(bool good_sketch) const {
-  const double n = real(rows_), rank = std::sqrt((good_sketch ? 4 : 16) * block_ * (n + 600));
+/// each direction and round. The sooner the sketch is good, the fewer pairs crowd the wanted ones,
+/// and the fewer the rounds.
+double RoutePlanner::break_even_rank(const PivotedCholesky& factor, int view) const {
+  double rounds = 16;
+  for (Index rank = factor.rank(); rank > 0 && is_good_sketch(factor, view, rank); rank -= 8) {
+    rounds = std::clamp(3 + real(rank) / (2 * block_), 4.0, 16.0);
+  }
+  const double n = real(rows_), rank = std::sqrt(rounds * block_ * (n + 600));
   return rank / std::sqrt(1 + 2 * std::min(rank / n, 1.0));
 }
 
@@ -92,16 +103,19 @@ RoutePlanner::Outlook RoutePlanner::outlook(const PivotedCholesky& factor, int v
   }
   if (rank < block_) return Outlook::growing;
   const Trend trend(factor, target(factor, view));
-  const bool good_sketch = factor.remainder() < 3 * cutoff(penalty_, added_[view]);
   bool dense = aim_ == Aim::grams;
   if (affordable_rank_) {
     dense = trend.final_rank(factor.rank() < kTellingRank ? 1 : 0.3) > *affordable_rank_;
   } else if (aim_ == Aim::cheapest) {
-    dense = trend.final_rank(trend.steepness() > 4 ? 1 : 0.7) > break_even_rank(good_sketch);
+    const double break_even = break_even_rank(factor, view);
+    // The pivots so far are paid for. Early estimates are noisy, and a second look is cheap.
+    dense = trend.final_rank(0.6) > std::hypot(break_even, 0.7 * rank) &&
+            (rank > 0.3 * break_even || trend.final_rank(1) > 1.5 * break_even);
   }
   if (!dense) return Outlook::growing;
   // A sketch that is improving fast is worth more pivots.
-  const bool enough = good_sketch || rank >= sketch_rank * (trend.steepness() > 1 ? 2.5 : 1);
+  const bool enough = is_good_sketch(factor, view, factor.rank()) ||
+                      rank >= sketch_rank * (trend.steepness() > 1 ? 2.5 : 1);
   return enough ? Outlook::sketched : Outlook::sketching;
 }
 

@@ -26,7 +26,8 @@ class RoutePlanner {
   double target(const PivotedCholesky& factor, int view) const;
   Outlook outlook(const PivotedCholesky& factor, int view) const;
   bool has_few_rows(const PivotedCholesky& factor, int view) const;
-  double break_even_rank(bool good_sketch) const;
+  bool is_good_sketch(const PivotedCholesky& factor, int view, Index rank) const;
+  double break_even_rank(const PivotedCholesky& factor, int view) const;
   void step(PivotedCholesky& factor, int view, Workers& workers) const;
   void require_room_for(const PerView<Outlook>& outlooks) const;
 

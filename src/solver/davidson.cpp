@@ -271,13 +271,13 @@ std::optional<DensePairs> Davidson::solve(const PerView<double>& penalties, Work
   bool direct = false, may_go_direct = forced != "iterative";
   const double roughness =
       std::max(spaces_.x.roughness(penalties.x), spaces_.y.roughness(penalties.y));
-  double rounds_to_go = 5 + 5 * roughness;
+  double rounds_to_go = 7 + 6 * roughness;
   std::vector<double> history;  // The logarithm of the worst error in each round.
   const double whole_cost = (forced.empty() ? 1 : 10) * (20 * n * n * n + 4e9);
   for (double spent = 0; spent < whole_cost; spent += round_cost(direct)) {
     // The exact preconditioner saves only the rounds that are the sketch's fault.
     const double direct_rounds =
-        std::max(rounds_to_go / (1 + roughness), std::min(rounds_to_go, 8.0));
+        std::max(rounds_to_go / (1.5 + roughness), std::min(rounds_to_go, 8.0));
     if (may_go_direct && (forced == "direct" ||
                           rounds_to_go * round_cost(false) >
                               direct_setup_cost(penalties) + direct_rounds * round_cost(true))) {
@@ -300,10 +300,12 @@ std::optional<DensePairs> Davidson::solve(const PerView<double>& penalties, Work
       return search.result(direct);
     }
     const Index rounds = count_of(history);
-    if (rounds >= 5) {
+    if (rounds >= 3) {
       // Convergence speeds up as the subspaces grow.
-      const double rate = std::max((history[rounds - 4] - history.back()) / 3, 1e-3);
-      rounds_to_go = std::min(0.7 * history.back() / rate, 8 * real(rounds));
+      const Index span = std::min<Index>(rounds - 1, 3);
+      const double rate =
+          std::max((history[rounds - 1 - span] - history.back()) / real(span), 1e-3);
+      rounds_to_go = std::min(0.85 * history.back() / rate, 8 * real(rounds));
     }
   }
   return {};
