@@ -1,6 +1,7 @@
 #include "linalg/triangular.hpp"
 
 #include "base/check.hpp"
+#include "base/random.hpp"
 #include "linalg/backend.hpp"
 #include "linalg/products.hpp"
 
@@ -39,8 +40,15 @@ bool cholesky(Matrix& a, Workers& workers) {
 }
 
 bool cholesky_keeps_digits(Matrix& correlations, Workers& workers) {
-  return cholesky(correlations, workers) &&
-         inverse_of_lower(correlations, workers).squaredNorm() < kSafeInflation;
+  if (!cholesky(correlations, workers)) return false;
+  if (correlations.rows() > 256) {
+    // An estimate from 16 random probes is 30 times too low less than once in 10^8.
+    Matrix probes = Random(0).matrix(correlations.rows(), 16);
+    const double variance = probes.squaredNorm() / real(probes.size());
+    solve_triangular(correlations, probes, workers);
+    if (probes.squaredNorm() / (16 * variance) < kSafeInflation / 30) return true;
+  }
+  return inverse_of_lower(correlations, workers).squaredNorm() < kSafeInflation;
 }
 
 Matrix semidefinite_cholesky(const Matrix& a, Workers& workers) {

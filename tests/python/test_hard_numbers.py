@@ -64,6 +64,15 @@ def test_a_few_nearly_dependent_columns(gaps, rows):
     assert_allclose(CCA().fit(A, B).correlations_, precise_correlations(A, B), atol=tolerance)
 
 
+@pytest.mark.parametrize("gap", [1e-2, 1e-7])
+def test_one_nearly_dependent_column_among_hundreds(gap):
+    A, B = linked(2000, 300, 3, noise=3)
+    own = B[:, 0] + np.random.default_rng(0).normal(size=2000)
+    expected = CCA().fit(np.c_[A, own], B).correlations_
+    model = CCA().fit(np.c_[A, A[:, 7] + gap * own], B)
+    assert_allclose(model.correlations_, expected, atol=1e-9)
+
+
 def test_dependent_columns_in_many_rows():
     A, B = linked(20_000, 12, 8)
     one_hot = np.eye(5)[np.digitize(B[:, 0], [-2, -1, 0, 1])]
