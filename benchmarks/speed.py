@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -11,7 +12,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 import baselines
 from datasets import Views, curve, latent, mnist_halves
 from measure import duration, errors, table, timed, times
-from orkcca import CCA, ORKCCA, rbf_gram
+from orkcca import CCA, ORCCA, ORKCCA, rbf_gram
 
 
 @dataclass
@@ -49,13 +50,19 @@ def _gram(columns: int) -> Race:
     return Race(f"`rbf_gram`, 8,000 × {columns}", baseline, ours, f"{error:.0e}", 8000**2 * columns)
 
 
-def _linear(order: str) -> Race:
-    X, Y = (np.asarray(view, order=order) for view in latent(200_000, 100, 100))
-    ours, model = timed(lambda: CCA(10).fit(X, Y))
-    baseline, answer = timed(lambda: baselines.linear(X, Y, 10))
-    error = "{:.0e}, {:.0e}".format(*errors(model, answer, latent(500, 100, 100, seed=1)))
-    work = f"CCA, 200,000 × (100 + 100), {order} order"
-    return Race(work, baseline, ours, error, 200_000 * 200**2)
+def _linear(work: str, model: CCA | ORCCA, train: Views, new: Views) -> Race:
+    ridge = model.get_params().get("regularization", 0)
+    ours, _ = timed(lambda: model.fit(*train))
+    baseline, answer = timed(lambda: baselines.linear(*train, model.n_components, ridge))
+    error = "{:.0e}, {:.0e}".format(*errors(model, answer, new))
+    (n, p), q = train[0].shape, train[1].shape[1]
+    return Race(work, baseline, ours, error, n * (p + q) ** 2)
+
+
+def _cca(n: int, p: int, order: Literal["C", "F"]) -> Race:
+    X, Y = (np.asarray(view, order=order) for view in latent(n, p, p))
+    work = f"CCA, {n:,} × ({p:,} + {p:,}), {order} order"
+    return _linear(work, CCA(10), (X, Y), latent(500, p, p, seed=1))
 
 
 def _plot(races: list[Race], path: Path) -> None:
@@ -65,7 +72,8 @@ def _plot(races: list[Race], path: Path) -> None:
     bars = ax.barh([race.work.replace("`", "") for race in races], ratios, log=True)
     ax.bar_label(bars, map(times, ratios), padding=3)
     ax.invert_yaxis()
-    ax.set(xlim=(1, 3 * max(ratios)), xlabel="times as fast as the baseline")
+    ax.axvline(1, color="black", linewidth=0.8)
+    ax.set(xlim=(0.5, 3 * max(ratios)), xlabel="times as fast as the baseline")
     figure.savefig(path, dpi=110)
 
 
@@ -78,7 +86,12 @@ def run(mnist: Path | None, picture: Path | None) -> str:
         races.append(
             _kernel(work, model, mnist_halves(mnist, 4000), mnist_halves(mnist, 500, "test"))
         )
-    races += [*map(_gram, (2, 32, 256)), *map(_linear, "CF")]
+    races += map(_gram, (2, 32, 256))
+    races += [_cca(200_000, 100, "C"), _cca(200_000, 100, "F")]
+    races += [_cca(20_000, 400, "C"), _cca(10_000, 1500, "C")]
+    if mnist:
+        images = mnist_halves(mnist, 60_000), mnist_halves(mnist, 500, "test")
+        races.append(_linear("ORCCA, MNIST, 60,000 rows", ORCCA(10), *images))
     if picture:
         _plot(races, picture)
     rows = [

@@ -12,7 +12,7 @@ from measure import duration, table, timed, times
 from orkcca import _core
 from orkcca._inputs import as_views
 
-ROWS = (100, 300, 1000, 3000, 8000)
+ROWS = (100, 300, 500, 1000, 3000, 8000)
 COLUMNS = ((2, 2), (5, 5), (30, 30), (400, 400), (2, 400))
 WIDTHS = (0.1, 1, 10)  # Times the median gamma.
 PENALTIES, ROUTES = ("coefficients", "rkhs"), ("low-rank", "iterative", "direct")
