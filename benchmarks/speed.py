@@ -70,9 +70,9 @@ def _plot(races: list[Race], path: Path) -> None:
     ax = figure.subplots()
     ratios = [race.baseline / race.ours for race in races]
     bars = ax.barh([race.work.replace("`", "") for race in races], ratios, log=True)
-    ax.bar_label(bars, map(times, ratios), padding=3)
+    ax.bar_label(bars, map(times, ratios), padding=3, backgroundcolor="white")
     ax.invert_yaxis()
-    ax.axvline(1, color="black", linewidth=0.8)
+    ax.axvline(1, color="black", linewidth=0.8, zorder=0)
     ax.set(xlim=(0.5, 3 * max(ratios)), xlabel="times as fast as the baseline")
     figure.savefig(path, dpi=110)
 

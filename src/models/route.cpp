@@ -76,7 +76,7 @@ bool RoutePlanner::has_few_rows(const PivotedCholesky& factor, int view) const {
   const double flatness =
       remainder > 0 ? remainder / factor.remainder_at(std::min<Index>(factor.rank(), 1)) : 0;
   const double weight = std::min(1.0, 2 * remainder / n / cutoff(penalty_, added_[view]));
-  return n < block_ * (12 + 32 * flatness * weight) * (penalty_ == Penalty::rkhs ? 1.25 : 1);
+  return n < block_ * ((penalty_ == Penalty::rkhs ? 15 : 12) + 32 * flatness * weight);
 }
 
 /// Whether the factor's first columns leave out so little that they precondition well.
