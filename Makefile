@@ -46,7 +46,8 @@ fuzz: .venv/group-build
 
 # For both, MNIST=path/to/mnist.npz runs them at full size.
 bench: .venv/orkcca .venv/group-bench
-	$(BIN)/python benchmarks/run.py $(if $(MNIST),--mnist "$(MNIST)") $(PARTS)
+	$(BIN)/python benchmarks/run.py $(if $(MNIST),--mnist "$(MNIST)") \
+		$(if $(DATA),--data "$(DATA)") $(PARTS)
 
 paper: .venv/orkcca
 	$(BIN)/python examples/paper/run.py $(if $(MNIST),"$(MNIST)")

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+from scipy.signal import lfilter
 
 from baselines import Array
 
@@ -24,6 +25,22 @@ def latent(n: int, p: int, q: int, seed: int = 0) -> Views:
     for view in views:
         view += shared @ mixing.normal(size=(10, view.shape[1]))
     return views
+
+
+def normal(rng: np.random.Generator, shape: tuple[int, int]) -> Array:
+    return rng.normal(size=shape)
+
+
+def skewed(rng: np.random.Generator, shape: tuple[int, int], sigma: float = 1) -> Array:
+    """Lognormal, less its mean and over its standard deviation."""
+    return (rng.lognormal(-(sigma**2) / 2, sigma, shape) - 1) / np.sqrt(np.expm1(sigma**2))
+
+
+def series(rng: np.random.Generator, shape: tuple[int, int], memory: float = 0.8) -> Array:
+    """Stationary AR(1) columns of variance 1."""
+    shocks = rng.normal(size=shape)
+    shocks[1:] *= np.sqrt(1 - memory**2)
+    return lfilter([1], [1, -memory], shocks, axis=0)
 
 
 def mnist_halves(path: Path, n: int, part: str = "train") -> Views:

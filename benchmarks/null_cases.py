@@ -4,23 +4,46 @@
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from baselines import Array
+from datasets import normal, series, skewed
 from orkcca import CCA, ORCCA, ORCCACV, ORKCCA, permutation_test
 
 Case = Callable[[np.random.Generator, float], tuple[Any, Any, Any, dict[str, Any], int]]
+Draw = Callable[[np.random.Generator, tuple[int, int]], Array]
 
 
-def _views(rng: np.random.Generator, strength: float, n: int = 100, columns: int = 6) -> Any:
-    X, Y = rng.normal(size=(2, n, columns))
-    Y[:, 1] += strength * X[:, 1]
+def _views(
+    rng: np.random.Generator,
+    strength: float,
+    n: int = 100,
+    columns: int = 6,
+    draw: Draw = normal,
+    gain: float = 1,
+) -> Any:
+    X, Y = (draw(rng, (n, columns)) for _ in "XY")
+    Y[:, 1] += gain * strength * X[:, 1]
     return X, Y
 
 
-def _plain(model: Any, columns: int = 6) -> Case:
-    return lambda rng, strength: (model, *_views(rng, strength, columns=columns), {}, 0)
+def _plain(model: Any, **shape: Any) -> Case:
+    return lambda rng, strength: (model, *_views(rng, strength, **shape), {}, 0)
+
+
+def _binary(model: Any, confounds: int = 0) -> Case:
+    """Three columns with 10% ones. The link copies a share of one column's rows."""
+
+    def case(rng: np.random.Generator, strength: float) -> Any:
+        X, Y = rng.random((2, 100, 3)) < 0.1
+        Y[:, 1] = np.where(rng.random(100) < strength, X[:, 1], Y[:, 1])
+        design = {"confounds": normal(rng, (100, confounds))} if confounds else {}
+        return model, X, Y, design, 0
+
+    return case
 
 
 def _second_pair(model: Any) -> Case:
@@ -32,10 +55,24 @@ def _second_pair(model: Any) -> Case:
     return case
 
 
-def _confounded(model: Any) -> Case:
+def _wide(earlier: int) -> Case:
+    """Factors that load on all columns: `earlier` strong ones, and the one in question."""
+
     def case(rng: np.random.Generator, strength: float) -> Any:
-        confounds = rng.normal(size=(100, 20))
-        X, Y = (view + confounds @ rng.normal(size=(20, 6)) for view in _views(rng, strength))
+        factors = normal(rng, (50, earlier + 1)) * [*[1] * earlier, strength]
+        X, Y = (factors @ normal(rng, (earlier + 1, p)) + normal(rng, (50, p)) for p in (120, 60))
+        return ORCCA(3), X, Y, {}, earlier
+
+    return case
+
+
+def _confounded(
+    model: Any, count: int, effect: float = 1, draw_confounds: Draw = normal, **shape: Any
+) -> Case:
+    def case(rng: np.random.Generator, strength: float) -> Any:
+        views = _views(rng, strength, **shape)
+        confounds = draw_confounds(rng, (len(views[0]), count))
+        X, Y = (view + effect * confounds @ normal(rng, (count, view.shape[1])) for view in views)
         return model, X, Y, {"confounds": confounds}, 0
 
     return case
@@ -56,32 +93,78 @@ def _bent(rng: np.random.Generator, strength: float) -> Any:
     return ORKCCA(), X, Y, {}, 0
 
 
+def _noisy_series(rng: np.random.Generator, shape: tuple[int, int]) -> Array:
+    return series(rng, shape, 0.9) + normal(rng, shape)
+
+
+def _subjects(rng: np.random.Generator, strength: float) -> Any:
+    """Five records of 40 rows, each about its own level."""
+    subject = np.arange(200) // 40
+    records = np.hstack([_views(rng, strength, 40, 3, series) for _ in range(5)])
+    X, Y = records + rng.normal(0, 0.5, (2, 5, 3))[:, subject]
+    return CCA(1), X, Y, {"blocks": subject}, 0
+
+
+def _sorted_by_group(rng: np.random.Generator, strength: float) -> Any:
+    """Four groups that differ in X and, with the link, in Y."""
+    X, Y = _views(rng, 0)
+    means = np.eye(6)[np.arange(100) // 25]
+    return CCA(1), X + 3 * means, Y + 3 * strength * means, {}, 0
+
+
 def tuned_on_the_same_rows(rng: np.random.Generator, strength: float) -> Any:
     """Not a valid test: it shows how far off the p-values then are."""
     X, Y = _views(rng, strength, columns=20)
     return ORCCACV(1).fit(X, Y).best_estimator_, X, Y, {}, 0
 
 
+# One outlier holds most of such a column's variance, and drowns a link of the usual size.
+_HEAVY = {"columns": 3, "draw": partial(skewed, sigma=2), "gain": 3}
+_SERIES = {"n": 200, "columns": 3, "draw": series}
+
 CASES: dict[str, Case] = {
-    "Independent views, CCA": _plain(CCA(3)),
-    "Independent views, ORCCA, 30 columns each": _plain(ORCCA(2, regularization=1), 30),
+    "Normal, CCA": _plain(CCA(3)),
+    "Normal, 30 + 30 columns, ORCCA": _plain(ORCCA(2), columns=30),
+    "Normal, a link that is not linear, ORKCCA": _bent,
     "Second pair when only the first is real, CCA": _second_pair(CCA(3)),
     "The same, ORCCA": _second_pair(ORCCA(3, regularization=1)),
-    "20 confounds, CCA": _confounded(CCA(2)),
-    "20 confounds, ORKCCA": _confounded(ORKCCA()),
+    "Binary, 10% ones, CCA": _binary(CCA(1)),
+    "Binary, ORKCCA": _binary(ORKCCA()),
+    "Binary, 3 confounds, CCA": _binary(CCA(1), 3),
+    "Binary, 3 confounds, ORKCCA": _binary(ORKCCA(), 3),
+    "Skewed (lognormal, σ = 2), CCA": _plain(CCA(1), **_HEAVY),
+    "Skewed, ORKCCA": _plain(ORKCCA(), **_HEAVY),
+    "Skewed, 3 skewed confounds, CCA": _confounded(CCA(1), 3, 0.1, skewed, **_HEAVY),
+    "Skewed, 3 confounds without effect, ORKCCA": _confounded(ORKCCA(), 3, 0, **_HEAVY),
+    "20 confounds, CCA": _confounded(CCA(2), 20),
+    "20 confounds, ORKCCA": _confounded(ORKCCA(), 20),
+    "Wide, 50 × (120 + 60), ORCCA": _wide(0),
+    "Wide, third pair when two are real": _wide(2),
     "Sibling pairs, shuffled within": _siblings("within"),
     "Sibling pairs, exchanged whole": _siblings("whole"),
-    "ORKCCA, a link that is not linear": _bent,
+    "Rows sorted by group": _sorted_by_group,
+    "Autocorrelated, AR(0.8), 200 × (3 + 3), CCA": _plain(CCA(1), **_SERIES),
+    "Autocorrelated, ORKCCA": _plain(ORKCCA(1), **_SERIES),
+    "Autocorrelated, 20 + 20 columns, ORCCA": _plain(ORCCA(1), **_SERIES | {"columns": 20}),
+    "Autocorrelated, AR(0.3)": _plain(CCA(1), **_SERIES | {"draw": partial(series, memory=0.3)}),
+    "Autocorrelated, AR(0.9) in noise": _plain(CCA(1), **_SERIES | {"draw": _noisy_series}),
+    "Autocorrelated, with 3 such confounds": _confounded(CCA(1), 3, 1, series, **_SERIES),
+    "Autocorrelated, 5 subjects in blocks": _subjects,
 }
+RANDOM_WALKS = _plain(CCA(1), **_SERIES | {"draw": lambda *given: normal(*given).cumsum(axis=0)})
 
 
-def rejection_rate(case: Case, strength: float, data_sets: int, permutations: int) -> float:
-    """The share of data sets in which the pair in question has p <= 0.05."""
-    rejected = 0
+def outcomes(case: Case, strength: float, data_sets: int, permutations: int) -> tuple[float, float]:
+    """The shares of data sets in which the pair in question has p <= 0.05, and that are refused."""
+    rejected = refused = 0
     for seed in range(data_sets):
         model, X, Y, design, pair = case(np.random.default_rng(seed), strength)
-        result = permutation_test(
-            model, X, Y, n_permutations=permutations, random_state=seed, **design
-        )
-        rejected += result.pvalues[pair] <= 0.05
-    return rejected / data_sets
+        try:
+            result = permutation_test(
+                model, X, Y, n_permutations=permutations, random_state=seed, **design
+            )
+        except ValueError:
+            refused += 1
+        else:
+            rejected += result.pvalues[pair] <= 0.05
+    return rejected / data_sets, refused / data_sets

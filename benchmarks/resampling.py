@@ -1,4 +1,4 @@
-"""Tuning and inference: their speed, and the error rates of the permutation test."""
+"""Tuning and inference: their speed, the tests' error rates and the intervals' coverage."""
 
 import warnings
 from itertools import product
@@ -11,8 +11,9 @@ from cca_zoo.model_selection import permutation_test_significance
 from sklearn.model_selection import GridSearchCV, KFold
 
 from datasets import Views, latent, mnist_halves
+from intervals import STUDIES
 from measure import duration, table, timed, times
-from null_cases import CASES, rejection_rate, tuned_on_the_same_rows
+from null_cases import CASES, RANDOM_WALKS, outcomes, tuned_on_the_same_rows
 from orkcca import CCA, ORCCA, ORCCACV, ORKCCA, ORKCCACV, OverfitWarning, permutation_test
 
 FOLDS = KFold(5, shuffle=True, random_state=0)
@@ -66,9 +67,25 @@ def permutation_speed() -> str:
 
 
 def error_rates() -> str:
-    cases = CASES | {"Not valid: ORCCA tuned on the same rows": tuned_on_the_same_rows}
-    rows = [
-        [name, *(f"{rejection_rate(case, strength, 1000, 199):.1%}" for strength in (0, 0.7))]
-        for name, case in cases.items()
-    ]
-    return table(["Case", "False positives", "Power"], rows)
+    rows = []
+    for name, case in (CASES | {"Random walks": RANDOM_WALKS}).items():
+        (false, refused), (power, _) = (outcomes(case, link, 1000, 199) for link in (0, 0.7))
+        if false > 0.07:
+            raise AssertionError(f"{name}: {false:.1%} false positives")
+        rows.append([name, f"{false:.1%}", f"{power:.1%}", f"{refused:.1%}" if refused else ""])
+    return table(["Case", "False positives", "Power", "Refused"], rows)
+
+
+def tuning_bias() -> str:
+    false, _ = outcomes(tuned_on_the_same_rows, 0, 1000, 199)
+    return f"Tuned and tested on the same 100 × (20 + 20) of noise, {false:.0%} have p ≤ 0.05."
+
+
+def coverage() -> str:
+    rows = []
+    for name, study in STUDIES.items():
+        linked, others, width = study.coverage(400, 199)
+        if min(linked, others) < 0.9:
+            raise AssertionError(f"{name}: coverage of {linked:.1%} and {others:.1%}")
+        rows.append([name, f"{linked:.1%}", f"{others:.1%}", f"{width:.2f}"])
+    return table(["Study", "Linked columns", "Other columns", "Width, linked"], rows)

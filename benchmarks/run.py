@@ -9,6 +9,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_info
 
+import defaults
 import growth
 import peers
 import resampling
@@ -47,8 +48,9 @@ def main() -> None:
     parser.add_argument(
         "--mnist", type=Path, help="mnist.npz; without it, results are only printed"
     )
+    parser.add_argument("--data", type=Path, help="holds breast_tcga and liver_toxicity")
     arguments = parser.parse_args()
-    mnist = arguments.mnist
+    mnist, data = arguments.mnist, arguments.data
     parts: dict[str, Callable[[], str]] = {
         "machine": machine,
         "speed": lambda: speed.run(mnist, DOCS / "speed.png" if mnist else None),
@@ -58,10 +60,14 @@ def main() -> None:
         "tuning": lambda: resampling.tuning(mnist),
         "permutation-speed": resampling.permutation_speed,
         "error-rates": resampling.error_rates,
+        "tuning-bias": resampling.tuning_bias,
+        "coverage": resampling.coverage,
         "landmarks": lambda: growth.landmarks(mnist) if mnist else "needs --mnist",
         "beyond-memory": growth.beyond_memory,
         "sweep": sweep.run,
     }
+    if data and mnist:
+        parts["defaults"] = lambda: defaults.held_out(data, mnist)
     if unknown := set(arguments.parts) - set(parts):
         parser.error(f"no part is called {', '.join(unknown)}; there are {', '.join(parts)}")
     for name in arguments.parts or parts:

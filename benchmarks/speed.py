@@ -91,7 +91,8 @@ def run(mnist: Path | None, picture: Path | None) -> str:
     races += [_cca(20_000, 400, "C"), _cca(10_000, 1500, "C")]
     if mnist:
         images = mnist_halves(mnist, 60_000), mnist_halves(mnist, 500, "test")
-        races.append(_linear("ORCCA, MNIST, 60,000 rows", ORCCA(10), *images))
+        model = ORCCA(10, regularization=1e-3)
+        races.append(_linear("ORCCA, MNIST, 60,000 rows", model, *images))
     if picture:
         _plot(races, picture)
     rows = [

@@ -20,7 +20,7 @@ X, X_test, Y, Y_test, _, labels = train_test_split(left, right, digits.target, r
 
 figure, axes = plt.subplots(1, 3, figsize=(10, 3.3), layout="constrained")
 print(f"{'':8}{'fit':>9}   held-out correlation of each pair")
-for model, ax in zip([CCA(5), ORCCA(5), ORKCCA(5, regularization=1e-3)], axes, strict=True):
+for model, ax in zip([CCA(5), ORCCA(5), ORKCCA(5)], axes, strict=True):
     name, start = type(model).__name__, time.perf_counter()
     model.fit(X, Y)
     milliseconds = 1000 * (time.perf_counter() - start)

@@ -8,15 +8,15 @@ import sys
 import matplotlib.pyplot as plt
 import pandas as pd
 
-from orkcca import ORCCACV, bootstrap, permutation_test, plot
+from orkcca import ORCCA, ORCCACV, bootstrap, permutation_test, plot
 
 genes, lipids = (pd.read_csv(f"{sys.argv[1]}/{name}.csv") for name in ("gene", "lipid"))
 model = ORCCACV(3, scale=True).fit(genes, lipids)
 print(f"regularization {model.regularization_}, held-out correlation {model.best_score_:.2f}")
 print(model.summary())
 
-# These rows also chose the regularization, which flatters the p-values: see docs/inference.md.
-test = permutation_test(model.best_estimator_, genes, lipids, random_state=0)
+# The tuned penalty has seen how these rows pair up. The automatic one has not, so it can be tested.
+test = permutation_test(ORCCA(3, scale=True), genes, lipids, random_state=0)
 intervals = bootstrap(model.best_estimator_, genes, lipids, random_state=0)
 print("p-values:", test.pvalues)
 

@@ -5,15 +5,19 @@ add_library(orkcca
   linalg/panels.cpp linalg/products.cpp linalg/qr.cpp linalg/spectral.cpp
   linalg/symmetric_tiles.cpp linalg/triangular.cpp
   kernels/centering.cpp kernels/columns.cpp kernels/kernel.cpp kernels/median.cpp kernels/sample.cpp
+  features/distinct_rows.cpp
   features/landmark_moments.cpp features/linear_features.cpp features/pivoted_cholesky.cpp
   features/projection.cpp features/scatter.cpp features/centered_root.cpp features/shifted_rows.cpp
   solver/chance.cpp solver/davidson.cpp solver/feature_space.cpp solver/pairs.cpp
   solver/subspace.cpp
-  models/blocks.cpp models/config.cpp models/fitted.cpp models/kernel_problem.cpp
+  models/automatic.cpp models/blocks.cpp models/config.cpp models/extrapolation.cpp
+  models/fitted.cpp models/kernel_problem.cpp
   models/landmarks.cpp models/linear_problem.cpp models/model.cpp models/model_file.cpp
-  models/nystrom_model.cpp models/problem.cpp models/route.cpp models/score.cpp
-  models/settings.cpp models/streaming.cpp
-  analysis/bootstrap.cpp analysis/permutation.cpp analysis/resampling.cpp analysis/tuning.cpp)
+  models/nystrom_model.cpp models/problem.cpp models/repeated_rows.cpp models/route.cpp
+  models/score.cpp models/settings.cpp models/streaming.cpp
+  analysis/bootstrap.cpp analysis/confounds.cpp analysis/exchange.cpp analysis/natural_scale.cpp
+  analysis/permutation.cpp analysis/resampling.cpp analysis/series.cpp analysis/sorted_rows.cpp
+  analysis/tuning.cpp)
 add_library(orkcca::orkcca ALIAS orkcca)
 
 orkcca_enable_warnings(orkcca)

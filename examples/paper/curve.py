@@ -14,8 +14,11 @@ VALUES = [1e-5, 1e-4, 1e-3, 1e-2, 0.1, 1]
 
 
 def models() -> dict[str, ORCCA | ORKCCA]:
-    """At the paper's regularizations, which are the defaults. Gamma is 1 / (2 sigma^2)."""
-    return {"ORCCA": ORCCA(2), "ORKCCA": ORKCCA(2, gamma=0.5)}
+    """At the paper's regularizations. Gamma is 1 / (2 sigma^2)."""
+    return {
+        "ORCCA": ORCCA(2, regularization=1e-3),
+        "ORKCCA": ORKCCA(2, gamma=0.5, regularization=0.1),
+    }
 
 
 def points(count: int, rng: np.random.Generator) -> Array:

@@ -39,7 +39,7 @@ def _score(features: Array, labels: Array, n: int) -> float:
 def tune(X: Array, Y: Array, labels: Array) -> tuple[ORKCCA, str]:
     """Given the training rows alone: fit on one half, and choose by accuracy on the other."""
     half, candidates = len(X) // 2, []
-    median = np.array(ORKCCA().fit(X, Y).gamma_)
+    median = np.array(ORKCCA(scale=False).fit(X, Y).gamma_)
     penalties = [("coefficients", 1e-3), ("coefficients", 1), ("rkhs", 1e-3), ("rkhs", 0.1)]
     for width, (penalty, value) in product([0.0625, 0.25, 1], penalties):
         settings = {"gamma": tuple(width * median), "penalty": penalty, "regularization": value}
@@ -68,8 +68,10 @@ def fusion(mnist: Path | None, rng: np.random.Generator) -> str:
                 min(50, X.shape[1], Y.shape[1]), regularization=value
             )
         for value in (1e-5, 1e-3, 1):
-            models[f"ORKCCA, {value:g}"] = ORKCCA(50, regularization=value)
-        models["ORKCCA, 1, 100 pairs, whiten"] = ORKCCA(100, regularization=1, whiten=True)
+            models[f"ORKCCA, {value:g}"] = ORKCCA(50, regularization=value, scale=False)
+        models["ORKCCA, 1, 100 pairs, whiten"] = ORKCCA(
+            100, regularization=1, scale=False, whiten=True
+        )
         models["ORKCCA, tuned"], choice = tune(X[:n], Y[:n], labels[:n])
         column: dict[str, Any] = {"Concatenation": _score(np.c_[X, Y], labels, n)}
         column |= {

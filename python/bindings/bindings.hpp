@@ -10,8 +10,26 @@
 namespace orkcca::python {
 
 namespace py = pybind11;
-using WithoutGil = py::call_guard<py::gil_scoped_release>;
 
+/// Releases the GIL for a call into the core. Python kills a thread that asks for the GIL after it
+/// has begun to shut down, which would abort the process, so its exit first stops these calls.
+class CoreCall {
+ public:
+  /// Raises SystemExit in a thread that Python's exit is waiting for. Needs the GIL.
+  static void check_exit();
+
+ private:
+  struct Counted {
+    Counted();
+    ~Counted();
+  };
+  Counted counted_;  ///< Until the GIL is back.
+  py::gil_scoped_release released_;
+};
+
+using WithoutGil = py::call_guard<CoreCall>;
+
+void bind_exit();
 void bind_scipy_routines(py::module_& module);
 void bind_inputs(py::module_& module);
 void bind_models(py::module_& module);

@@ -5,12 +5,27 @@ namespace {
 
 using Indices = std::vector<Index>;
 
-Table cross_validate_folds(const Data& x, const Data& y, const Options& options,
-                           const std::vector<PerView<double>>& regularizations,
-                           const std::vector<std::pair<Indices, Indices>>& splits, const Run& run) {
-  std::vector<Fold> folds;
-  for (const auto& [train, test] : splits) folds.push_back({train, test});
-  return cross_validate(x, y, options, regularizations, folds, run);
+/// Rows as runs from a start to a stop, so that leaving one out takes no list of all the others.
+using Runs = py::array_t<Index, py::array::c_style | py::array::forcecast>;
+
+Indices expanded(const Runs& runs) {
+  Indices rows;
+  for (const Index* run = runs.data(); run < runs.data() + runs.size(); run += 2) {
+    for (Index row = run[0]; row < run[1]; ++row) rows.push_back(row);
+  }
+  return rows;
+}
+
+std::pair<Table, Index> cross_validate_runs(const Data& x, const Data& y, const Options& options,
+                                            const std::vector<PerView<double>>& regularizations,
+                                            const std::vector<std::pair<Runs, Runs>>& splits,
+                                            const Run& run) {
+  const auto fold = [&](Index i) {
+    return Fold{expanded(splits[i].first), expanded(splits[i].second)};
+  };
+  const Scores scores =
+      cross_validate(x, y, options, regularizations, static_cast<Index>(splits.size()), fold, run);
+  return {scores, scores.n_components};
 }
 
 }  // namespace
@@ -31,31 +46,32 @@ void bind_functions(py::module_& module) {
     return std::tuple(c.version, c.eigen, c.instruction_sets, c.threads);
   });
 
-  module.def("cross_validate", &cross_validate_folds, WithoutGil());
+  module.def("cross_validate", &cross_validate_runs, WithoutGil());
+  module.def("choose_scale", &choose_scale, WithoutGil());
+  module.def("serial_span", &serial_span, WithoutGil());
   module.def(
       "natural_scale",
       [](const Data& x, const Data& y, const Options& options, const Run& run) {
         const NaturalScale scale = natural_scale(x, y, options, run);
-        return std::pair(scale.variance, scale.gamma);
+        return std::tuple(scale.variance, scale.gamma, scale.least_variance);
       },
       WithoutGil());
   module.def(
       "permutation_test",
       [](const Data& x, const Data& y, const Options& options, Index count,
-         const std::optional<Data>& confounds, const Indices& blocks, bool whole,
+         const std::optional<Data>& confounds, const Indices& blocks, Exchange exchange,
          std::uint64_t seed, const Run& run) {
-        const Exchange exchange = whole ? Exchange::whole : Exchange::within;
         const PermutationResult r =
             permutation_test(x, y, options, {count, confounds, blocks, exchange, seed}, run);
-        return std::tuple(r.pvalues, r.correlations, r.statistics, r.null_distribution);
+        return std::tuple(r.pvalues, r.correlations, r.statistics, r.null_distribution, r.exchange);
       },
       WithoutGil());
   module.def(
       "bootstrap",
       [](const Data& x, const Data& y, const Options& options, Index count, const Indices& blocks,
-         std::uint64_t seed, const Run& run) {
-        const BootstrapResult r = bootstrap(x, y, options, {count, blocks, seed}, run);
-        return std::tuple(r.model, r.loadings, r.out_of_bag_correlations);
+         std::uint64_t seed, double level, const Run& run) {
+        const BootstrapResult r = bootstrap(x, y, options, {count, blocks, seed, level}, run);
+        return std::tuple(r.model, r.lower, r.upper, r.out_of_bag_correlations, r.block_length);
       },
       WithoutGil());
 }

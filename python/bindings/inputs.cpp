@@ -36,6 +36,7 @@ Run make_run(int threads, const py::object& show, std::string route, std::string
   const auto on_progress = [show](const Progress& progress) {
     const py::gil_scoped_acquire gil;
     if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+    CoreCall::check_exit();
     if (!show.is_none()) show(progress.stage, progress.fraction);
     return true;
   };
@@ -73,10 +74,13 @@ py::object to_callable(const KernelFunction& function) {
 void bind_inputs(py::module_& module) {
   using namespace std;
   py::class_<Data>(module, "Data")
-      .def(py::init([](const py::array& array, vector<string> names) {
-             return view_of<double, float, int64_t, int32_t, int16_t, int8_t, uint64_t, uint32_t,
-                            uint16_t, uint8_t>(array)
-                 .named(std::move(names));
+      .def(py::init([](const py::array& array, vector<string> names, vector<double> epsilons,
+                       optional<Index> first_row) {
+             Data data = view_of<double, float, int64_t, int32_t, int16_t, int8_t, uint64_t,
+                                 uint32_t, uint16_t, uint8_t>(array)
+                             .named(std::move(names));
+             if (!epsilons.empty()) data = data.rounded_to(std::move(epsilons));
+             return first_row ? data.starting_at(*first_row) : data;
            }),
            py::keep_alive<1, 2>())
       .def_property_readonly("rows", &Data::rows)
@@ -95,6 +99,11 @@ void bind_inputs(py::module_& module) {
   py::enum_<Penalty>(module, "Penalty")
       .value("coefficients", Penalty::coefficients)
       .value("rkhs", Penalty::rkhs);
+  py::enum_<Exchange>(module, "Exchange")
+      .value("within", Exchange::within)
+      .value("whole", Exchange::whole)
+      .value("shift", Exchange::shift)
+      .value("auto", Exchange::automatic);
   py::class_<Kernel>(module, "Kernel")
       .def(py::init([](KernelType type, optional<double> gamma, Index degree, double coef0,
                        const py::object& function) {

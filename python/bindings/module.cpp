@@ -21,6 +21,7 @@ PYBIND11_MODULE(_core, module) {
   using namespace orkcca::python;
   bind_scipy_routines(module);
   py::register_local_exception_translator(translate);
+  bind_exit();
   bind_inputs(module);
   bind_models(module);
   bind_functions(module);

@@ -1,7 +1,8 @@
 """What every fitted model offers."""
 
 import warnings
-from copy import copy
+from collections.abc import Callable
+from functools import wraps
 from os import PathLike
 from typing import Any, Generic, TypeVar, cast
 
@@ -12,7 +13,8 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
 from . import _core, _dask
-from ._inputs import Array, as_data, as_views, is_dask, require_aligned
+from ._inputs import Array, as_data, as_views, is_flat
+from ._labels import has_numbered_columns, is_dask, require_aligned
 from ._report import Report, report
 from ._runtime import run
 
@@ -21,7 +23,7 @@ Estimator = TypeVar("Estimator", bound="TwoViewModel")
 
 
 class OverfitWarning(UserWarning):
-    """The fit is so loose that any two views would correlate near 1 on the training rows."""
+    """Even unrelated views would correlate near 1 in training, so judge the fit on new rows."""
 
 
 class FromModel(Generic[T]):
@@ -31,10 +33,31 @@ class FromModel(Generic[T]):
         self._name = name.removesuffix("_")
 
     def __get__(self, estimator: "TwoViewModel | None", owner: type) -> T:
-        value = self if estimator is None else copy(getattr(estimator._fitted(), self._name))
+        value = self if estimator is None else getattr(estimator._fitted(), self._name)
         return cast(T, value)
 
 
+def containers(X: Any, Y: Any) -> tuple[bool, bool]:
+    """What a model notes of its training containers, in order to answer in kind."""
+    return is_flat(Y), has_numbered_columns(X)
+
+
+def _lazy_for_dask(kind: type[Estimator]) -> type[Estimator]:
+    """Let Dask arrays pass by scikit-learn's `set_output`, which would gather them."""
+
+    def bypass(wrapped: Any) -> Callable[..., Any]:
+        @wraps(wrapped)
+        def method(self: Estimator, X: Any, *args: Any, **kwargs: Any) -> Any:
+            return (wrapped.__wrapped__ if is_dask(X) else wrapped)(self, X, *args, **kwargs)
+
+        return method
+
+    for name in ("transform", "fit_transform"):
+        setattr(kind, name, bypass(getattr(kind, name)))
+    return kind
+
+
+@_lazy_for_dask
 class TwoViewModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """The methods and attributes that all the estimators share."""
 
@@ -46,6 +69,8 @@ class TwoViewModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     y_loadings_ = FromModel[Array]()
     n_components_ = FromModel[int]()
     solver_ = FromModel[str]()
+    regularization_ = FromModel[Any]()
+    scale_ = FromModel[tuple[bool, bool]]()
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "n_features_in_")
@@ -65,22 +90,22 @@ class TwoViewModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call fit first")
         return self._model
 
-    def _set_columns(self, count: int, names: list[str]) -> None:
+    def _set_columns(self, count: int, names: list[str], numbered: bool) -> None:
         self.n_features_in_ = count
         self.__dict__.pop("feature_names_in_", None)
-        if not all(name.isdigit() for name in names):
+        if names and not numbered:
             self.feature_names_in_ = np.array(names, dtype=object)
 
-    def _adopt(self: Estimator, model: _core.Model, flat_y: bool = False) -> Estimator:
+    def _adopt(self: Estimator, model: _core.Model) -> Estimator:
         """Become this model. Nothing is changed before, so a failed fit leaves the last intact."""
-        self._model = model.with_flat_y() if flat_y else model
-        self._set_columns(len(model.x_mean), model.x_names)
+        self._model = model
+        self._set_columns(len(model.x_mean), model.x_names, model.numbered_columns)
         return self
 
-    def _finish_fit(self: Estimator, model: _core.Model, flat_y: bool) -> Estimator:
+    def _finish_fit(self: Estimator, model: _core.Model, noted: tuple[bool, bool]) -> Estimator:
         if model.overfit_warning:
             warnings.warn(model.overfit_warning, OverfitWarning, stacklevel=3)
-        return self._adopt(model, flat_y)
+        return self._adopt(model.with_containers(*noted))
 
     def _apply(self, method: str, rows: Any, name: str, width: int) -> Any:
         if is_dask(rows):
@@ -139,7 +164,8 @@ class TwoViewModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         Parameters
         ----------
         X, Y : array-like, optional
-            Held-out rows, whose figures are added to the training ones.
+            Held-out rows, whose figures are added to the training ones. The training rows
+            themselves are recognised, and add nothing.
         """
         if (X is None) != (Y is None):
             raise ValueError("pass both X and Y for held-out figures, or neither")

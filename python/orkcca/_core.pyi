@@ -13,7 +13,9 @@ class Data:
     rows: int
     cols: int
     names: list[str]
-    def __init__(self, array: NDArray[Any], names: list[str], /) -> None: ...
+    def __init__(
+        self, array: NDArray[Any], names: list[str], epsilons: list[float], first_row: int | None, /
+    ) -> None: ...
 
 class Run:
     def __init__(
@@ -38,6 +40,12 @@ class Penalty(Enum):
     coefficients = 0
     rkhs = 1
 
+class Exchange(Enum):
+    within = 0
+    whole = 1
+    shift = 2
+    auto = 3
+
 class Kernel:
     type: KernelType
     gamma: float | None
@@ -52,16 +60,16 @@ class CcaOptions:
 
 class OrccaOptions:
     n_components: int | None
-    regularization: tuple[float, float]
+    regularization: tuple[float | None, float | None]
     orthogonal: bool
-    scale: bool
+    scale: tuple[bool | None, bool | None]
     whiten: bool
 
 class OrkccaOptions:
     n_components: int
-    regularization: tuple[float, float]
+    regularization: tuple[float | None, float | None]
     orthogonal: bool
-    scale: bool
+    scale: tuple[bool | None, bool | None]
     whiten: bool
     kernel: tuple[Kernel, Kernel]
     penalty: Penalty
@@ -71,10 +79,14 @@ class OrkccaOptions:
 class Model:
     options: _Options
     flat_y: bool
+    numbered_columns: bool
+    regularization: tuple[float, float]
+    scale: tuple[bool, bool]
     n_components: int
     n_samples: int
     ranks: tuple[int, int]
     solver: str
+    is_loose: bool
     overfit_warning: str
     gamma: tuple[float | None, float | None]
     kernel_left_out: tuple[float, float]
@@ -101,11 +113,13 @@ class Model:
     def predict_x(self, y: Data, run: Run, /) -> _Array: ...
     def score(self, x: Data, y: Data, run: Run, /) -> float: ...
     def save(self, path: str | PathLike[str], /) -> None: ...
-    def with_flat_y(self) -> Model: ...
+    def was_fitted_on(self, x: Data, y: Data, run: Run, /) -> bool: ...
+    def with_containers(self, flat_y: bool, numbered_columns: bool, /) -> Model: ...
 
 class Summary:
     def __init__(self, x: Data, y: Data, run: Run, /) -> None: ...
     def merged(self, other: Summary, run: Run, /) -> Summary: ...
+    def without_rows(self, run: Run, /) -> Summary | None: ...
     def fit(self, options: _Options, run: Run, /) -> Model: ...
 
 class Tally:
@@ -133,13 +147,15 @@ def cross_validate(
     y: Data,
     options: _Options,
     regularizations: Sequence[tuple[float, float]],
-    folds: Sequence[tuple[list[int], list[int]]],
+    folds: Sequence[tuple[NDArray[np.intp], NDArray[np.intp]]],
     run: Run,
     /,
-) -> _Array: ...
+) -> tuple[_Array, int]: ...
+def choose_scale(x: Data, y: Data, options: _Options, run: Run, /) -> tuple[bool, bool]: ...
+def serial_span(x: Data, y: Data, run: Run, /) -> int: ...
 def natural_scale(
     x: Data, y: Data, options: _Options, run: Run, /
-) -> tuple[tuple[float, float], tuple[float | None, float | None]]: ...
+) -> tuple[tuple[float, float], tuple[float | None, float | None], tuple[float, float]]: ...
 def permutation_test(
     x: Data,
     y: Data,
@@ -147,11 +163,19 @@ def permutation_test(
     count: int,
     confounds: Data | None,
     blocks: list[int],
-    whole: bool,
+    exchange: Exchange,
     seed: int,
     run: Run,
     /,
-) -> tuple[list[float], list[float], list[float], _Array]: ...
+) -> tuple[list[float], list[float], list[float], _Array, Exchange]: ...
 def bootstrap(
-    x: Data, y: Data, options: _Options, count: int, blocks: list[int], seed: int, run: Run, /
-) -> tuple[Model, tuple[_Array, _Array], _Array]: ...
+    x: Data,
+    y: Data,
+    options: _Options,
+    count: int,
+    blocks: list[int],
+    seed: int,
+    level: float,
+    run: Run,
+    /,
+) -> tuple[Model, tuple[_Array, _Array], tuple[_Array, _Array], _Array, int]: ...

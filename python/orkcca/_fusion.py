@@ -2,12 +2,14 @@
 
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ._inputs import Array, as_array, column_names
+from ._inputs import Array, read
+from ._labels import as_frame, column_names
 from ._parameters import choice
 
 
@@ -37,7 +39,13 @@ def _positions(name: str, columns: Any, count: int, names: list[str]) -> NDArray
 
 def _table(X: Any) -> Any:
     # A frame's other columns may hold anything.
-    return X if hasattr(X, "iloc") and X.ndim == 2 else as_array(X, "X")
+    frame = as_frame(X)
+    return frame if isinstance(frame, nw.DataFrame) else read(X, "X").values
+
+
+def _named(X: Any, table: Any) -> Any:
+    """What scikit-learn should take the feature names from."""
+    return X if isinstance(table, nw.DataFrame) else table
 
 
 class Fusion(TransformerMixin, BaseEstimator):
@@ -72,7 +80,7 @@ class Fusion(TransformerMixin, BaseEstimator):
 
     @staticmethod
     def _split(table: Any, *positions: NDArray[np.intp]) -> list[Any]:
-        return [getattr(table, "iloc", table)[:, columns] for columns in positions]
+        return [nw.to_native(table[:, columns], pass_through=True) for columns in positions]
 
     def _sums(self) -> bool:
         return choice("how", self.how, ["concat", "sum"]) == "sum"
@@ -96,7 +104,7 @@ class Fusion(TransformerMixin, BaseEstimator):
         if shared := np.intersect1d(first, second).tolist():
             raise ValueError(f"x_columns and y_columns both take the columns at {shared}")
         estimator = clone(self.estimator).fit(*self._split(table, first, second))
-        validate_data(self, X if names else table, skip_check_array=True)
+        validate_data(self, _named(X, table), skip_check_array=True)
         self.estimator_, self.x_columns_, self.y_columns_ = estimator, first, second
         return self
 
@@ -104,7 +112,7 @@ class Fusion(TransformerMixin, BaseEstimator):
         """Return the fused variates, two columns per pair or, summed, one."""
         check_is_fitted(self)
         table = _table(X)
-        validate_data(self, X if column_names(X) else table, reset=False, skip_check_array=True)
+        validate_data(self, _named(X, table), reset=False, skip_check_array=True)
         U, V = map(
             np.asarray,
             self.estimator_.transform(*self._split(table, self.x_columns_, self.y_columns_)),

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._inputs import Array, as_data, as_views, require_aligned
+from ._inputs import Array, as_data, as_views
 from ._kernel import ORKCCA
+from ._labels import require_aligned
 from ._linear import CCA, ORCCA
 from ._parameters import Options, Seed, choice, integer, number, seed
 from ._runtime import reporting
@@ -27,13 +28,16 @@ class PermutationResult:
     statistics : ndarray of shape (n_components,)
         What is tested: the square roots of the eigenvalues. For CCA, the correlations.
     null_distribution : ndarray of shape (n_permutations, n_components)
-        The statistics under each permutation.
+        The statistics under each permutation. One series of n rows has at most n - 1 shifts.
+    exchange : {"within", "whole", "shift"}
+        The scheme that was used. None in a result that release 0.1 pickled.
     """
 
     pvalues: Array
     correlations: Array
     statistics: Array
     null_distribution: Array = field(repr=False)
+    exchange: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,9 +49,11 @@ class BootstrapResult:
     x_loadings, y_loadings : ndarray of shape (n_columns, n_components)
         Those of the fit to all rows.
     x_loadings_interval, y_loadings_interval : ndarray of shape (2, n_columns, n_components)
-        The lower and upper percentile limits.
+        The lower and upper confidence limits.
     oob_correlations : ndarray of shape (n_resamples, n_components)
         Each pair's correlation on the rows that a resample left out.
+    block_length : int
+        The length of the stretches that were resampled, if the rows are a series; otherwise 1.
     """
 
     x_loadings: Array
@@ -55,13 +61,15 @@ class BootstrapResult:
     x_loadings_interval: Array
     y_loadings_interval: Array
     oob_correlations: Array = field(repr=False)
+    block_length: int = 1
 
 
 def _options_of(estimator: Any) -> Options:
     if not isinstance(estimator, CCA | ORCCA | ORKCCA):
         raise TypeError(
-            f"estimator must be a CCA, ORCCA or ORKCCA; got {type(estimator).__name__}. After "
-            "tuning pass best_estimator_, best with rows that the tuning has not seen"
+            f"estimator must be a CCA, ORCCA or ORKCCA; got {type(estimator).__name__}. Leave "
+            "the regularization automatic, or pass best_estimator_ with rows that the tuning has "
+            "not seen"
         )
     return estimator._options()
 
@@ -88,7 +96,7 @@ def permutation_test(
     n_permutations: int = 999,
     confounds: ArrayLike | None = None,
     blocks: ArrayLike | None = None,
-    exchange: str = "within",
+    exchange: str = "auto",
     random_state: Seed = None,
     verbose: bool = False,
 ) -> PermutationResult:
@@ -101,28 +109,32 @@ def permutation_test(
     X, Y : array-like
     n_permutations : int, default=999
     confounds : array-like of shape (n_samples, n_confounds), optional
-        Their linear effect is removed from both views, and the residual space is permuted.
+        Their linear effect is removed from both views, and again after each permutation.
     blocks : array-like of shape (n_samples,), optional
         Group labels, for rows that are not independent. Not with `confounds`.
-    exchange : {"within", "whole"}, default="within"
-        Shuffle rows within each group, or exchange whole groups of equal size.
+    exchange : {"auto", "within", "whole", "shift"}, default="auto"
+        Shuffle rows within each group, exchange whole groups of equal size, or shift each group's
+        rows in a circle. "auto" shifts if both views are series, and otherwise shuffles within.
     random_state : int, NumPy generator or None
     verbose : bool, default=False
         Show a progress bar. Needs tqdm.
     """
     require_aligned(X=X, Y=Y, confounds=confounds, blocks=blocks)
     with reporting(verbose) as reported:
-        found = _core.permutation_test(
+        *found, used = _core.permutation_test(
             *as_views(X, Y),
             _options_of(estimator),
             integer("n_permutations", n_permutations),
             None if confounds is None else as_data(confounds, "confounds"),
             _group_numbers(blocks),
-            choice("exchange", exchange, ["within", "whole"]) == "whole",
+            _core.Exchange.__members__[
+                choice("exchange", exchange, list(_core.Exchange.__members__))
+            ],
             seed(random_state),
             reported,
         )
-    return PermutationResult(*map(np.asarray, found))
+    pvalues, correlations, statistics, null = map(np.asarray, found)
+    return PermutationResult(pvalues, correlations, statistics, null, used.name)
 
 
 def bootstrap(
@@ -145,23 +157,19 @@ def bootstrap(
     n_resamples : int, default=999
     confidence_level : float, default=0.95
     blocks : array-like of shape (n_samples,), optional
-        Group labels. Whole groups are resampled.
+        Group labels. Whole groups are resampled. By default single rows are or, if both views are
+        series, stretches of rows.
     """
-    if not 0 < number("confidence_level", confidence_level) < 1:
-        raise ValueError(f"confidence_level must lie between 0 and 1; got {confidence_level}")
     require_aligned(X=X, Y=Y, blocks=blocks)
     with reporting(verbose) as reported:
-        model, loadings, out_of_bag = _core.bootstrap(
+        model, lower, upper, out_of_bag, block_length = _core.bootstrap(
             *as_views(X, Y),
             _options_of(estimator),
             integer("n_resamples", n_resamples),
             _group_numbers(blocks),
             seed(random_state),
+            number("confidence_level", confidence_level),
             reported,
         )
-    tails = [(1 - confidence_level) / 2, (1 + confidence_level) / 2]
-    x, y = (
-        np.quantile(draws, tails, axis=1).reshape(2, model.n_components, -1).transpose(0, 2, 1)
-        for draws in loadings
-    )
-    return BootstrapResult(model.x_loadings.copy(), model.y_loadings.copy(), x, y, out_of_bag.T)
+    x, y = map(np.stack, zip(lower, upper, strict=True))
+    return BootstrapResult(model.x_loadings, model.y_loadings, x, y, out_of_bag.T, block_length)

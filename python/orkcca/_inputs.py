@@ -1,64 +1,131 @@
 """From users' containers to the core's views. The core checks the values."""
 
-from typing import Any, TypeAlias
+from collections import defaultdict
+from contextlib import suppress
+from decimal import Decimal
+from numbers import Real
+from typing import Any, NamedTuple, TypeAlias
 
+import narwhals.stable.v2 as nw
 import numpy as np
+from narwhals.dependencies import is_pandas_like_dataframe
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 
 from . import _core
+from ._labels import as_frame, column_names, is_dask, require_aligned
 
 Array: TypeAlias = NDArray[np.float64]
 
 
-def is_dask(value: Any) -> bool:
-    return hasattr(value, "__dask_graph__") and value.__dask_graph__() is not None
+class Rows(NamedTuple):
+    """A 2-D array of real numbers that the core can read, and what is known of its columns."""
+
+    values: Any
+    names: list[str]
+    epsilons: list[float]
+    """The precision in which each column came. Empty if the array's type tells."""
+
+    def data(self, first_row: int | None = None) -> _core.Data:
+        return _core.Data(*self, first_row)
 
 
-def column_names(value: Any) -> list[str]:
-    if hasattr(value, "columns"):
-        return [str(label) for label in value.columns]
-    name = getattr(value, "name", None) if hasattr(value, "iloc") else None
-    return [] if name is None else [str(name)]
-
-
-def _place(name: str, index: tuple[int, ...], names: list[str]) -> str:
-    row, column = (*index, 0, 0)[:2]
+def _place(name: str, row: int, column: int, names: list[str]) -> str:
     return f"{name} at row {row}, column {column}" + (f" ({names[column]!r})" if names else "")
 
 
-def _from_objects(cells: NDArray[Any], name: str, names: list[str]) -> Array:
-    numbers = np.empty(cells.shape)
-    for index, cell in np.ndenumerate(cells):
-        if isinstance(cell, str | bytes):
-            raise ValueError(
-                f"{_place(name, index, names)} holds the text {cell!r}; drop that column or "
-                "encode it as numbers"
-            )
+def _epsilon(dtype: np.dtype[Any]) -> float:
+    return float(np.finfo(dtype).eps) if dtype.kind == "f" else 0.0
+
+
+def _spells_number(text: str | bytes) -> bool:
+    try:
+        float(text)
+    except ValueError:
+        return False
+    return True
+
+
+def _from_objects(cells: NDArray[Any], name: str, column: int, names: list[str]) -> Array:
+    """One column of anything, in which None is a missing value."""
+    kinds = set(map(type, cells))
+    if all(issubclass(kind, Real | Decimal | np.bool_ | None) for kind in kinds):
+        with suppress(OverflowError):
+            return cells.astype(np.float64)
+    if any(issubclass(kind, str | bytes) for kind in kinds):
+        # One stray word turns a whole column of a CSV file into text.
+        texts = [row for row, cell in enumerate(cells) if isinstance(cell, str | bytes)]
+        row = next((row for row in texts if not _spells_number(cells[row])), texts[0])
+        raise ValueError(
+            f"{_place(name, row, column, names)} holds the text {cells[row]!r}; mend that cell, or "
+            "drop the column or encode it as numbers"
+        )
+    numbers = np.empty(len(cells))
+    for row, cell in enumerate(cells):
+        place = _place(name, row, column, names)
         if isinstance(cell, complex | np.complexfloating):
-            raise ValueError(f"Complex data not supported: {_place(name, index, names)} is {cell}")
+            raise ValueError(f"Complex data not supported: {place} is {cell}")
         try:
-            numbers[index] = np.nan if cell is None else float(cell)
+            numbers[row] = np.nan if cell is None else float(cell)
         except (TypeError, OverflowError) as error:
-            raise TypeError(f"{_place(name, index, names)} is not a number: {error}") from None
+            raise TypeError(f"{place} is not a number: {error}") from None
     return numbers
 
 
-def _from_pandas(frame: Any, name: str, names: list[str]) -> NDArray[Any]:
-    dtypes = set(frame.dtypes) if frame.ndim == 2 else {frame.dtype}
-    if any(dtype.kind not in "biuf" for dtype in dtypes):
-        cells = frame.astype(object).to_numpy(dtype=object, na_value=None)
-        return _from_objects(cells, name, names)
-    if len(dtypes) == 1 and isinstance(dtypes.pop(), np.dtype):
-        return np.asarray(frame)
-    return np.asarray(frame.to_numpy(dtype=np.float64, na_value=np.nan))
+def _from_series(series: "nw.Series[Any]", name: str, column: int, names: list[str]) -> Any:
+    cells = series.to_numpy()
+    if cells.dtype.kind in "biuf" and cells.ndim == 1:
+        return cells
+    if cells.dtype.kind in "mM" or cells.ndim != 1:
+        raise TypeError(
+            f"{_place(name, 0, column, names)} is not a number: the column has type "
+            f"{series.dtype}; convert it to plain numbers"
+        )
+    cells = np.where(series.is_null().to_numpy(), np.array(None), cells.astype(object))
+    return _from_objects(cells, name, column, names)
 
 
-def as_array(value: Any, name: str, *, column: bool = False) -> NDArray[Any]:
-    """A 2-D array of real numbers, not copied where the core can read it as it is.
+def _from_frame(frame: "nw.DataFrame[Any]", name: str, names: list[str]) -> Rows:
+    """Columns of one numeric type are converted together, since there may be very many."""
+    native = frame.to_native()
+    by_type = defaultdict(list)
+    # Narwhals takes longer over the schema of a wide pandas frame than a fit does.
+    dtypes = native.dtypes if is_pandas_like_dataframe(native) else frame.schema.dtypes()
+    for column, dtype in enumerate(dtypes):
+        by_type[dtype].append(column)
+    values, epsilons = np.empty(frame.shape, order="F"), np.zeros(frame.shape[1])
+    for columns in by_type.values():
+        part = frame if len(by_type) == 1 else frame[:, columns]
+        dtype = frame[:, columns[0]].dtype
+        block = part.to_numpy() if dtype.is_numeric() or dtype == nw.Boolean else None
+        if block is None or block.dtype.kind not in "biuf":
+            block = np.column_stack([_from_series(frame[:, j], name, j, names) for j in columns])
+        if len(by_type) == 1:
+            return Rows(block, names, [])
+        values[:, columns], epsilons[columns] = block, _epsilon(block.dtype)
+    return Rows(values, names, epsilons.tolist())
 
-    With `column`, a 1-D input is one column.
-    """
+
+def _from_array_like(value: Any, name: str, names: list[str]) -> Rows:
+    if np.ma.is_masked(value):
+        row, column = (*np.argwhere(np.ma.getmaskarray(value))[0], 0, 0)[:2]
+        raise ValueError(f"{_place(name, row, column, [])} is masked; drop or fill in those rows")
+    try:
+        array = np.asarray(value)
+    except ValueError as error:
+        raise ValueError(f"{name} is not a rectangular table: {error}") from None
+    if array.dtype.kind in "mMV":
+        raise TypeError(f"{name} has dtype {array.dtype}; convert it to plain numbers")
+    if array.dtype.kind not in "biuf" and array.ndim in (1, 2):
+        cells = np.asarray(value, dtype=object)
+        columns = enumerate(np.atleast_2d(cells.T))
+        numbers = [_from_objects(column, name, j, names) for j, column in columns]
+        array = np.array(numbers).T.reshape(cells.shape)
+    return Rows(array, names, [])
+
+
+def read(value: Any, name: str) -> Rows:
+    """Not copied where the core can read it as it is. A 1-D Y or confound is one column."""
     if value is None:
         raise ValueError(
             f"{name} is missing: this requires y to be passed, but the target y is None"
@@ -70,22 +137,14 @@ def as_array(value: Any, name: str, *, column: bool = False) -> NDArray[Any]:
             f"{name} is a Dask collection. The plain estimators take Dask arrays (see "
             "to_dask_array); for anything else, call compute() first"
         )
-    names = column_names(value)
-    if np.ma.is_masked(value):
-        first = tuple(np.argwhere(np.ma.getmaskarray(value))[0])
-        raise ValueError(f"{_place(name, first, names)} is masked; drop or fill in those rows")
-    if hasattr(value, "iloc"):
-        array = _from_pandas(value, name, names)
+    frame, names = as_frame(value), column_names(value)
+    if frame is None:
+        array, _, epsilons = _from_array_like(value, name, names)
+    elif isinstance(frame, nw.Series):
+        array, epsilons = _from_series(frame, name, 0, names), []
     else:
-        try:
-            array = np.asarray(value)
-        except ValueError as error:
-            raise ValueError(f"{name} is not a rectangular table: {error}") from None
-        if array.dtype.kind in "mMV":
-            raise TypeError(f"{name} has dtype {array.dtype}; convert it to plain numbers")
-        if array.dtype.kind not in "biuf":
-            array = _from_objects(np.asarray(value, dtype=object), name, names)
-    if array.ndim == 1 and column:
+        array, _, epsilons = _from_frame(frame, name, names)
+    if array.ndim == 1 and name in ("Y", "confounds"):
         array = array[:, None]
     if array.ndim != 2:
         raise ValueError(
@@ -93,32 +152,21 @@ def as_array(value: Any, name: str, *, column: bool = False) -> NDArray[Any]:
             "Reshape your data: reshape(-1, 1) makes one column and reshape(1, -1) one row"
         )
     if array.dtype.kind == "b":
-        return array.view(np.uint8)
-    readable = array.dtype.isnative and array.dtype.char not in "eg"
-    return array if readable else array.astype(np.float64)
+        array = array.view(np.uint8)
+    elif not array.dtype.isnative or array.dtype.char in "eg":
+        array, epsilons = array.astype(np.float64), [_epsilon(array.dtype)] * array.shape[1]
+    return Rows(array, names, epsilons)
 
 
 def as_data(value: Any, name: str) -> _core.Data:
-    return _core.Data(as_array(value, name, column=name in ("Y", "confounds")), column_names(value))
+    return read(value, name).data()
 
 
 def is_flat(value: Any) -> bool:
+    frame = as_frame(value)
+    if frame is not None:
+        return isinstance(frame, nw.Series)
     return (value.ndim if hasattr(value, "ndim") else np.asarray(value).ndim) == 1
-
-
-def require_aligned(**tables: Any) -> None:
-    """Refuse pandas inputs whose row labels say that they should not be paired by position."""
-    labelled = [(name, table.index) for name, table in tables.items() if hasattr(table, "iloc")]
-    for name, index in labelled[1:]:
-        first, reference = labelled[0]
-        if len(index) != len(reference) or index.equals(reference):
-            continue
-        if index.to_flat_index().isin(reference.to_flat_index()).any():
-            raise ValueError(
-                f"the index of {name} has labels of the index of {first} in a different order; "
-                f"align them with {name}.loc[{first}.index], or pass arrays to pair the rows by "
-                "position"
-            )
 
 
 def as_views(X: Any, Y: Any) -> tuple[_core.Data, _core.Data]:

@@ -3,8 +3,9 @@
 from numpy.typing import ArrayLike
 
 from . import _core, _dask
-from ._base import KernelModel
-from ._inputs import as_views, is_dask, is_flat
+from ._base import KernelModel, containers
+from ._inputs import as_views
+from ._labels import is_dask
 from ._parameters import KernelName, PerView, Seed, orkcca_options
 from ._runtime import reporting
 
@@ -27,12 +28,14 @@ class ORKCCA(KernelModel):
     degree : int or (int, int), default=3
     coef0 : float or (float, float), default=1.0
         For the polynomial kernel.
-    regularization : float or (float, float), default=0.1
+    regularization : float or "auto", or a pair of them, default="auto"
+        "auto" follows the size of the kernel and the number of rows.
     penalty : {"coefficients", "rkhs"}, default="coefficients"
         What is kept small and scaled to length 1: the coefficients on the training rows, or the
         direction in feature space.
-    orthogonal, scale, whiten : bool, default=False
-        As for `ORCCA`.
+    orthogonal, scale, whiten
+        As for `ORCCA`. "auto" never standardises a view that has a number for `gamma`, a linear
+        kernel with a number for `regularization`, or a precomputed or callable kernel.
     max_rank : int, optional
         Approximate each kernel with at most this many landmarks.
     random_state : int, NumPy generator or None, default=0
@@ -42,7 +45,7 @@ class ORKCCA(KernelModel):
 
     Attributes
     ----------
-    correlations_, eigenvalues_, x_loadings_, y_loadings_, n_components_
+    correlations_, eigenvalues_, x_loadings_, y_loadings_, n_components_, regularization_, scale_
         As for `ORCCA`.
     gamma_ : (float, float)
         The width used for each view; None for a kernel that has none.
@@ -60,10 +63,10 @@ class ORKCCA(KernelModel):
         gamma: PerView[float | str] = "median",
         degree: PerView[int] = 3,
         coef0: PerView[float] = 1.0,
-        regularization: PerView[float] = 0.1,
+        regularization: PerView[float | str] = "auto",
         penalty: str = "coefficients",
         orthogonal: bool = False,
-        scale: bool = False,
+        scale: PerView[bool | str] = "auto",
         whiten: bool = False,
         max_rank: int | None = None,
         random_state: Seed = 0,
@@ -101,4 +104,4 @@ class ORKCCA(KernelModel):
         else:
             with reporting(self.verbose) as reported:
                 model = _core.fit(*as_views(X, y), options, reported)
-        return self._finish_fit(model, is_flat(y))
+        return self._finish_fit(model, containers(X, y))

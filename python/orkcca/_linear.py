@@ -3,10 +3,12 @@
 from typing import Any, TypeVar
 
 from numpy.typing import ArrayLike
+from sklearn.exceptions import NotFittedError
 
 from . import _core, _dask
-from ._base import LinearModel
-from ._inputs import as_views, is_dask, is_flat
+from ._base import LinearModel, containers
+from ._inputs import as_views, is_flat
+from ._labels import has_numbered_columns, is_dask
 from ._parameters import Options, PerView, cca_options, orcca_options
 from ._runtime import run
 
@@ -36,8 +38,9 @@ class _Streaming(LinearModel):
         summary = _dask.summarize(X, y) if is_dask(X) or is_dask(y) else None
         summary = summary or _core.Summary(*as_views(X, y), run())
         model = summary.fit(options, run())
-        self._finish_fit(model, is_flat(y))
-        self._accumulated, self._pending = summary, None
+        accumulated = summary.without_rows(run())
+        self._finish_fit(model, containers(X, y))
+        self._accumulated, self._pending = accumulated, None
         return self
 
     def partial_fit(self: Estimator, X: ArrayLike, y: ArrayLike) -> Estimator:
@@ -48,13 +51,14 @@ class _Streaming(LinearModel):
         _core.validate(self._options())
         if self._accumulated is None and self._model is not None:
             raise ValueError(
-                "a model file holds no summary of the training rows to add to; pickle the "
-                "estimator to go on later, or start again with a clone"
+                "this model has no summary of its training rows to add to: a model file holds "
+                "none, nor does a fit on no more rows than columns, where it would be those rows. "
+                "Start again with a clone, and pass every chunk to partial_fit"
             )
         views = as_views(X, y)
         summary = _core.Summary(*views, run())
         if self._accumulated is None:
-            self._set_columns(views[0].cols, views[0].names)
+            self._set_columns(views[0].cols, views[0].names, has_numbered_columns(X))
         else:
             summary = self._accumulated.merged(summary, run())
         self._accumulated, self._pending = summary, (self.get_params(), is_flat(y))
@@ -63,8 +67,12 @@ class _Streaming(LinearModel):
     def _fitted(self) -> _core.Model:
         if self._accumulated is not None and (pending := self._pending):
             parameters, flat_y = pending
-            model = self._accumulated.fit(type(self)(**parameters)._options(), run())
-            self._finish_fit(model, flat_y)
+            try:
+                model = self._accumulated.fit(type(self)(**parameters)._options(), run())
+            except ValueError as error:
+                # An AttributeError too, which hasattr and dir expect.
+                raise NotFittedError(f"the rows so far cannot be solved: {error}") from None
+            self._finish_fit(model, (flat_y, not hasattr(self, "feature_names_in_")))
             self._pending = None
         return super()._fitted()
 
@@ -111,12 +119,14 @@ class ORCCA(_Streaming):
     ----------
     n_components : int, optional
         The number of pairs. By default, every pair that the ranks allow.
-    regularization : float or (float, float), default=1e-3
-        Added to each view's covariance, so it is in the columns' squared units.
+    regularization : float or "auto", or a pair of them, default="auto"
+        Added to each view's covariance, so it is in the columns' squared units. "auto" is the
+        oracle approximating shrinkage of Chen et al. (2010).
     orthogonal : bool, default=False
         Make each view's directions exactly orthonormal. Their variates then overlap.
-    scale : bool, default=False
-        Standardise each column first.
+    scale : bool or "auto", or a pair of them, default="auto"
+        Standardise each column first. "auto" does so for a view whose columns are in very different
+        units, unless it has a number for `regularization`.
     whiten : bool, default=False
         Give variates of variance 1 in place of directions of length 1.
 
@@ -126,6 +136,9 @@ class ORCCA(_Streaming):
         Pearson correlations on the training rows. They need not descend.
     eigenvalues_ : ndarray of shape (n_components,)
         mu, descending. Its square root is not the Pearson correlation.
+    regularization_ : (float, float)
+    scale_ : (bool, bool)
+        What the fit used for each view.
     x_weights_, y_weights_, x_mean_, y_mean_, x_loadings_, y_loadings_, n_components_, solver_
         As for `CCA`.
     """
@@ -134,9 +147,9 @@ class ORCCA(_Streaming):
         self,
         n_components: int | None = None,
         *,
-        regularization: PerView[float] = 1e-3,
+        regularization: PerView[float | str] = "auto",
         orthogonal: bool = False,
-        scale: bool = False,
+        scale: PerView[bool | str] = "auto",
         whiten: bool = False,
     ) -> None:
         self.n_components = n_components

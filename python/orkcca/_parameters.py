@@ -67,15 +67,35 @@ def per_view(name: str, value: Any, convert: Callable[[str, Any], T]) -> tuple[T
     return convert(name, pair[0]), convert(name, pair[1])
 
 
-def _one_or_pair(x: T, y: T) -> T | tuple[T, T]:
+def one_or_pair(x: T, y: T) -> T | tuple[T, T]:
     return x if x == y else (x, y)
 
 
-def _gamma(name: str, value: Any) -> float | None:
-    if isinstance(value, str):
-        choice(name, value, ["median"], " or a positive number")
-        return None
-    return number(name, value)
+def _number_or(word: str) -> Callable[[str, Any], float | None]:
+    """Converts a number, or to None the word that leaves it to the data."""
+
+    def convert(name: str, value: Any) -> float | None:
+        if isinstance(value, str):
+            choice(name, value, [word], " or a number")
+            return None
+        return number(name, value)
+
+    return convert
+
+
+def _flag(name: str, value: Any, allowed: str = "True or False") -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} must be {allowed}; got {value!r}")
+    return bool(value)
+
+
+def _scale(name: str, value: Any) -> bool | None:
+    automatic = isinstance(value, str) and value == "auto"
+    return None if automatic else _flag(name, value, "True, False or 'auto'")
+
+
+def _or_auto(pair: tuple[Any, Any]) -> Any:
+    return one_or_pair(*("auto" if value is None else value for value in pair))
 
 
 def _kernel_type(name: str, value: Any) -> tuple[_core.KernelType, Any]:
@@ -85,12 +105,10 @@ def _kernel_type(name: str, value: Any) -> tuple[_core.KernelType, Any]:
 
 
 def _set_shared(options: _core.OrccaOptions | _core.OrkccaOptions, model: Any) -> None:
-    options.regularization = per_view("regularization", model.regularization, number)
-    for name in ("orthogonal", "scale", "whiten"):
-        value = getattr(model, name)
-        if not isinstance(value, bool | np.bool_):
-            raise TypeError(f"{name} must be True or False; got {value!r}")
-        setattr(options, name, bool(value))
+    options.regularization = per_view("regularization", model.regularization, _number_or("auto"))
+    options.scale = per_view("scale", model.scale, _scale)
+    options.orthogonal = _flag("orthogonal", model.orthogonal)
+    options.whiten = _flag("whiten", model.whiten)
 
 
 def cca_options(model: Any) -> _core.CcaOptions:
@@ -114,7 +132,7 @@ def orkcca_options(model: Any) -> _core.OrkccaOptions:
         _core.Kernel(kind, gamma, degree, coef0, function)
         for (kind, function), gamma, degree, coef0 in zip(
             per_view("kernel", model.kernel, _kernel_type),
-            per_view("gamma", model.gamma, _gamma),
+            per_view("gamma", model.gamma, _number_or("median")),
             per_view("degree", model.degree, integer),
             per_view("coef0", model.coef0, number),
             strict=True,
@@ -132,15 +150,19 @@ def parameters_of(options: Options) -> dict[str, Any]:
     """The estimator parameters that give these options."""
     parameters: dict[str, Any] = {"n_components": options.n_components}
     if not isinstance(options, _core.CcaOptions):
-        parameters |= {name: getattr(options, name) for name in ("orthogonal", "scale", "whiten")}
-        parameters["regularization"] = _one_or_pair(*options.regularization)
+        parameters |= {
+            "regularization": _or_auto(options.regularization),
+            "scale": _or_auto(options.scale),
+            "orthogonal": options.orthogonal,
+            "whiten": options.whiten,
+        }
     if isinstance(options, _core.OrkccaOptions):
         x, y = options.kernel
         parameters |= {
-            "kernel": _one_or_pair(x.type.name, y.type.name),
-            "gamma": _one_or_pair(x.gamma or "median", y.gamma or "median"),
-            "degree": _one_or_pair(x.degree, y.degree),
-            "coef0": _one_or_pair(x.coef0, y.coef0),
+            "kernel": one_or_pair(x.type.name, y.type.name),
+            "gamma": one_or_pair(x.gamma or "median", y.gamma or "median"),
+            "degree": one_or_pair(x.degree, y.degree),
+            "coef0": one_or_pair(x.coef0, y.coef0),
             "penalty": options.penalty.name,
             "max_rank": options.max_rank,
             "random_state": options.random_state,

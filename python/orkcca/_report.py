@@ -23,8 +23,8 @@ class Report:
     tables : dict of Table
         ``correlations``, ``variance``, and with ``x_`` or ``y_`` before them ``loadings``,
         ``cross_loadings`` and, for linear models, ``weights``. For CCA, ``tests`` and
-        ``sequential_tests``. With held-out rows, the loadings and the variance come again with
-        ``held_out_`` before them.
+        ``sequential_tests``, and for the others ``settings``. With held-out rows, the loadings and
+        the variance come again with ``held_out_`` before them.
     """
 
     title: str
@@ -87,12 +87,22 @@ def _standardized_weights(model: _core.Model, view: str) -> Table:
     )
 
 
+def _settings(model: _core.Model) -> Table:
+    used: dict[str, Any] = {"regularization": model.regularization, "scale": model.scale}
+    if any(model.gamma):
+        used["gamma"] = model.gamma
+    values = np.array(list(used.values()), dtype=float).T
+    return Table("Settings used", ["X", "Y"], list(used), values)
+
+
 def report(name: str, model: _core.Model, held_out: tuple[_core.Data, _core.Data] | None) -> Report:
     title = f"{name} on {model.n_samples} training rows"
     correlations = {"eigenvalue": model.eigenvalues, "training": model.correlations}
     tables: dict[str, Table] = {}
     if isinstance(model.options, _core.CcaOptions):
         tables |= classical_tests(model.all_correlations, model.n_samples, *model.ranks)
+    else:
+        tables["settings"] = _settings(model)
     if model.solver == "linear":
         tables |= {f"{view}_weights": _standardized_weights(model, view) for view in "xy"}
     training = {
@@ -100,7 +110,9 @@ def report(name: str, model: _core.Model, held_out: tuple[_core.Data, _core.Data
         "y": (model.y_loadings, model.y_cross_loadings),
     }
     tables |= _structure(model, "training", training)
-    if held_out:
+    if held_out and model.was_fitted_on(*held_out, run()):
+        title += "; the rows given are those training rows"
+    elif held_out:
         x, y = held_out
         title += f", and {x.rows} held-out rows"
         model.score(x, y, run())  # Refuses rows that cannot be correlated.
@@ -111,8 +123,8 @@ def report(name: str, model: _core.Model, held_out: tuple[_core.Data, _core.Data
             "y": (_core.correlate(y, v, run()), _core.correlate(y, u, run())),
         }
         tables |= {f"held_out_{k}": t for k, t in _structure(model, "held-out", loadings).items()}
-    if model.overfit_warning:
-        title += ". At this regularization even unrelated views would correlate near 1 in training"
+    if model.is_loose:
+        title += ". Even unrelated views would correlate near 1 in training: judge it on new rows"
     values = np.column_stack(list(correlations.values()))
     first = Table("Correlations", _pair_labels(model), list(correlations), values)
     return Report(title, {"correlations": first} | tables)

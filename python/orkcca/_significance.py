@@ -53,7 +53,7 @@ def classical_tests(correlations: Array, n: int, p: int, q: int) -> dict[str, Ta
         }
     return {
         "tests": Table(
-            "Tests that no pair is real (Roy's F is an upper bound)",
+            "Tests that no pair is real, for independent, normal rows (Roy's F is an upper bound)",
             list(overall),
             ["value", *_COLUMNS],
             np.array(list(overall.values())),

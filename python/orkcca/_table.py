@@ -20,7 +20,11 @@ def printable(label: str, width: int = 40) -> str:
 def _cell(value: float, column: str) -> str:
     if column.startswith("df"):
         return f"{value:.3f}".rstrip("0").rstrip(".")
-    return f"{value:.1e}" if column == "p" and 0 < value < 1e-4 else f"{value:.4f}"
+    if column == "scale":
+        return str(bool(value))
+    if column in ("regularization", "gamma"):
+        return f"{value:.4g}"
+    return f"{value:.1e}" if column in ("p", "eigenvalue") and 0 < value < 1e-4 else f"{value:.4f}"
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -3,20 +3,21 @@
 import warnings
 from collections.abc import Iterable
 from itertools import product
-from numbers import Integral
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import rankdata
-from sklearn.model_selection import GroupKFold, KFold, check_cv
+from sklearn.base import clone
 
 from . import _core
 from ._base import KernelModel, LinearModel, OverfitWarning, TwoViewModel
-from ._inputs import Array, as_views, is_flat, require_aligned
+from ._folds import make_folds
+from ._inputs import Array, as_views
 from ._kernel import ORKCCA
+from ._labels import require_aligned
 from ._linear import ORCCA
-from ._parameters import KernelName, PerView, Seed, is_sequence, number, per_view, seed
+from ._parameters import KernelName, PerView, Seed, is_sequence, number, one_or_pair, per_view, seed
 from ._runtime import reporting, run
 
 Estimator = TypeVar("Estimator", bound="_Search")
@@ -24,15 +25,30 @@ Views = tuple[_core.Data, _core.Data]
 
 
 def _candidates(name: str, grid: Any) -> list[Any]:
-    """A sequence of values or (x, y) pairs as it is; a tuple of two grids as their product."""
+    """A sequence of values or (x, y) pairs as it is; a tuple of two lists as their product."""
     if not is_sequence(grid):
         return [grid]
-    two_sequences = isinstance(grid, tuple) and len(grid) == 2 and all(map(is_sequence, grid))
-    if two_sequences and not all(isinstance(item, tuple) and len(item) == 2 for item in grid):
+    if isinstance(grid, tuple) and len(grid) == 2 and all(map(is_sequence, grid)):
+        if any(isinstance(item, tuple) for item in grid):
+            raise ValueError(
+                f"{name}={grid!r} could mean two things. Pass a list of tuples for (x, y) pairs, "
+                "or a tuple of two lists for every combination"
+            )
         grid = list(product(*grid))
     if len(grid) == 0:
         raise ValueError(f"{name} must hold at least one candidate")
     return [tuple(item) if is_sequence(item) else item for item in grid]
+
+
+def _first_given(name: str, grid: Any, automatic: str) -> tuple[Any, Any]:
+    """For each view, the first number among the user's candidates, or else `automatic`."""
+    candidates = [] if grid is None else _candidates(name, grid)
+    pairs = [per_view(name, candidate, lambda _, value: value) for candidate in candidates]
+    x, y = (
+        next((pair[view] for pair in pairs if not isinstance(pair[view], str)), automatic)
+        for view in (0, 1)
+    )
+    return x, y
 
 
 def _results(candidates: list[dict[str, Any]], scores: Array) -> dict[str, Any]:
@@ -63,14 +79,12 @@ class _Search(TwoViewModel):
         own = ("regularizations", "gammas", "cv")
         return {name: value for name, value in self.get_params(False).items() if name not in own}
 
-    def _folds(self, rows: int, Y: Any, groups: Any) -> list[tuple[list[int], list[int]]]:
-        splitter = 5 if self.cv is None else self.cv
-        if isinstance(splitter, Integral):
-            kind = KFold if groups is None else GroupKFold
-            splitter = kind(splitter, shuffle=True, random_state=seed(self.random_state) % 2**32)
-        numbers = np.arange(rows)
-        splits = check_cv(splitter).split(numbers[:, None], Y, groups)
-        return [(numbers[train].tolist(), numbers[test].tolist()) for train, test in splits]
+    def _scale(self, plain: Any, views: Views) -> tuple[bool, bool]:
+        """Which views to standardise: as the plain estimator would, given the user's numbers."""
+        given = {"regularization": _first_given("regularizations", self.regularizations, "auto")}
+        if hasattr(self, "gammas"):
+            given["gamma"] = _first_given("gammas", self.gammas, "median")
+        return _core.choose_scale(*views, clone(plain).set_params(**given)._options(), run())
 
     def fit(self: Estimator, X: ArrayLike, y: ArrayLike, groups: Any = None) -> Estimator:
         """Score every candidate on held-out rows, and refit the best on all rows.
@@ -85,32 +99,44 @@ class _Search(TwoViewModel):
         require_aligned(X=X, Y=y, groups=groups)
         views = as_views(X, y)
         plain = self._plain()
+        scale = self._scale(plain, views)
+        plain.set_params(scale=one_or_pair(*scale))
         settings, regularizations = self._grid(plain, views)
         pairs = [per_view("regularizations", value, number) for value in regularizations]
-        if views[0].rows != views[1].rows:
-            raise ValueError(f"X has {views[0].rows} rows and Y has {views[1].rows}")
-        folds = self._folds(views[0].rows, y, groups)
+        folds = make_folds(self.cv, views, y, groups, self.random_state)
         with reporting(getattr(self, "verbose", False)) as reported:
-            scores = [
+            scored = [
                 _core.cross_validate(
                     *views, plain.set_params(**s)._options(), pairs, folds, reported
                 )
                 for s in settings
             ]
-        candidates = [s | {"regularization": r} for s in settings for r in regularizations]
-        results = _results(candidates, np.vstack(scores))
+        # The numbers mean nothing without a standardisation that the search chose.
+        chosen = (
+            {"scale": plain.scale}
+            if any(scale) and not np.array_equal(self.scale, plain.scale)
+            else {}
+        )
+        candidates = [s | {"regularization": r} | chosen for s in settings for r in regularizations]
+        results = _results(candidates, np.vstack([scores for scores, _ in scored]))
         best = int(np.argmax(results["mean_test_score"]))
         with warnings.catch_warnings():
-            # A loose fit that beat tighter ones on held-out rows needs no advice to tighten it.
+            # A loose fit that beat tighter ones has been judged on held-out rows.
             if np.prod(pairs[best % len(pairs)]) < np.prod(pairs, axis=1).max():
                 warnings.simplefilter("ignore", OverfitWarning)
-            plain.set_params(**candidates[best]).fit(X, y)
+            plain.set_params(n_components=scored[0][1], **candidates[best]).fit(X, y)
 
         self.best_estimator_, self.best_params_ = plain, candidates[best]
         self.regularization_ = candidates[best]["regularization"]
         self.best_score_ = float(results["mean_test_score"][best])
         self.cv_results_ = results
-        return self._adopt(plain._fitted(), is_flat(y))
+        return self._adopt(plain._fitted())
+
+
+def _linear_grid(median: float, least: float) -> list[float]:
+    """About a view's median variance, with one more value if all of those would drown a column."""
+    grid: list[float] = (median * np.logspace(-4, 2, 7)).tolist()
+    return grid if grid[0] < least / 10 else [least / 100, *grid]
 
 
 class ORCCACV(_Search, LinearModel):
@@ -118,14 +144,18 @@ class ORCCACV(_Search, LinearModel):
 
     Parameters
     ----------
-    n_components, orthogonal, scale, whiten
-        As for `ORCCA`. The score is the mean over the pairs.
+    n_components : int, optional
+        The score is the mean over this many pairs. By default, those that hold up on held-out rows.
+    orthogonal, scale, whiten
+        As for `ORCCA`. "auto" is settled once, on all rows, and never standardises for candidates
+        that you give.
     regularizations : sequence, optional
         Candidates, each one value or an (x, y) pair; or a tuple of two lists, to try each value for
         X with each for Y. By default, 1e-4 to 100 times each view's median column variance.
     cv : int, splitter or iterable of folds, default=5
-        An integer makes shuffled folds. If a fold holds out fewer than 3 rows, as in leave-one-out,
-        all held-out variates are pooled into one score.
+        An integer makes shuffled folds or, of a series, stretches with gaps about them. If a fold
+        holds out fewer than 3 rows, as in leave-one-out, all held-out
+        variates are pooled into one score.
     random_state : int, NumPy generator or None, default=0
         Seeds the folds.
 
@@ -146,7 +176,7 @@ class ORCCACV(_Search, LinearModel):
         regularizations: Iterable[Any] | None = None,
         cv: Any = 5,
         orthogonal: bool = False,
-        scale: bool = False,
+        scale: PerView[bool | str] = "auto",
         whiten: bool = False,
         random_state: Seed = 0,
     ) -> None:
@@ -166,8 +196,8 @@ class ORCCACV(_Search, LinearModel):
     def _grid(self, plain: Any, views: Views) -> tuple[list[dict[str, Any]], list[Any]]:
         grid = self.regularizations
         if grid is None:
-            variances, _ = _core.natural_scale(*views, plain._options(), run())
-            grid = tuple((variance * np.logspace(-4, 2, 7)).tolist() for variance in variances)
+            medians, _, least = _core.natural_scale(*views, plain._options(), run())
+            grid = tuple(map(_linear_grid, medians, least))
         return [{}], _candidates("regularizations", grid)
 
 
@@ -205,7 +235,7 @@ class ORKCCACV(_Search, KernelModel):
         coef0: PerView[float] = 1.0,
         penalty: str = "coefficients",
         orthogonal: bool = False,
-        scale: bool = False,
+        scale: PerView[bool | str] = "auto",
         whiten: bool = False,
         max_rank: int | None = None,
         random_state: Seed = 0,
@@ -234,7 +264,7 @@ class ORKCCACV(_Search, KernelModel):
     def _grid(self, plain: Any, views: Views) -> tuple[list[dict[str, Any]], list[Any]]:
         gammas, grid = self.gammas, self.regularizations
         if gammas is None or grid is None:
-            (x, y), widths = _core.natural_scale(*views, plain._options(), run())
+            (x, y), widths, _ = _core.natural_scale(*views, plain._options(), run())
         if gammas is None and any(widths):
             gammas = [tuple(w * m if w else "median" for w in widths) for m in (0.25, 1, 4)]
         if grid is None:

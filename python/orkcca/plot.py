@@ -43,7 +43,7 @@ def variates(
     """Scatter one pair's variates on these rows. Other keywords go to ``Axes.scatter``."""
     _check_pair(pair, model.n_components_)
     u, v = (np.asarray(view)[:, pair] for view in model.transform(X, Y))
-    r = model.summary(X, Y).correlations["held-out"][pair]
+    r = model.summary(X, Y).correlations.values[pair, -1]
     ax = _axes(ax)
     style: dict[str, Any] = {"s": np.clip(4000 / len(u), 3, 30), "alpha": 0.8}
     ax.scatter(u, v, **style | scatter)

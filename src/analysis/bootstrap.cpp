@@ -1,4 +1,5 @@
 #include "analysis/resampling.hpp"
+#include "analysis/series.hpp"
 #include "base/memory.hpp"
 #include "base/random.hpp"
 #include "linalg/products.hpp"
@@ -11,20 +12,80 @@ using namespace detail;
 
 namespace {
 
-/// Draws groups with replacement; the test rows are those never drawn.
-Fold resample(const std::vector<Indices>& groups, Random& random) {
-  Fold fold;
-  std::vector<bool> drawn(groups.size());
-  for (std::size_t draw = 0; draw < groups.size(); ++draw) {
-    const Index group = random.below(count_of(groups));
-    drawn[group] = true;
-    fold.train.insert(fold.train.end(), groups[group].begin(), groups[group].end());
+/// A series is cut into at least this many stretches.
+constexpr Index kLeastStretches = 10;
+
+/// Draws groups of rows with replacement.
+class Resampler {
+ public:
+  Resampler(const Views& data, const Indices& blocks, Workers& workers) : rows_(data.x->rows()) {
+    Indices labels = blocks;
+    const SerialDependence dependence =
+        blocks.empty() ? serial_dependence(data, {}, workers) : SerialDependence{};
+    require_stationary(dependence, rows_, "shuffle them, or give each its own label in blocks");
+    if (dependence.span > 0) {
+      // Carlstein's (1986) stretches, long enough to hold most of the dependence.
+      const Index stretches =
+          std::min(rows_, std::max(rows_ / (2 * dependence.span), kLeastStretches));
+      for (Index row = 0; row < rows_; ++row) labels.push_back(row * stretches / rows_);
+      block_length_ = ceil_div(rows_, stretches);
+      margin_ = std::min(dependence.span / 2, block_length_ / 4);
+    }
+    groups_ = groups_of(labels, rows_);
   }
-  for (std::size_t group = 0; group < groups.size(); ++group) {
-    if (!drawn[group])
-      fold.test.insert(fold.test.end(), groups[group].begin(), groups[group].end());
+
+  Index groups() const { return count_of(groups_); }
+  Index block_length() const { return block_length_; }
+
+  struct Draw : Fold {
+    Index distinct = 0;  ///< Of the training rows.
+  };
+
+  /// The test rows are those never drawn and, in a series, not next to one that was.
+  Draw draw(Random& random) const {
+    Draw draw;
+    std::vector<bool> drawn(rows_);
+    for (Index i = 0; i < groups(); ++i) {
+      for (const Index row : groups_[random.below(groups())]) {
+        draw.train.push_back(row);
+        draw.distinct += !drawn[row];
+        drawn[row] = true;
+      }
+    }
+    for (Index row = 0; row < rows_; ++row) {
+      if (!drawn[row] && !drawn[std::max<Index>(row - margin_, 0)] &&
+          !drawn[std::min(row + margin_, rows_ - 1)]) {
+        draw.test.push_back(row);
+      }
+    }
+    return draw;
   }
-  return fold;
+
+ private:
+  Index rows_, block_length_ = 1, margin_ = 0;
+  std::vector<Indices> groups_;
+};
+
+constexpr const char* kInResample = "the distinct rows of a resample";
+
+/// A rare forced draw is made again. If over one in twenty are, the rest would be a biased choice.
+void require_mostly_unforced(const Resampler& resampler, const PerView<Index>& ranks) {
+  Random random(0);
+  Indices distinct(100);
+  for (Index& count : distinct) count = resampler.draw(random).distinct;
+  std::sort(distinct.begin(), distinct.end());
+  require_unforced(ranks, distinct[5], kInResample);
+}
+
+/// With `pairs` pairs, or as many as are left where a rare category was not drawn.
+Model refit(const PerView<Data>& rows, Options options, Index pairs, Workers& workers) {
+  std::visit([&](auto& chosen) { chosen.n_components = pairs; }, options);
+  try {
+    return pose(rows.x, rows.y, options, {}, workers)->fit(workers);
+  } catch (const RankTooLow& error) {
+    if (error.rank == 0) throw;
+    return refit(rows, options, error.rank, workers);
+  }
 }
 
 /// The signed permutation that matches pairs (rows) to the reference's (columns), the most alike
@@ -45,55 +106,104 @@ PerView<Matrix> variates_of(const Model& model, const Data& x, const Data& y, Wo
           unit_columns(views.y.to_variates.apply(y, "Y", workers))};
 }
 
+double quantile(const Vector& sorted, double share) {
+  const double place = share * real(sorted.size() - 1);
+  const Index below = static_cast<Index>(place), above = std::min(below + 1, sorted.size() - 1);
+  return sorted[below] + (place - real(below)) * (sorted[above] - sorted[below]);
+}
+
+/// The lower and the upper limits, on Fisher's z scale.
+///
+/// Overfitting shrinks a loading once in the fit and again in each resample, so the percentiles are
+/// reflected about the estimate. On skewed data and series that alone covers only 82 to 89%, so a
+/// side also reaches to its own percentile, up to twice as far, and takes a third of the width.
+std::pair<Table, Table> limits(const Matrix& estimates, const Matrix& draws, double level,
+                               Index groups, Workers& workers) {
+  const auto fisher = [](double r) { return std::atanh(r * (1 - kEpsilon)); };
+  // For few groups: about Student's t over the normal quantile, with the divisor's correction.
+  const double widening = real(groups + 1) / real(groups - 1);
+  Matrix lower = estimates, upper = estimates;
+  workers.ranges(estimates.size(), 256, [&](Index first, Index count) {
+    for (Index i = first; i < first + count; ++i) {
+      Vector sorted = draws.row(i);
+      std::sort(sorted.begin(), sorted.end());
+      const double z = fisher(estimates(i));
+      const double below = z - fisher(quantile(sorted, (1 - level) / 2)),
+                   above = fisher(quantile(sorted, (1 + level) / 2)) - z;
+      const auto reach = [&](double reflected, double plain) {
+        return widening *
+               std::max({reflected, std::min(plain, 2 * reflected), (reflected + plain) / 3});
+      };
+      lower(i) = std::tanh(z - reach(above, below));
+      upper(i) = std::tanh(z + reach(below, above));
+    }
+  });
+  return {to_table(lower), to_table(upper)};
+}
+
 }  // namespace
 
 BootstrapResult bootstrap(const Data& x, const Data& y, const Options& options,
                           const BootstrapOptions& resampling, const Run& run) {
   BlasWorkers workers(run);
-  require_usable(x, y, options, workers);
   const Index count = resampling.n_resamples;
-  require(count >= 1, "n_resamples must be a positive integer; got ", count);
+  require_repeats("n_resamples", count);
+  const double level = resampling.confidence_level;
+  require(level > 0 && level < 1, "confidence_level must lie between 0 and 1; got ", level);
+  require_usable(x, y, options, workers);
   require(!is_precomputed(options, 0) && !is_precomputed(options, 1),
           "a precomputed kernel has no columns whose loadings could be resampled; pass the rows");
-  const std::vector<Indices> groups = groups_of(resampling.blocks, x.rows());
+  const Resampler resampler({&x, &y}, resampling.blocks, workers);
   const Model model = pose(x, y, options, {}, workers)->fit(workers);
   const Index pairs = model.n_components();
-  Options same_pairs = options;
-  std::visit([&](auto& chosen) { chosen.n_components = pairs; }, same_pairs);
+  const bool unpenalized = Settings(options).is_unpenalized();
+  if (unpenalized) require_mostly_unforced(resampler, model.ranks());
+  // Resamples must not differ in which views they standardise.
+  const Options same_scale = changed(options, [&](auto& chosen) { chosen.scale = model.scale(); });
   const PerView<Matrix> reference = variates_of(model, x, y, workers);
 
   require_memory(3 * real(x.cols() + y.cols()) * real(pairs) * real(count),
-                 "keeping the loadings of every resample", "lower n_resamples or n_components");
+                 "keeping the loadings of every resample", "lower n_resamples or n_components",
+                 workers);
   PerView<Matrix> loadings{Matrix(x.cols() * pairs, count), Matrix(y.cols() * pairs, count)};
   Matrix out_of_bag(pairs, count);
   repeat_fits("bootstrap", count, x, y, options, workers, [&](Index number) {
     Random random(resampling.random_state, number);
-    // A draw that loses a rare category has too low a rank, and is made again.
     constexpr int kAttempts = 20;
-    std::optional<Model> refit;
-    Fold fold;
-    for (int attempt = 1; !refit; ++attempt) {
-      fold = resample(groups, random);
+    std::optional<Model> fitted;
+    Resampler::Draw draw;
+    for (int attempt = 1; !fitted; ++attempt) {
+      draw = resampler.draw(random);
       try {
-        require(fold.test.size() >= 3, "fewer than 3 rows are left out of the bag");
-        const PerView<Data> train = select(x, y, options, fold.train, fold.train);
-        refit = pose(train.x, train.y, same_pairs, {}, workers)->fit(workers);
+        require(draw.test.size() >= 3, "fewer than 3 rows are left out of the bag");
+        if (unpenalized) require_unforced(model.ranks(), draw.distinct, kInResample);
+        fitted = refit(select(x, y, options, draw.train, draw.train), same_scale, pairs, workers);
       } catch (const InvalidInput& error) {
         require(attempt < kAttempts, "the resampled rows cannot be fitted: ", error.what());
       }
     }
-    const PerView<Matrix> variates = variates_of(*refit, x, y, workers);
+    const PerView<Matrix> variates = variates_of(*fitted, x, y, workers);
     const Matrix matching = alignment(product(variates.x.transpose(), reference.x, workers) +
                                       product(variates.y.transpose(), reference.y, workers));
     for (const int view : kViews) {
       loadings[view].col(number) =
-          product(refit->fitted().views[view].loadings, matching, workers).reshaped();
+          product(fitted->fitted().views[view].loadings, matching, workers).reshaped();
     }
     const Vector held_out =
-        paired_correlations(take_rows(variates.x, fold.test), take_rows(variates.y, fold.test));
+        paired_correlations(take_rows(variates.x, draw.test), take_rows(variates.y, draw.test));
     out_of_bag.col(number) = matching.cwiseAbs().transpose() * held_out;
   });
-  return {model, {to_table(loadings.x), to_table(loadings.y)}, to_table(out_of_bag)};
+  BootstrapResult result{model,
+                         {to_table(loadings.x), to_table(loadings.y)},
+                         to_table(out_of_bag),
+                         {},
+                         {},
+                         resampler.block_length()};
+  for (const int view : kViews) {
+    std::tie(result.lower[view], result.upper[view]) = limits(
+        model.fitted().views[view].loadings, loadings[view], level, resampler.groups(), workers);
+  }
+  return result;
 }
 
 }  // namespace orkcca

@@ -1,15 +1,17 @@
 // After Winkler, Renaud, Smith and Nichols, "Permutation inference for canonical correlation
-// analysis", NeuroImage 2020.
-#include <map>
-
+// analysis", NeuroImage 2020. Confounds are removed again after each rearrangement, as by Freedman
+// and Lane (1983).
+#include "analysis/confounds.hpp"
+#include "analysis/exchange.hpp"
 #include "analysis/resampling.hpp"
 #include "base/memory.hpp"
 #include "base/random.hpp"
-#include "features/linear_features.hpp"
 #include "linalg/products.hpp"
 #include "linalg/qr.hpp"
 #include "linalg/spectral.hpp"
-#include "orkcca/analysis.hpp"
+#include "linalg/triangular.hpp"
+#include "models/kernel_problem.hpp"
+#include "models/score.hpp"
 
 namespace orkcca {
 
@@ -17,160 +19,162 @@ using namespace detail;
 
 namespace {
 
-/// Draws the rearrangements of the rows that the design allows.
-class Shuffler {
+/// Where shuffled rows reach this statistic, nothing is left to tell real pairs by.
+constexpr double kSaturated = 0.999;
+
+/// Whitened features that lose G = Q'F to the confounds have the metric I - G'G. This is the E for
+/// which its inverse is I + E'E.
+Matrix regained(Matrix lost, Workers& workers) {
+  // The margin is for features that the confounds explain wholly.
+  Matrix kept = (1 + 1e-12) * Matrix::Identity(lost.rows(), lost.rows());
+  add_self_product(-1, lost, kept, workers);
+  solve_triangular(semidefinite_cholesky(kept, workers), lost, workers);
+  return lost;
+}
+
+/// Both views' whitened features, turned so that their first columns belong to the pairs.
+///
+/// Those of X are free of the confounds. Those of Y are kept as they are, since only then are their
+/// rows exchangeable, and are freed of the confounds in each order.
+class CanonicalFeatures {
  public:
-  Shuffler(const PermutationOptions& test, Index rows) : rows_(rows) {
-    const std::vector<Indices> groups = groups_of(test.blocks, rows);
-    if (test.blocks.empty() || test.exchange == Exchange::whole) {
-      std::map<std::size_t, Pool> by_size;
-      for (const Indices& group : groups) by_size[group.size()].push_back(group);
-      for (auto& entry : by_size) pools_.push_back(std::move(entry.second));
-    } else {
-      for (const Indices& group : groups) {
-        pools_.emplace_back();
-        for (const Index row : group) pools_.back().push_back({row});
-      }
+  CanonicalFeatures(const Views& data, const Options& options, const Matrix& confounds,
+                    Workers& workers)
+      : confounds_(confounds) {
+    PerView<Projection> whitening =
+        pose(*data.x, *data.y, options, {false, true}, workers)->whitening(workers);
+    const PerView<Index> ranks{whitening.x.weights.cols(), whitening.y.weights.cols()};
+    const Settings settings(options);
+    pairs_ = settings.pairs_within(ranks);
+    if (settings.is_unpenalized()) {
+      require_unforced(ranks, rows() - confounds.cols(), "the rows less the confounds");
     }
-    require(std::any_of(pools_.begin(), pools_.end(), [](const Pool& p) { return p.size() > 1; }),
-            "these blocks allow no permutation: shuffling within groups needs a group of two rows, "
-            "and exchanging whole groups needs two groups of the same size");
+    require_memory(real(rows()) * real(ranks.x + ranks.y) * (1 + workers.threads()),
+                   "a permutation test on these features", "set or lower max_rank", workers);
+    x_ = Projector(std::move(whitening.x)).apply(*data.x, "X", workers);
+    y_ = Projector(std::move(whitening.y)).apply(*data.y, "Y", workers);
+    if (confounds.cols() > 0) {
+      const Matrix lost = remove_confounds(x_, workers);
+      Matrix metric = (1 + 1e-12) * Matrix::Identity(ranks.x, ranks.x);
+      add_self_product(-1, lost.transpose(), metric, workers);
+      solve_triangular(semidefinite_cholesky(metric, workers), x_.transpose(), workers);
+    }
+    turn_to_pairs(workers);
   }
 
-  Indices draw(Random random) const {
-    Indices order(rows_);
-    for (const Pool& pool : pools_) {
-      const Indices from = random.permutation(count_of(pool));
-      for (std::size_t unit = 0; unit < pool.size(); ++unit) {
-        for (std::size_t i = 0; i < pool[unit].size(); ++i)
-          order[pool[unit][i]] = pool[from[unit]][i];
-      }
+  Index rows() const { return confounds_.rows(); }
+  Index pairs() const { return pairs_; }
+  const Vector& correlations() const { return correlations_; }
+
+  /// With Y's rows in this order: for each j under `count`, the largest root without the first j
+  /// columns of either view.
+  Vector step_down_roots(const Indices& order, Index count, Workers& workers) const {
+    const RowMatrix y = take_rows(y_, order);
+    // Forming the product pays unless there are very many features.
+    const bool formed = x_.cols() * y.cols() < 300 * count * (x_.cols() + y.cols());
+    const Matrix cross = formed ? product(x_.transpose(), y, workers) : Matrix();
+    const Matrix lost = product(confounds_.transpose(), y, workers);
+    Vector roots(count);
+    for (Index j = 0; j < count; ++j) {
+      const Index p = x_.cols() - j, q = y.cols() - j;
+      const Matrix e = regained(lost.rightCols(q), workers);
+      const auto squared = [&](const Vector& a) -> Vector {
+        Vector b = formed ? Vector(cross.bottomRightCorner(p, q).transpose() * a)
+                          : Vector(y.rightCols(q).transpose() * (x_.rightCols(p) * a).eval());
+        if (e.rows() > 0) b += e.transpose() * (e * b).eval();
+        if (formed) return cross.bottomRightCorner(p, q) * b;
+        return x_.rightCols(p).transpose() * (y.rightCols(q) * b).eval();
+      };
+      // The value's error is about the square of the residual.
+      const double mu = largest_eigenpair(p, squared, 1e-6, p, workers).values[0];
+      roots[j] = std::sqrt(std::clamp(mu, 0.0, 1.0));
     }
-    return order;
+    return roots;
   }
 
  private:
-  /// Units of rows that may trade places.
-  using Pool = std::vector<Indices>;
+  /// Returns what was lost.
+  Matrix remove_confounds(Out columns, Workers& workers) const {
+    Matrix lost = product(confounds_.transpose(), columns, workers);
+    add_product(-1, confounds_, lost, columns, workers);
+    return lost;
+  }
 
-  Index rows_;
-  std::vector<Pool> pools_;
+  void turn_to_pairs(Workers& workers) {
+    const Matrix e = regained(product(confounds_.transpose(), y_, workers), workers);
+    Matrix cross = product(x_.transpose(), y_, workers);
+    append_columns(cross, product(cross, e.transpose(), workers));
+    const SingularTriplets top = largest_singular(cross, pairs_, workers);
+    // Y's directions times their metric: the later directions are orthogonal to these.
+    const Matrix duals = top.vectors.y.topRows(y_.cols());
+    Matrix directions = duals;
+    add_product(1, e.transpose(), product(e, duals, workers), directions, workers);
+    Matrix variates = product(y_, directions, workers);
+    remove_confounds(variates, workers);
+    correlations_ = paired_correlations(product(x_, top.vectors.x, workers), variates).cwiseMax(0);
+    Qr(top.vectors.x, workers).rotate(x_.transpose(), workers);
+    Qr(duals, workers).rotate(y_.transpose(), workers);
+  }
+
+  const Matrix& confounds_;
+  RowMatrix x_, y_;
+  Index pairs_;
+  Vector correlations_;
 };
 
-/// Residuals are not exchangeable: they lie in a subspace. This gives their coordinates in it, as
-/// centred rows, fewer by the confounds' rank, with the residuals' own covariance.
-PerView<Matrix> residual_rows(const Views& data, const Data& confounds, Workers& workers) {
-  const Index n = data.x->rows();
-  require_not_empty(confounds, "confounds");
-  require(confounds.rows() == n, "confounds has ", confounds.rows(), " rows and X has ", n);
-  const Matrix values = read_all(confounds, "confounds", workers);
-  const Columns columns = Columns::of(confounds, "confounds", workers);
-  // The centred confounds are a root of their own scatter.
-  Scatter scatter{n, {values.cols(), 0}, {}, columns.anchor, columns.offset, values};
-  scatter.root.rowwise() -= columns.anchor.transpose();
-  scatter.root.rowwise() -= columns.offset.transpose();
-  Matrix design = Matrix::Ones(n, 1);
-  const LinearFeatures spanned(scatter, 0, true, workers);
-  if (spanned.rank() > 0) append_columns(design, spanned.frame());
-  const Index kept = n - spanned.rank();
-  require(kept >= 3, "the confounds have rank ", spanned.rank(), ", which leaves too few of the ",
-          n, " rows to permute");
-  const Qr explained(design, workers), mean(Matrix::Ones(kept, 1), workers);
-  PerView<Matrix> rows;
-  for (const int view : kViews) {
-    Matrix all = read_all(*data[view], kViewName[view], workers);
-    const Vector anchor = all.row(0);
-    all.rowwise() -= anchor.transpose();
-    const Vector before = column_norms(all);
-    explained.rotate(all, workers);
-    // A single reflector is its own inverse: this spreads a zero mean back over the rows.
-    rows[view] = all.bottomRows(kept) * std::sqrt(real(kept) / real(n));
-    rows[view].row(0).setZero();
-    mean.rotate(rows[view], workers);
-    // What is left of a column that the confounds explain is rounding.
-    const Vector after = column_norms(rows[view]);
-    for (Index j = 0; j < after.size(); ++j) {
-      const double rounding =
-          1e-13 * before[j] + kEpsilon * std::abs(anchor[j]) * std::sqrt(real(n));
-      if (after[j] <= rounding) rows[view].col(j).setZero();
-    }
+void require_unsaturated(const CanonicalFeatures& features, Workers& workers) {
+  for (Index trial = 0; trial < 5; ++trial) {
+    const Indices order = Random(trial).permutation(features.rows());
+    if (features.step_down_roots(order, 1, workers)[0] < kSaturated) return;
   }
-  return rows;
+  throw InvalidInput(
+      "at this regularization even shuffled rows correlate near 1, so the test could tell nothing; "
+      "raise regularization, or leave it automatic");
 }
 
-/// Each view's whitened features, turned so that their first columns are the pairs' variates.
-PerView<RowMatrix> canonical_features(Problem& problem, const Views& data, Index pairs,
-                                      Workers& workers) {
-  PerView<Projection> whitening = problem.whitening(workers);
-  const Index width = whitening.x.weights.cols() + whitening.y.weights.cols();
-  require_memory(real(data.x->rows()) * real(width) * (1 + workers.threads()),
-                 "a permutation test on these features", "set or lower max_rank");
-  PerView<RowMatrix> features;
-  for (const int view : kViews) {
-    features[view] =
-        Projector(std::move(whitening[view])).apply(*data[view], kViewName[view], workers);
-  }
-  const SingularTriplets top =
-      largest_singular(product(features.x.transpose(), features.y, workers), pairs, workers);
-  for (const int view : kViews) {
-    Qr(top.vectors[view], workers).rotate(features[view].transpose(), workers);
-  }
-  return features;
-}
-
-/// For each j, the largest singular value of x'y without the first j columns of either.
-Vector step_down_roots(const RowMatrix& x, const RowMatrix& y, Index pairs, Workers& workers) {
-  // Forming the product pays unless there are very many features.
-  const bool formed = x.cols() * y.cols() < 300 * pairs * (x.cols() + y.cols());
-  const Matrix cross = formed ? product(x.transpose(), y, workers) : Matrix();
-  Vector roots(pairs);
-  for (Index j = 0; j < pairs; ++j) {
-    const Index p = x.cols() - j, q = y.cols() - j;
-    const auto squared = [&](const Vector& b) -> Vector {
-      if (formed) {
-        const Vector a = cross.bottomRightCorner(p, q) * b;
-        return cross.bottomRightCorner(p, q).transpose() * a;
-      }
-      const Vector a = x.rightCols(p).transpose() * (y.rightCols(q) * b).eval();
-      return y.rightCols(q).transpose() * (x.rightCols(p) * a).eval();
-    };
-    // The value's error is about the square of the residual.
-    roots[j] = std::sqrt(std::max(largest_eigenpair(q, squared, 1e-6, q, workers).values[0], 0.0));
-  }
-  return roots;
+/// The roots of a chance link whose variance is `factor` times as large. That scales mu / (1 - mu),
+/// as it does an F ratio, so they stay under 1.
+Vector raised(const Vector& roots, double factor) {
+  return roots.array() * (factor / (1 + (factor - 1) * roots.array().square())).sqrt();
 }
 
 PermutationResult test_rows(const Data& x, const Data& y, const Options& options,
-                            const PermutationOptions& test, Workers& workers) {
-  const Shuffler shuffler(test, x.rows());
-  const auto problem = pose(x, y, options, {std::nullopt, true}, workers);
-  const Vector correlations = problem->fit(workers).fitted().correlations;
-  const Index pairs = correlations.size();
-  require(pairs == 1 || !Settings(options).orthogonal,
+                            const Matrix& confounds, const PermutationOptions& test,
+                            Workers& workers) {
+  require_several_rows(x.rows());
+  const Rearrangements rearrangements({&x, &y}, confounds.cols(), test, workers);
+  const CanonicalFeatures features({&x, &y}, options, confounds, workers);
+  const Index pairs = features.pairs(), count = rearrangements.count();
+  const Settings settings(options);
+  require(pairs == 1 || !settings.orthogonal,
           "with orthogonal=True the variates overlap, so later pairs cannot be tested on their "
           "own; test the model with orthogonal=False, or one pair");
-  const PerView<RowMatrix> features = canonical_features(*problem, {&x, &y}, pairs, workers);
-  const Vector observed = step_down_roots(features.x, features.y, pairs, workers);
+  if (!settings.is_unpenalized() && (settings.regularization.x || settings.regularization.y))
+    require_unsaturated(features, workers);
+  const Vector observed = features.step_down_roots(sequence(x.rows()), pairs, workers);
 
-  Matrix null(test.n_permutations, pairs);
-  workers.staged("permutations", test.n_permutations, [&](Index number) {
-    const Indices order = shuffler.draw(Random(test.random_state, number));
-    null.row(number) = step_down_roots(features.x, take_rows(features.y, order), pairs, workers);
+  require_memory(3 * real(count) * real(pairs), "the null distribution", "lower n_permutations",
+                 workers);
+  Matrix null(count, pairs);
+  workers.staged("permutations", count, [&](Index number) {
+    null.row(number) = features.step_down_roots(rearrangements(number), pairs, workers);
   });
   // Each earlier pair takes a dimension from the rows as they are, but not from permuted rows.
-  const double freedom = real(x.rows() - 1);
-  for (Index j = 1; j < pairs; ++j) {
-    null.col(j) = (null.col(j) * std::sqrt(freedom / (freedom - real(j)))).cwiseMin(1);
+  const double freedom = real(x.rows() - 1 - confounds.cols());
+  for (Index j = 0; j < pairs; ++j) {
+    null.col(j) = raised(null.col(j),
+                         rearrangements.shortfall() * freedom / std::max(freedom - real(j), 1.0));
   }
   PermutationResult result{{},
-                           {correlations.data(), correlations.data() + pairs},
-                           {observed.data(), observed.data() + pairs},
-                           to_table(null)};
+                           {features.correlations().begin(), features.correlations().end()},
+                           {observed.begin(), observed.end()},
+                           to_table(null),
+                           rearrangements.scheme()};
   // A pair counts only if all before it do, which controls the family-wise error.
   double pvalue = 0;
   for (Index j = 0; j < pairs; ++j) {
     const Index as_large = (null.col(j).array() >= observed[j] * (1 - 1e-9)).count();
-    pvalue = std::max(pvalue, real(as_large + 1) / real(test.n_permutations + 1));
+    pvalue = std::max(pvalue, real(as_large + 1) / real(count + 1));
     result.pvalues.push_back(pvalue);
   }
   return result;
@@ -181,17 +185,35 @@ PermutationResult test_rows(const Data& x, const Data& y, const Options& options
 PermutationResult permutation_test(const Data& x, const Data& y, const Options& options,
                                    const PermutationOptions& test, const Run& run) {
   BlasWorkers workers(run);
+  require_repeats("n_permutations", test.n_permutations);
   require_usable(x, y, options, workers);
-  require(test.n_permutations >= 1, "n_permutations must be a positive integer; got ",
-          test.n_permutations);
-  if (!test.confounds) return test_rows(x, y, options, test, workers);
+  if (!test.confounds) return test_rows(x, y, options, Matrix(x.rows(), 0), test, workers);
   require(test.blocks.empty(),
           "confounds cannot be combined with blocks: removing confounds mixes rows across groups, "
           "and the test would not be valid");
   require(!is_precomputed(options, 0) && !is_precomputed(options, 1),
           "confounds cannot be removed from a precomputed kernel; pass the rows");
-  const PerView<Matrix> rows = residual_rows({&x, &y}, *test.confounds, workers);
-  return test_rows(rows.x, rows.y, options, test, workers);
+  const Matrix basis = confound_basis(*test.confounds, x.rows(), workers);
+  const Settings settings(options);
+  Options adjusted = options;
+  PerView<std::optional<Data>> rows;
+  for (const int view : kViews) {
+    const Data& data = view == 0 ? x : y;
+    Matrix rest = residuals(data, kViewName[view], basis, workers);
+    require(!rest.isZero(0), "the confounds leave nothing of ", kViewName[view], " to test");
+    if (!settings.linear) {
+      // Residuals of discrete rows nearly tie, and a median width would collapse onto those gaps.
+      const Columns columns = Columns::of(data, kViewName[view], workers);
+      const bool scale = settings.standardizes(view, columns.deviation());
+      auto& kernel = std::get<OrkccaOptions>(adjusted);
+      kernel.kernel[view] = resolve_kernel(data, view, columns, options, workers).spec;
+      kernel.scale[view] = scale;
+      rest = robust_residuals(rest, basis, scale, workers);
+    }
+    const Vector epsilons = epsilons_of(data);
+    rows[view] = Data(std::move(rest)).rounded_to({epsilons.begin(), epsilons.end()});
+  }
+  return test_rows(*rows.x, *rows.y, adjusted, basis, test, workers);
 }
 
 }  // namespace orkcca

@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "orkcca/analysis.hpp"
+
 namespace orkcca::detail {
 
 bool is_precomputed(const Options& options, int view) {
@@ -28,6 +30,11 @@ void require_usable(const Data& x, const Data& y, const Options& options, Worker
     }
     require_finite(data, kViewName[view], workers);
   }
+}
+
+void require_repeats(const char* name, Index count) {
+  require(count >= 1 && count <= kMostRepeats, name, " must be a positive integer of at most ",
+          kMostRepeats, "; got ", count);
 }
 
 std::vector<Indices> groups_of(const Indices& labels, Index rows) {

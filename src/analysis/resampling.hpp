@@ -14,6 +14,9 @@ PerView<Data> select(const Data& x, const Data& y, const Options& options, const
 /// Refuses bad options or values before any resampling, so that errors give the true place.
 void require_usable(const Data& x, const Data& y, const Options& options, Workers& workers);
 
+/// Refuses a number of permutations or resamples that is out of range.
+void require_repeats(const char* name, Index count);
+
 /// The rows of each group. With no labels, each row is a group.
 std::vector<Indices> groups_of(const Indices& labels, Index rows);
 

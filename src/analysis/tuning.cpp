@@ -1,8 +1,4 @@
 #include "analysis/resampling.hpp"
-#include "base/random.hpp"
-#include "kernels/centering.hpp"
-#include "models/kernel_problem.hpp"
-#include "models/nystrom_model.hpp"
 #include "models/score.hpp"
 #include "orkcca/analysis.hpp"
 
@@ -15,6 +11,13 @@ namespace {
 using Grid = std::vector<PerView<double>>;
 /// For each candidate, each view's variates.
 using Variates = std::vector<PerView<Matrix>>;
+using Folds = std::function<Fold(Index)>;
+
+/// Enough training rows to tell whether two variates have the same sign.
+constexpr Index kAligningRows = 256;
+/// A pair holds up if its held-out correlation is this many standard errors over 0. Two would do
+/// for one candidate and independent folds.
+constexpr double kStandardErrors = 3;
 
 /// Each candidate's projections. The strongest penalty is solved first: it is the easiest, and each
 /// solve starts from the last.
@@ -23,7 +26,8 @@ std::vector<PerView<Projection>> solve_grid(const PerView<Data>& train, const Op
   PerView<double> least = grid[0];
   for (const auto& values : grid)
     least = {std::min(least.x, values.x), std::min(least.y, values.y)};
-  const auto problem = pose(train.x, train.y, options, {least}, workers);
+  const Options loosest = changed(options, [&](auto& chosen) { chosen.regularization = least; });
+  const auto problem = pose(train.x, train.y, loosest, {true}, workers);
   Indices order = sequence(count_of(grid));
   std::stable_sort(order.begin(), order.end(),
                    [&](Index a, Index b) { return grid[a].x * grid[a].y > grid[b].x * grid[b].y; });
@@ -67,30 +71,36 @@ void project_grid(const std::vector<PerView<Projection>>& projections, const Per
   }
 }
 
-/// Of the columns that vary. One column in other units would carry a mean away.
-double median_variance(const Columns& columns) {
-  Vector sorted = columns.deviation();
-  std::sort(sorted.begin(), sorted.end(), std::greater<>());
-  return std::pow(sorted[(sorted.array() > 0).count() / 2], 2);
+/// The held-out correlation of each candidate (a row) and pair, in one fold.
+Matrix fold_correlations(const Data& x, const Data& y, const Options& options, const Grid& grid,
+                         const Fold& fold, Workers& workers) {
+  const auto projections =
+      solve_grid(select(x, y, options, fold.train, fold.train), options, grid, workers);
+  Matrix correlations(grid.size(), projections[0].x.weights.cols());
+  project_grid(projections, select(x, y, options, fold.test, fold.train), workers,
+               [&](Index candidate, const PerView<Matrix>& found) {
+                 correlations.row(candidate) = paired_correlations(found.x, found.y);
+               });
+  return correlations;
 }
 
-/// One score per candidate from the held-out variates of all folds. Each fold's signs are turned to
-/// agree, on its training rows, with the fit to all rows.
-Matrix pooled_scores(const Data& x, const Data& y, const Options& options, const Grid& grid,
-                     const std::vector<Fold>& folds, Workers& workers) {
+/// The same from the held-out variates of all folds, whose test rows start at `first` in the pool.
+/// Each fold's signs are turned to agree, on its training rows, with the fit to all rows.
+Matrix pooled_correlations(const Data& x, const Data& y, const Options& options, const Grid& grid,
+                           const Folds& folds, const Indices& first, Workers& workers) {
+  require(first.back() >= 3, "the folds hold out fewer than 3 rows in all");
   Variates reference(grid.size());
   project_grid(
       solve_grid({x, y}, options, grid, workers), {x, y}, workers,
       [&](Index candidate, PerView<Matrix> found) { reference[candidate] = std::move(found); });
   const Index pairs = reference[0].x.cols();
-  Indices first{0};
-  for (const Fold& fold : folds) first.push_back(first.back() + count_of(fold.test));
-  require(first.back() >= 3, "the folds hold out fewer than 3 rows in all");
   Variates pooled(grid.size(), Matrix::Zero(first.back(), pairs).eval());
-  repeat_fits("cross-validation", count_of(folds), x, y, options, workers, [&](Index number) {
-    const Fold& fold = folds[number];
-    const Index train = count_of(fold.train), test = count_of(fold.test);
-    Indices both = fold.train;
+  repeat_fits("cross-validation", count_of(first) - 1, x, y, options, workers, [&](Index number) {
+    const Fold fold = folds(number);
+    const Index train = std::min(count_of(fold.train), kAligningRows), test = count_of(fold.test);
+    Indices aligning(train);
+    for (Index i = 0; i < train; ++i) aligning[i] = fold.train[i * count_of(fold.train) / train];
+    Indices both = aligning;
     both.insert(both.end(), fold.test.begin(), fold.test.end());
     const auto pool = [&](Index candidate, const PerView<Matrix>& found) {
       const Index count = std::min(pairs, found.x.cols());
@@ -98,7 +108,7 @@ Matrix pooled_scores(const Data& x, const Data& y, const Options& options, const
       for (const int view : kViews) {
         agreement +=
             paired_correlations(found[view].topLeftCorner(train, count),
-                                take_rows(reference[candidate][view], fold.train).leftCols(count));
+                                take_rows(reference[candidate][view], aligning).leftCols(count));
       }
       const Vector signs = agreement.unaryExpr([](double a) { return a < 0 ? -1.0 : 1.0; });
       for (const int view : kViews) {
@@ -109,72 +119,78 @@ Matrix pooled_scores(const Data& x, const Data& y, const Options& options, const
     project_grid(solve_grid(select(x, y, options, fold.train, fold.train), options, grid, workers),
                  select(x, y, options, both, fold.train), workers, pool);
   });
-  Matrix scores(grid.size(), 1);
-  for (Index i = 0; i < scores.rows(); ++i)
-    scores(i) = paired_correlations(pooled[i].x, pooled[i].y).mean();
-  return scores;
+  Matrix correlations(grid.size(), pairs);
+  for (Index i = 0; i < correlations.rows(); ++i) {
+    correlations.row(i) = paired_correlations(pooled[i].x, pooled[i].y);
+  }
+  return correlations;
+}
+
+/// How many leading pairs hold up for the candidate under which such pairs share the most variance.
+/// At least 1. The standard error is that of `held_out` independent rows, or the folds' own if
+/// more.
+Index pairs_that_hold_up(const std::vector<Matrix>& by_fold, Index held_out) {
+  const Index folds = count_of(by_fold);
+  Index pairs = by_fold[0].cols(), best = 1;
+  for (const Matrix& fold : by_fold) pairs = std::min(pairs, fold.cols());
+  double most_shared = 0;
+  for (Index candidate = 0; candidate < by_fold[0].rows(); ++candidate) {
+    double shared = 0;
+    for (Index j = 0; j < pairs; ++j) {
+      const Eigen::ArrayXd r = Eigen::ArrayXd::NullaryExpr(
+          folds, [&](Index fold) { return by_fold[fold](candidate, j); });
+      const double variance = (r - r.mean()).square().mean() / real(std::max<Index>(folds - 1, 1));
+      if (r.mean() < kStandardErrors * std::sqrt(std::max(variance, 1 / real(held_out)))) break;
+      shared += r.mean() * r.mean();
+      if (shared <= most_shared) continue;
+      most_shared = shared;
+      best = j + 1;
+    }
+  }
+  return best;
 }
 
 }  // namespace
 
-Table cross_validate(const Data& x, const Data& y, const Options& options, const Grid& grid,
-                     const std::vector<Fold>& folds, const Run& run) {
+Scores cross_validate(const Data& x, const Data& y, const Options& options, const Grid& grid,
+                      Index n_folds, const Folds& folds, const Run& run) {
   BlasWorkers workers(run);
   require_usable(x, y, options, workers);
-  require(!Settings(options).classical, "CCA has no regularization to choose; use ORCCA");
+  const Settings settings(options);
+  require(!settings.classical, "CCA has no regularization to choose; use ORCCA");
   require(!grid.empty(), "regularizations must hold at least one candidate");
-  require(!folds.empty(), "cv must give at least one fold");
+  require(n_folds > 0, "cv must give at least one fold");
   for (const auto& candidate : grid) validate_regularization(options, candidate);
   bool pool = false;
-  for (const Fold& fold : folds) {
+  Indices first{0};
+  for (Index number = 0; number < n_folds; ++number) {
+    workers.poll();
+    const Fold fold = folds(number);
     require(!fold.train.empty() && !fold.test.empty(), "each fold needs training and test rows");
     pool = pool || fold.test.size() < 3;
+    first.push_back(first.back() + count_of(fold.test));
   }
-  if (pool) return to_table(pooled_scores(x, y, options, grid, folds, workers));
-
-  Matrix scores(grid.size(), folds.size());
-  repeat_fits("cross-validation", count_of(folds), x, y, options, workers, [&](Index number) {
-    const Fold& fold = folds[number];
-    project_grid(solve_grid(select(x, y, options, fold.train, fold.train), options, grid, workers),
-                 select(x, y, options, fold.test, fold.train), workers,
-                 [&](Index candidate, const PerView<Matrix>& found) {
-                   scores(candidate, number) = paired_correlations(found.x, found.y).mean();
-                 });
-  });
-  return to_table(scores);
+  std::vector<Matrix> by_fold(pool ? 1 : n_folds);
+  if (pool) {
+    by_fold[0] = pooled_correlations(x, y, options, grid, folds, first, workers);
+  } else {
+    repeat_fits("cross-validation", n_folds, x, y, options, workers, [&](Index number) {
+      by_fold[number] = fold_correlations(x, y, options, grid, folds(number), workers);
+    });
+  }
+  const Index pairs = settings.n_components
+                          ? *settings.n_components
+                          : pairs_that_hold_up(by_fold, std::min(first.back(), x.rows()));
+  Matrix scores(grid.size(), by_fold.size());
+  for (Index i = 0; i < scores.cols(); ++i)
+    scores.col(i) = by_fold[i].leftCols(pairs).rowwise().mean();
+  return {to_table(scores), pairs};
 }
 
-NaturalScale natural_scale(const Data& x, const Data& y, const Options& options, const Run& run) {
-  BlasWorkers workers(run);
-  require_usable(x, y, options, workers);
-  require_several_rows(x.rows());
-  const auto* kernel = std::get_if<OrkccaOptions>(&options);
-  NaturalScale scale;
-  for (const int view : kViews) {
-    const Data& data = view == 0 ? x : y;
-    const char* name = kViewName[view];
-    const Columns columns = Columns::of(data, name, workers);
-    require_variation(columns, name);
-    if (!kernel) {
-      scale.variance[view] = Settings(options).scale ? 1 : median_variance(columns);
-      continue;
-    }
-    const ViewKernel resolved = resolve_kernel(data, view, columns, *kernel, workers);
-    scale.gamma[view] = resolved.spec.gamma;
-    // The trace of K / n, or of K^2 / n, from a few hundred rows.
-    Indices some = Random(0).permutation(x.rows());
-    some.resize(std::min<Index>(x.rows(), 400));
-    const TrainingKernel among(
-        resolved, read_all(select(x, y, options, some, some)[view], name, workers), name, workers);
-    RowMatrix gram(among.size(), among.size());
-    among.basis()->evaluate(among.prepared(), 0, gram, workers);
-    const Vector means = gram.rowwise().mean();
-    center_block(gram, means.data(), means.data(), means.mean());
-    scale.variance[view] = kernel->penalty == Penalty::rkhs
-                               ? gram.diagonal().mean()
-                               : gram.cwiseAbs2().mean() * real(x.rows());
-  }
-  return scale;
+Scores cross_validate(const Data& x, const Data& y, const Options& options, const Grid& grid,
+                      const std::vector<Fold>& folds, const Run& run) {
+  return cross_validate(
+      x, y, options, grid, count_of(folds), [&](Index number) { return folds[number]; }, run);
 }
 
 }  // namespace orkcca

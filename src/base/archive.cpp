@@ -7,7 +7,6 @@ namespace orkcca::detail {
 namespace {
 
 constexpr std::string_view kSignature = "\x89ORK";
-constexpr std::uint64_t kVersion = 1;
 constexpr std::size_t kHeaderSize = 24, kChecksumSize = 8;
 
 constexpr std::array<std::uint32_t, 256> crc_table() {
@@ -40,6 +39,8 @@ std::uint64_t stated_size(const Content& content, std::string_view bytes) {
                    ", newer than the ", kVersion, " that this release reads; upgrade orkcca");
   const std::uint64_t length = word_at(bytes, 16);
   require<BadFile>(version > 0 && length < (1ull << 62), "the file is damaged: a false header");
+  require<BadFile>(version >= content.oldest_version, "this ", content.description,
+                   " is from another release of orkcca");
   return kHeaderSize + length + kChecksumSize;
 }
 
@@ -69,7 +70,7 @@ std::string seal(const Content& content, std::string_view payload) {
   return bytes;
 }
 
-std::string_view unseal(const Content& content, std::string_view envelope) {
+Payload unseal(const Content& content, std::string_view envelope) {
   const std::uint64_t size = stated_size(content, envelope);
   require<BadFile>(envelope.size() >= size, "the file is truncated: it has ", envelope.size(),
                    " of ", size, " bytes");
@@ -77,7 +78,7 @@ std::string_view unseal(const Content& content, std::string_view envelope) {
   require<BadFile>(
       envelope.size() == size && word_at(envelope, checked.size()) == checksum(checked),
       "the file is damaged: its checksum does not match");
-  return checked.substr(kHeaderSize);
+  return {checked.substr(kHeaderSize), word_at(envelope, 8)};
 }
 
 std::string read_envelope(const Content& content, std::istream& stream) {

@@ -19,12 +19,20 @@ namespace orkcca::detail {
 struct Content {
   std::string_view tag;
   const char* description;
+  std::uint64_t oldest_version;  ///< That is still read.
+};
+
+inline constexpr std::uint64_t kVersion = 2;
+
+struct Payload {
+  std::string_view bytes;
+  std::uint64_t version = kVersion;
 };
 
 /// Adds the signature, the format version, the length and a checksum.
 std::string seal(const Content& content, std::string_view payload);
 /// The payload of an envelope that is whole. Throws BadFile.
-std::string_view unseal(const Content& content, std::string_view envelope);
+Payload unseal(const Content& content, std::string_view envelope);
 /// Takes one envelope off a stream. Memory grows with the bytes that arrive, not with its claims.
 std::string read_envelope(const Content& content, std::istream& stream);
 
@@ -40,7 +48,9 @@ class Archive {
  public:
   static constexpr bool kReading = Reading;
 
-  explicit Archive(std::string_view input = {}) : input_(input) {}
+  explicit Archive(const Payload& input = {}) : input_(input.bytes), version_(input.version) {}
+
+  std::uint64_t version() const { return version_; }
 
   template <class... Values>
   void operator()(Values&... values) {
@@ -136,6 +146,7 @@ class Archive {
   }
 
   std::string_view input_;
+  std::uint64_t version_;
   std::string output_;
 };
 

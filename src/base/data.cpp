@@ -36,6 +36,27 @@ const std::vector<std::string>& Data::names() const {
   return names_ ? *names_ : none;
 }
 
+Data Data::rounded_to(std::vector<double> epsilons) const {
+  require(count_of(epsilons) == cols_, epsilons.size(), " epsilons were given for ", cols_,
+          " columns");
+  for (const double epsilon : epsilons) {
+    require(epsilon >= 0 && epsilon < 1, "an epsilon must lie between 0 and 1; got ", epsilon);
+  }
+  Data result = *this;
+  result.epsilons_ = std::make_shared<const std::vector<double>>(std::move(epsilons));
+  return result;
+}
+
+double Data::epsilon(Index column) const {
+  return std::max({detail::kEpsilon, epsilon_, epsilons_ ? (*epsilons_)[column] : 0});
+}
+
+Data Data::starting_at(Index first_row) const {
+  Data result = *this;
+  result.first_row_ = first_row;
+  return result;
+}
+
 Data Data::take_rows(const Indices& rows) const {
   Data result = *this;
   result.taken_rows_ = compose(taken_rows_, rows, rows_);
@@ -48,7 +69,10 @@ Data Data::take_columns(const Indices& columns) const {
   result.taken_columns_ = compose(taken_columns_, columns, cols_);
   result.cols_ = count_of(columns);
   result.names_ = nullptr;
-  return result;
+  if (!epsilons_) return result;
+  std::vector<double> epsilons;
+  for (const Index column : columns) epsilons.push_back(epsilon(column));
+  return result.rounded_to(std::move(epsilons));
 }
 
 void Data::read(Index first, Index count, double* out, Index stride) const {

@@ -5,8 +5,36 @@
 
 namespace orkcca::detail {
 
+namespace {
+
+bool is_all_nan(const Data& data, Index column) {
+  const Data alone = data.take_columns({column});
+  double value = NAN;
+  for (Index i = 0; i < data.rows() && std::isnan(value); ++i) alone.read(i, 1, &value, 1);
+  return std::isnan(value);
+}
+
+std::string describe_hole(const Data& data, const char* name, Index row, Index col, double value) {
+  const std::string column =
+      text("column ", col, data.names().empty() ? "" : " ('" + data.names()[col] + "')");
+  const Index start = data.first_row().value_or(0);
+  if (data.rows() == 1 || !is_all_nan(data, col)) {
+    return text(name, " contains ", std::isnan(value) ? "NaN" : "infinity", " at row ", start + row,
+                ", ", column, "; drop those rows or fill in the values");
+  }
+  return text(name, " contains only NaN in ", column,
+              data.first_row() ? text(" from row ", start, " to ", start + data.rows() - 1) : "",
+              "; drop that column or fill it in");
+}
+
+}  // namespace
+
 Index rows_per_block(Index cols) {
   return std::clamp<Index>(32768 / std::max<Index>(cols, 1), 8, 2048);
+}
+
+Vector epsilons_of(const Data& data) {
+  return Vector::NullaryExpr(data.cols(), [&](Index j) { return data.epsilon(j); });
 }
 
 RowMatrix read_rows(const Data& data, const char* name, Index first, Index count) {
@@ -16,10 +44,7 @@ RowMatrix read_rows(const Data& data, const char* name, Index first, Index count
   for (Index i = 0; i < count; ++i) {
     for (Index j = 0; j < data.cols(); ++j) {
       if (std::isfinite(rows(i, j))) continue;
-      throw InvalidInput(text(name, " contains ", std::isnan(rows(i, j)) ? "NaN" : "infinity",
-                              " at row ", first + i, ", column ", j,
-                              data.names().empty() ? "" : " ('" + data.names()[j] + "')",
-                              "; drop those rows or fill in the values"));
+      throw InvalidInput(describe_hole(data, name, first + i, j, rows(i, j)));
     }
   }
   return rows;
@@ -27,7 +52,7 @@ RowMatrix read_rows(const Data& data, const char* name, Index first, Index count
 
 RowMatrix read_all(const Data& data, const char* name, Workers& workers) {
   require_memory(real(data.rows()) * real(data.cols()), text("a copy of ", name),
-                 "use fewer rows or columns");
+                 "use fewer rows or columns", workers);
   RowMatrix rows(data.rows(), data.cols());
   prefer_huge_pages(rows.data(), rows.size());
   workers.ranges(data.rows(), rows_per_block(data.cols()), [&](Index first, Index count) {

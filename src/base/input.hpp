@@ -14,6 +14,9 @@ using Names = std::vector<std::string>;
 /// How many rows of this width to read at a time, so that they stay in the cache.
 Index rows_per_block(Index cols);
 
+/// The precision in which each column came.
+Vector epsilons_of(const Data& data);
+
 /// Rows [first, first + count); an error gives the place of the first NaN or infinity.
 RowMatrix read_rows(const Data& data, const char* name, Index first, Index count);
 RowMatrix read_all(const Data& data, const char* name, Workers& workers);

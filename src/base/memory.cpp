@@ -9,7 +9,6 @@
 #include <optional>
 
 #include "base/check.hpp"
-#include "base/workers.hpp"
 
 #if defined(_WIN32)
 #define NOMINMAX
@@ -60,24 +59,24 @@ double room_in_container() {
   return room;
 }
 
-double room_under(decltype(RLIMIT_AS) resource, const char* used_key) {
+double room_under(decltype(RLIMIT_AS) resource, const char* used_key, int threads) {
   rlimit limit;
   if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return kUnlimited;
   // Each thread maps a stack, a heap and a BLAS buffer; OpenBLAS ends the process if it cannot.
-  const double for_threads = 110e6 * default_threads();
+  const double for_threads = 110e6 * threads;
   return static_cast<double>(limit.rlim_cur) - for_threads -
          1024 * number_in("/proc/self/status", used_key).value_or(0);
 }
 
-double available_bytes() {
+double available_bytes(int threads) {
   return std::min({1024 * number_in("/proc/meminfo", "MemAvailable:").value_or(kUnlimited),
-                   room_in_container(), room_under(RLIMIT_AS, "VmSize:"),
-                   room_under(RLIMIT_DATA, "VmData:")});
+                   room_in_container(), room_under(RLIMIT_AS, "VmSize:", threads),
+                   room_under(RLIMIT_DATA, "VmData:", threads)});
 }
 
 #elif defined(_WIN32)
 
-double available_bytes() {
+double available_bytes(int) {
   MEMORYSTATUSEX status;
   status.dwLength = sizeof status;
   GlobalMemoryStatusEx(&status);
@@ -86,7 +85,7 @@ double available_bytes() {
 
 #else
 
-double available_bytes() {
+double available_bytes(int) {
   return static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
 }
 
@@ -94,16 +93,21 @@ double available_bytes() {
 
 }  // namespace
 
-double available_doubles() { return std::max(0.0, available_bytes()) / sizeof(double); }
+double available_doubles(const Workers& workers) {
+  return std::max(0.0, available_bytes(workers.threads())) / sizeof(double);
+}
 
-bool fits_in_memory(double doubles) { return doubles < 4e6 || doubles < available_doubles(); }
+bool fits_in_memory(double doubles, const Workers& workers) {
+  return doubles < 4e6 || doubles < available_doubles(workers);
+}
 
-void require_memory(double doubles, const std::string& what, const std::string& way_out) {
-  if (fits_in_memory(doubles)) return;
+void require_memory(double doubles, const std::string& what, const std::string& way_out,
+                    const Workers& workers) {
+  if (fits_in_memory(doubles, workers)) return;
   const auto gigabytes = [](double count) { return count * sizeof(double) / 1e9; };
   throw TooLarge(text(std::fixed, std::setprecision(2), what, " needs ", gigabytes(doubles),
-                      " GB of memory and ", gigabytes(available_doubles()), " GB is available; ",
-                      way_out));
+                      " GB of memory and ", gigabytes(available_doubles(workers)),
+                      " GB is available; ", way_out));
 }
 
 void prefer_huge_pages([[maybe_unused]] const void* first, [[maybe_unused]] const void* end) {

@@ -3,17 +3,20 @@
 #include <cstddef>
 #include <string>
 
+#include "base/workers.hpp"
+
 namespace orkcca::detail {
 
 /// How many more doubles the process may hold: the least that the machine, its container and its
-/// address-space limit allow.
-double available_doubles();
+/// address-space limit allow, beside the threads of this call.
+double available_doubles(const Workers& workers);
 
 /// Whether `doubles` more fit. Small amounts pass without asking the system.
-bool fits_in_memory(double doubles);
+bool fits_in_memory(double doubles, const Workers& workers);
 
 /// Throws TooLarge, with the size and `way_out`, unless `doubles` more fit.
-void require_memory(double doubles, const std::string& what, const std::string& way_out);
+void require_memory(double doubles, const std::string& what, const std::string& way_out,
+                    const Workers& workers);
 
 /// Asks for huge pages behind a fresh buffer: with small ones, first touching it takes longer than
 /// filling it.

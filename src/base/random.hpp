@@ -1,10 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 
 #include "base/types.hpp"
 
 namespace orkcca::detail {
+
+/// The increment of SplitMix64: 2^64 over the golden ratio.
+inline constexpr std::uint64_t kGoldenGamma = 0x9e3779b97f4a7c15;
 
 /// The SplitMix64 output function.
 inline std::uint64_t scramble(std::uint64_t bits) {
@@ -13,13 +17,25 @@ inline std::uint64_t scramble(std::uint64_t bits) {
   return bits ^ (bits >> 31);
 }
 
+/// A hash of a row's values, in their order.
+inline std::uint64_t hash_row(const double* values, Index count) {
+  std::uint64_t sum = 0, place = 0;
+  for (Index j = 0; j < count; ++j) {
+    const double value = values[j] + 0.0;  // Makes -0 into 0.
+    std::uint64_t bits;
+    std::memcpy(&bits, &value, sizeof bits);
+    sum += scramble(bits + (place += kGoldenGamma));
+  }
+  return scramble(sum);
+}
+
 /// Unlike the distributions of <random>, this gives the same numbers on every platform.
 class Random {
  public:
   explicit Random(std::uint64_t seed, std::uint64_t stream = 0)
       : state_(scramble(scramble(seed + 1) + stream)) {}
 
-  std::uint64_t bits() { return scramble(state_ += 0x9e3779b97f4a7c15); }
+  std::uint64_t bits() { return scramble(state_ += kGoldenGamma); }
   double uniform() { return static_cast<double>(bits() >> 11) * 0x1p-53; }
   Index below(Index bound) { return static_cast<Index>(bits() % bound); }
 

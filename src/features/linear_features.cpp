@@ -1,14 +1,12 @@
 #include "features/linear_features.hpp"
 
+#include "kernels/columns.hpp"
 #include "linalg/products.hpp"
 #include "linalg/qr.hpp"
 #include "linalg/triangular.hpp"
 
 namespace orkcca::detail {
 namespace {
-
-/// A column is dependent if the others explain it to within this share of its spread.
-constexpr double kDependence = 1e-13;
 
 /// An orthonormal frame of what the columns span beyond a noise of 1 each.
 Matrix frame_above_noise(Matrix columns, Workers& workers) {
@@ -17,7 +15,23 @@ Matrix frame_above_noise(Matrix columns, Workers& workers) {
   if (inverse_of_lower(plain.r().transpose(), workers).squaredNorm() < 1) {
     return plain.thin_q(workers);
   }
-  return Qr::revealing_rank(std::move(columns), 1, workers).thin_q(workers);
+  // A pivot adds up the noise of all the columns that explain it. A second factorisation brings the
+  // diagonal near the singular values (Stewart, "The QLP approximation", 1999).
+  const Qr pivoted = Qr::revealing_rank(std::move(columns), 1, workers);
+  if (pivoted.rank() == 0) return pivoted.thin_q(workers);
+  const Vector sizes = Qr(pivoted.r().transpose(), workers).r().diagonal();
+  Indices kept;
+  for (Index j = 0; j < sizes.size(); ++j) {
+    if (sizes[j] > 1) kept.push_back(j);
+  }
+  return take_columns(pivoted.thin_q(workers), kept);
+}
+
+/// Whether no combination of columns is within a noise of these shares of their lengths. `lower` is
+/// the factor of their correlations, and keeps its digits.
+bool clear_of_noise(const Matrix& lower, const Vector& shares, Workers& workers) {
+  return shares.cwiseAbs2().maxCoeff() * kSafeInflation < 1 ||
+         (inverse_of_lower(lower, workers) * shares.asDiagonal()).squaredNorm() < 1;
 }
 
 }  // namespace
@@ -42,19 +56,19 @@ LinearFeatures::LinearFeatures(const Scatter& scatter, int view, bool standardiz
     }
     return columns;
   };
-  // A column with a large mean was rounded coarsely before we saw it.
-  const Vector noise = std::sqrt(real(scatter.rows - 1)) *
-                       (kDependence * deviation).cwiseMax(kEpsilon * mean.cwiseAbs());
+  const Vector noise =
+      std::sqrt(real(scatter.rows - 1)) * noise_of(deviation, mean, scatter.epsilon(view));
   const Vector lengths = take_rows(deviation, varying_) * std::sqrt(real(scatter.rows - 1));
   const Vector sizes = lengths.cwiseProduct(take_rows(units_, varying_));
   // The fast way, for columns that are far from dependent: a Cholesky factor of their correlations.
   if (count_of(varying_) <= scatter.root.rows() && sizes.minCoeff() > 1e-100 &&
-      sizes.maxCoeff() < 1e100 &&
-      (take_rows(noise, varying_).array() < 1e-4 * lengths.array()).all()) {
+      sizes.maxCoeff() < 1e100) {
     frame_ = scaled_by(inverse_or_zero(deviation * std::sqrt(real(scatter.rows - 1))));
     Matrix lower = Matrix::Zero(rank(), rank());
     add_self_product(1, frame_.transpose(), lower, workers);
-    squares_safely_ = cholesky_keeps_digits(lower, workers);
+    squares_safely_ =
+        cholesky_keeps_digits(lower, workers) &&
+        clear_of_noise(lower, take_rows(noise, varying_).cwiseQuotient(lengths), workers);
     if (squares_safely_) {
       solve_triangular(lower, frame_.transpose(), workers);
       shape_ = lower.transpose() * sizes.asDiagonal();
@@ -62,6 +76,7 @@ LinearFeatures::LinearFeatures(const Scatter& scatter, int view, bool standardiz
     }
   }
   frame_ = frame_above_noise(scaled_by(inverse_or_zero(noise)), workers);
+  if (rank() == 0) return;
   shape_ = product(frame_.transpose(), scaled_by(units_), workers);
   if (rank() == count_of(varying_)) return;
   const Qr rows(shape_.transpose(), workers);

@@ -13,6 +13,7 @@ class LinearFeatures {
   LinearFeatures(const Scatter& scatter, int view, bool standardize, Workers& workers);
 
   Index rank() const { return frame_.cols(); }
+  Index varying_columns() const { return count_of(varying_); }
   /// Orthonormal columns.
   const Matrix& frame() const { return frame_; }
   /// Square and invertible.

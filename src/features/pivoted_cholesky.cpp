@@ -127,7 +127,7 @@ void PivotedCholesky::add_columns(const Indices& pivots, const Matrix& triangle,
   prefer_huge_pages(factor_.data(), factor_.size());
   constexpr Index kRows = 512;
   Vector deficits(ceil_div(n, kRows));
-  Matrix explained(added, deficits.size());
+  Matrix explained(added, deficits.size()), sums(added, deficits.size());
   workers.ranges(n, kRows, [&](Index first, Index count) {
     auto residual = residual_.segment(first, count);
     if (added > 0) {
@@ -142,6 +142,7 @@ void PivotedCholesky::add_columns(const Indices& pivots, const Matrix& triangle,
       add_product(1, block, inverse.transpose(), columns, workers);
       for (Index j = 0; j < added; ++j) residual -= columns.col(j).cwiseAbs2();
       explained.col(first / kRows) = columns.colwise().squaredNorm();
+      sums.col(first / kRows) = columns.colwise().sum();
     }
     deficits[first / kRows] =
         -(residual.array() / (magnitude_.segment(first, count).array() + 1e-300)).minCoeff();
@@ -149,6 +150,7 @@ void PivotedCholesky::add_columns(const Indices& pivots, const Matrix& triangle,
 
   explained_.conservativeResize(old + added);
   explained_.tail(added) = explained.rowwise().sum();
+  centered_ += std::max(explained.sum() - sums.rowwise().sum().squaredNorm() / real(n), 0.0);
   for (Index j = 0; j < added; ++j) {
     residual_[pivots[j]] = 0;
     factor_.row(pivots[j]).tail(added) = triangle.row(j);
@@ -169,10 +171,19 @@ double PivotedCholesky::remainder_at(Index rank) const {
   return remainder_ + explained_.tail(explained_.size() - rank).sum();
 }
 
-NystromMap PivotedCholesky::map() const {
+double PivotedCholesky::unresolved() const {
+  const bool hides_nothing = remainder_ == 0 && (ends_cleanly() || rank() == rows() - 1);
+  return hides_nothing ? 0 : remainder_ + noise() / 16;  // The floor is 16 roundings.
+}
+
+Indices PivotedCholesky::basis_rows() const {
   Indices rows = pivots_;
   rows.push_back(anchor_);
-  return {std::make_shared<const Basis>(kernel_.basis()->subset(rows)),
+  return rows;
+}
+
+NystromMap PivotedCholesky::map() const {
+  return {std::make_shared<const Basis>(kernel_.basis()->subset(basis_rows())),
           take_rows(factor_, pivots_).triangularView<Eigen::Lower>(),
           take_rows(to_anchor_, pivots_).array() - to_anchor_[anchor_]};
 }

@@ -34,11 +34,20 @@ class PivotedCholesky {
   double remainder() const { return remainder_; }
   /// What the remainder was at a lower rank.
   double remainder_at(Index rank) const;
+  /// The trace of the centred K. It is too high by the part of the remainder that centring takes.
+  double centered_trace() const { return centered_ + remainder_; }
   /// The trace of what may be lost in rounding.
   double noise() const { return noise_.sum(); }
   /// The smallest pivot, as a share of its row's kernel values.
   double smallest_pivot() const { return smallest_pivot_; }
 
+  /// Whether the pivots stopped well above rounding, as at the rank of repeated rows.
+  bool ends_cleanly() const { return smallest_pivot_ > 1e-9; }
+  /// The trace of K - L L', with what rounding may hide.
+  double unresolved() const;
+
+  /// The pivots, then the anchor.
+  Indices basis_rows() const;
   NystromMap map() const;
   /// Hands over L, after which neither grow() nor map() may be called.
   Matrix release() { return std::move(factor_); }
@@ -54,6 +63,7 @@ class PivotedCholesky {
   Vector to_anchor_, magnitude_, noise_, residual_;
   Matrix factor_;
   Indices pivots_;
+  double centered_ = 0;  ///< The squared length of the centred columns.
   double remainder_ = 0, smallest_pivot_ = 1, deficit_ = 0;
   Random random_{0};
 };

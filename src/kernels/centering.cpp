@@ -13,7 +13,8 @@ void center_block(Out block, const double* row_means, const double* column_means
   }
 }
 
-CenteredGram::CenteredGram(const TrainingKernel& kernel, Workers& workers) : tiles(kernel.size()) {
+CenteredGram::CenteredGram(const TrainingKernel& kernel, Workers& workers)
+    : tiles(kernel.size()), diagonal(kernel.size()) {
   constexpr Index kSide = SymmetricTiles::kSide;
   const Index n = kernel.size();
   Matrix sums(n, ceil_div(n, kSide));  // Of each row, within each column of tiles.
@@ -30,6 +31,7 @@ CenteredGram::CenteredGram(const TrainingKernel& kernel, Workers& workers) : til
   const double grand_mean = means.mean();
   tiles.visit("centring", workers, [&](Index i, Index j, Tile tile) {
     center_block(tile, &means[i], &means[j], grand_mean);
+    if (i == j) diagonal.segment(i, tile.rows()) = tile.diagonal();
   });
   if (kernel.basis()->kernel().spec.type == KernelType::callable) {
     const auto apply = [&](const Vector& v) -> Vector { return tiles.times(v, workers); };
@@ -39,10 +41,6 @@ CenteredGram::CenteredGram(const TrainingKernel& kernel, Workers& workers) : til
 
 Indices CenteredGram::twins(Workers& workers) {
   const Index n = tiles.size();
-  Vector diagonal(n);
-  tiles.visit("centring", workers, [&](Index i, Index j, Tile tile) {
-    if (i == j) diagonal.segment(i, tile.rows()) = tile.diagonal();
-  });
   // Rows are twins if their squared distance in feature space is rounding.
   const Vector halves = (diagonal - 1e-13 * diagonal.cwiseMax(diagonal.mean())) / 2;
   Indices first = sequence(n);

@@ -19,6 +19,7 @@ struct CenteredGram {
 
   SymmetricTiles tiles;
   Vector means;  ///< Of the columns of K.
+  Vector diagonal;
 };
 
 }  // namespace orkcca::detail

@@ -9,7 +9,7 @@ Columns of_block(const RowMatrix& rows) {
   Columns block;
   block.rows = rows.rows();
   block.anchor = block.lowest = block.highest = rows.row(0);
-  block.offset = block.spread = Vector::Zero(rows.cols());
+  block.offset = block.spread = block.epsilons = Vector::Zero(rows.cols());
   const Index cols = rows.cols();
   for (Index i = 0; i < rows.rows(); ++i) {
     for (Index j = 0; j < cols; ++j) {
@@ -33,9 +33,19 @@ Columns of_block(const RowMatrix& rows) {
 
 }  // namespace
 
-Vector deviation_above_rounding(const Vector& spread, const Vector& mean, Index rows) {
+Vector deviation_above_rounding(const Vector& spread, const Vector& mean, const Vector& epsilons,
+                                Index rows) {
   const Vector deviation = spread / std::sqrt(real(std::max<Index>(rows - 1, 1)));
-  return (deviation.array() > kEpsilon * mean.array().abs()).select(deviation, 0);
+  return (deviation.array() > epsilons.array() * mean.array().abs()).select(deviation, 0);
+}
+
+Vector noise_of(const Vector& deviation, const Vector& mean, const Vector& epsilons) {
+  // The arithmetic that made the columns leaves some hundred rounding errors, in double precision
+  // or else in single. Storing them rounded each entry by its own size.
+  const Vector arithmetic =
+      epsilons.unaryExpr([](double e) { return e > kEpsilon ? 1e-5 : 1e-13; });
+  return arithmetic.cwiseProduct(deviation).cwiseMax(
+      epsilons.cwiseProduct(deviation.cwiseMax(mean.cwiseAbs())));
 }
 
 Columns Columns::of(const Data& data, const char* name, Workers& workers) {
@@ -52,6 +62,7 @@ Columns Columns::of(const Data& data, const char* name, Workers& workers) {
   Columns all;
   for (const Columns& lane : lanes) all.merge(lane);
   all.names = data.names();
+  all.epsilons = epsilons_of(data);
   require(all.spread.allFinite(), "the values of ", name, " are too large to add up; rescale it");
   return all;
 }
@@ -70,7 +81,14 @@ void Columns::merge(const Columns& other) {
   offset += share * step;
   lowest = lowest.cwiseMin(other.lowest);
   highest = highest.cwiseMax(other.highest);
+  epsilons = epsilons.cwiseMax(other.epsilons);
   rows += other.rows;
+}
+
+bool Columns::matches(Index other_rows, const Vector& other_mean) const {
+  const Eigen::ArrayXd allowed =
+      1e-6 * deviation().array() + 8 * epsilons.array() * mean().array().abs();
+  return rows == other_rows && ((mean() - other_mean).array().abs() <= allowed).all();
 }
 
 void Columns::center_and_scale(RowMatrix& block, const Vector& factors) const {

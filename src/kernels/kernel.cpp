@@ -70,10 +70,9 @@ ViewKernel ViewKernel::resolve(const Kernel& spec, const Columns& columns, bool 
   if (scale) kernel.factor = inverse_or_zero(columns.deviation());
   if (!has_width(spec)) kernel.spec.gamma.reset();
   if (needs_median(spec)) {
-    const Index size = std::min(kMedianRows, sample.rows.rows());
-    RowMatrix rows = sample.rows.topRows(size);
+    auto [rows, weights] = sample.representative(columns.rows);
     kernel.prepare(rows);
-    const double median = median_distance(rows, sample.counts, distance_of(spec), workers);
+    const double median = median_distance(rows, weights, distance_of(spec), workers);
     require(median > 1e-280 && median < 1e280, "the distances between the rows of ", name,
             " are beyond the range of double precision; rescale it or pass scale=True");
     kernel.spec.gamma = 1 / median;

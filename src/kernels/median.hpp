@@ -6,9 +6,6 @@
 
 namespace orkcca::detail {
 
-/// The median is taken over all pairs of up to this many rows.
-inline constexpr Index kMedianRows = 2000;
-
 /// The median of the nonzero distances between rows, where row i stands for counts[i] equal ones.
 /// 0 if there are none.
 double median_distance(const RowMatrix& rows, const Vector& counts, Pairing distance,

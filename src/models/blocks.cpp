@@ -11,9 +11,9 @@
 namespace orkcca::detail {
 namespace {
 
-Out allocate_rows(const Allocate& allocate, Index rows, Index cols) {
+Out allocate_rows(const Allocate& allocate, Index rows, Index cols, const Workers& workers) {
   require_memory(real(rows) * real(cols), text("a result of ", rows, " by ", cols),
-                 "work on blocks of rows, or fit ORKCCA with max_rank");
+                 "work on blocks of rows, or fit ORKCCA with max_rank", workers);
   double* values = allocate(rows, cols);
   prefer_huge_pages(values, rows * cols);
   return {values, rows, cols, cols, true};
@@ -49,7 +49,7 @@ void rbf_gram(const Data& x, const Data* z, double gamma, const Allocate& alloca
   RowMatrix other_rows;
   if (z) kernel.prepare(other_rows = read_all(x, "X", workers));
   const RowMatrix& rows = z ? other_rows : columns.prepared();
-  const Out gram = allocate_rows(allocate, x.rows(), against.rows());
+  const Out gram = allocate_rows(allocate, x.rows(), against.rows(), workers);
 
   // Symmetry saves half of the sums; with few columns, copying costs more than they do.
   const bool mirrored = !z && x.cols() > 8;
@@ -82,7 +82,7 @@ void center_gram(const Data& k, const Data* k_train, const Allocate& allocate, c
   };
   const Vector means = sum_over(n, step, n, 1, workers, add) / real(n);
   const double grand_mean = means.mean();
-  const Out centered = allocate_rows(allocate, k.rows(), n);
+  const Out centered = allocate_rows(allocate, k.rows(), n, workers);
   workers.ranges(k.rows(), step, [&](Index first, Index count) {
     Eigen::Map<RowMatrix> block(centered.at(first, 0), count, n);
     block = read_rows(k, "K", first, count);
@@ -99,9 +99,9 @@ void generalized_eigh(const Data& a, const Data& b, std::optional<Index> k, cons
   require(b.rows() == n, "A and B must have the same size; they have ", n, " and ", b.rows(),
           " rows");
   require(count >= 1 && count <= n, "k must be an integer from 1 to ", n, "; got ", count);
-  require_memory(real(n) * real(3 * n + 3 * count), text("an eigenproblem of size ", n),
-                 "reduce it first");
   BlasWorkers workers(run);
+  require_memory(real(n) * real(3 * n + 3 * count), text("an eigenproblem of size ", n),
+                 "reduce it first", workers);
   const auto read_symmetric = [&](const Data& data, const char* name) -> Matrix {
     const RowMatrix matrix = read_all(data, name, workers);
     require_symmetric(matrix, name, 1e-8);

@@ -24,18 +24,12 @@ double sign_of(double skewness, const Vector& loadings) {
   return 1;
 }
 
-std::string overfit_warning(const Fitted& fitted, const Solution& solution) {
-  const Settings settings(fitted.options);
+bool is_loose(const Fitted& fitted, const Solution& solution) {
+  const Index rows = solution.independent_rows.value_or(fitted.rows);
   // Views of small rank cannot correlate by chance.
-  if (settings.classical || fitted.correlations[0] < kNearOne - 0.02 ||
-      2 * (fitted.views.x.rank + fitted.views.y.rank) < fitted.rows) {
-    return "";
-  }
-  if (chance_correlation(solution.shares(), fitted.rows) < kNearOne) return "";
-  return text(
-      "this fit is so loose that any two views of this shape would correlate near 1 on the ",
-      "training rows; raise regularization", settings.kernel ? " or lower gamma" : "",
-      ", and judge the model on held-out rows");
+  return fitted.correlations[0] >= kNearOne - 0.02 &&
+         2 * (fitted.views.x.rank + fitted.views.y.rank) >= rows &&
+         chance_correlation(solution.shares(), rows) >= kNearOne;
 }
 
 }  // namespace
@@ -91,17 +85,18 @@ Model describe(Fitted fitted, Solution solution, const Relations& relations, Wor
   const auto variates_with = [&](int view, int other) {
     return relations.block(cols.x + cols.y + view * pairs, other * pairs, pairs, pairs);
   };
+  const Settings settings(fitted.options);
   Vector signs(pairs);
   for (Index j = 0; j < pairs; ++j) {
     Vector loadings(cols.x + cols.y);
     loadings << columns_with(0, 0).col(j), columns_with(1, 1).col(j);
+    // A stream does not know its skewness, so no route of a linear model goes by it.
     const auto skewness = relations.bottomRows(1);
-    signs[j] = sign_of(skewness(0, j) + skewness(0, pairs + j), loadings);
+    signs[j] = sign_of(settings.linear ? 0 : skewness(0, j) + skewness(0, pairs + j), loadings);
   }
   fitted.solver = solution.solver;
   fitted.eigenvalues = solution.roots.cwiseAbs2().cwiseMin(1);
   fitted.correlations = variates_with(0, 1).diagonal().cwiseMax(0).cwiseMin(1);
-  const Settings settings(fitted.options);
   if (settings.classical) fitted.correlations = solution.roots.cwiseMin(1);
 
   for (const int view : kViews) {
@@ -110,6 +105,8 @@ Model describe(Fitted fitted, Solution solution, const Relations& relations, Wor
     require(deviations.minCoeff() > 1e-130 && deviations.allFinite(), "the variates of ",
             kViewName[view], " are too small for double precision; rescale the view, ",
             settings.kernel ? "raise gamma" : "ask for fewer pairs", " or pass scale=True");
+    own.regularization = solution.regularization[view];
+    own.scaled = settings.standardizes(view, own.deviation);
     own.variate_deviation = settings.whiten ? Vector::Ones(pairs) : deviations;
     solution.projections[view].rescale(settings.whiten ? signs.cwiseQuotient(deviations) : signs);
     own.to_variates = Projector(std::move(solution.projections[view]));
@@ -125,7 +122,7 @@ Model describe(Fitted fitted, Solution solution, const Relations& relations, Wor
     require(slopes.allFinite(), "the scales of X and Y are too far apart; rescale them");
     own.to_other_view = Projector({nullptr, Vector::Zero(pairs), slopes, -other.mean});
   }
-  fitted.overfit_warning = overfit_warning(fitted, solution);
+  fitted.loose = !settings.classical && is_loose(fitted, solution);
   return Model(std::make_shared<const Fitted>(std::move(fitted)));
 }
 

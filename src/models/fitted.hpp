@@ -12,6 +12,8 @@ struct FittedView {
   Matrix loadings, cross_loadings;
   Index rank = 0;
   double left_out = 0;
+  double regularization = 0;
+  bool scaled = false;
   Projector to_variates;
   Projector to_other_view;  ///< From the variates.
 };
@@ -19,8 +21,9 @@ struct FittedView {
 struct Fitted {
   Options options;
   Index rows = 0;
-  bool flat_y = false;
-  std::string solver, overfit_warning;
+  Containers containers;
+  std::string solver;
+  bool loose = false;
   Vector correlations, eigenvalues, all_correlations;
   PerView<FittedView> views;
 };
@@ -28,14 +31,18 @@ struct Fitted {
 /// What a solver found, before it is described.
 struct Solution {
   std::string solver;
+  PerView<double> regularization;
   Vector roots;  ///< sqrt(mu)
   /// To variates whose directions have length 1, and which have these standard deviations.
   PerView<Projection> projections;
   PerView<Vector> deviations;
+  /// Those directions, in the features of a kernel's factor.
+  PerView<Matrix> directions;
   /// The training variates, scaled to length 1, if the solver has them at hand.
   PerView<Matrix> unit_variates;
   /// Estimates the eigenvalues of each view's smoother, for chance_correlation().
   std::function<PerView<Vector>()> shares;
+  std::optional<Index> independent_rows;  ///< If it is known that they may be fewer than the rows.
 
   /// Sets a view's deviations and unit variates.
   void set_variates(int view, const Matrix& variates, Index rows);

@@ -2,14 +2,18 @@
 
 #include "base/memory.hpp"
 #include "kernels/centering.hpp"
-#include "kernels/median.hpp"
 #include "linalg/products.hpp"
+#include "models/automatic.hpp"
+#include "models/extrapolation.hpp"
 #include "models/nystrom_model.hpp"
 #include "models/route.hpp"
 #include "solver/davidson.hpp"
 
 namespace orkcca::detail {
 namespace {
+
+/// So many rows in a model slow one row's transform by a few microseconds.
+constexpr Index kFewRows = 2000;
 
 class KernelProblem : public Problem {
  public:
@@ -19,8 +23,7 @@ class KernelProblem : public Problem {
         options_(options),
         settings_(options),
         kernel_options_(*settings_.kernel),
-        least_(purpose.least_regularization.value_or(settings_.regularization)),
-        repeated_(purpose.least_regularization.has_value()) {
+        repeated_(purpose.repeated) {
     workers.report("reading the rows");
     workers.views(is_small(), [&](int view) {
       const Data& data = *data_[view];
@@ -30,10 +33,10 @@ class KernelProblem : public Problem {
       }
       require_memory(2 * real(data.rows()) * real(data.cols()),
                      text("an exact kernel fit of ", name),
-                     "set max_rank to fit an approximation with landmarks");
+                     "set max_rank to fit an approximation with landmarks", workers);
       columns_[view] = Columns::of(data, name, workers);
       require_variation(columns_[view], name);
-      kernels_[view].emplace(resolve_kernel(data, view, columns_[view], kernel_options_, workers),
+      kernels_[view].emplace(resolve_kernel(data, view, columns_[view], options_, workers),
                              read_all(data, name, workers), name, workers);
     });
     factorize(purpose.explicit_features || workers.forced().route == "low-rank", workers);
@@ -46,16 +49,17 @@ class KernelProblem : public Problem {
       factorize(true, workers);  // Slow and sure.
     }
     workers.report("low-rank route");
-    Solution solution = nystrom_.solve(settings_, regularization, &factors_, workers);
+    Solution solution = nystrom_.solve(settings_, regularization,
+                                       {&factored_.x.factor, &factored_.y.factor}, workers);
     solution.solver = "low-rank";
     return solution;
   }
 
   Model fit(Workers& workers) override {
-    Solution solution = solve(settings_.regularization, workers);
+    Solution solution = serving_distant_rows(workers);
     Fitted fitted = outline(options_, columns_);
     for (const int view : kViews) {
-      fitted.views[view].rank = grams_[view] ? rows() - 1 : factors_[view].cols();
+      fitted.views[view].rank = grams_[view] ? rows() - 1 : factored_[view].factor.cols();
     }
     const auto variates = [&](int view, Index first, const RowMatrix& block) -> Matrix {
       return solution.unit_variates[view].middleRows(first, block.rows());
@@ -66,7 +70,7 @@ class KernelProblem : public Problem {
   }
 
   PerView<Projection> whitening(Workers& workers) override {
-    return nystrom_.whitening(settings_.regularization, workers);
+    return nystrom_.whitening(regularization_, workers);
   }
 
  private:
@@ -74,66 +78,100 @@ class KernelProblem : public Problem {
   /// Whether each view had better have a thread of its own than share all of them.
   bool is_small() const { return rows() * (data_.x->cols() + data_.y->cols() + 100) < 2e6; }
 
+  /// The solution for the model. Where new rows would feel what a factor leaves out, it is grown
+  /// further. If the rows are few, or that does not help, the model keeps them all instead.
+  Solution serving_distant_rows(Workers& workers) {
+    Solution solution = solve(regularization_, workers);
+    for (const int view : kViews) {
+      if (grams_[view]) continue;
+      const Extrapolation term(factored_[view], nystrom_, solution, view, settings_.orthogonal,
+                               workers);
+      const double excess = term.excess();
+      if (excess > 1 && rows() > kFewRows && tightening_[view] == 1) {
+        tightening_[view] = std::min(16 * excess * excess, 1e12);
+        factorize(!davidson_, workers);
+        return serving_distant_rows(workers);
+      }
+      if (excess > 1)
+        solution.projections[view] = term.completed(*data_[view], *kernels_[view], workers);
+    }
+    return solution;
+  }
+
   /// Finds each view's factor, and a Gram matrix where that is only a sketch.
   void factorize(bool complete, Workers& workers) {
     davidson_.reset();
-    for (const int view : kViews) grams_[view].reset();
+    for (const int view : kViews) {
+      grams_[view].reset();
+      factored_[view] = {};
+    }
     using Aim = RoutePlanner::Aim;
     const Aim aim = complete                         ? Aim::factors
                     : workers.forced().route.empty() ? Aim::cheapest
                                                      : Aim::grams;
     const Penalty penalty = kernel_options_.penalty;
     const Index pairs = kernel_options_.n_components;
-    const PerView<double> added = penalties_for(least_, rows());
     PivotedCholesky x(*kernels_.x, 0, workers), y(*kernels_.y, 0, workers);
-    const PerView<bool> exact =
-        RoutePlanner(rows(), pairs, penalty, added, aim).grow({&x, &y}, is_small(), workers);
+    RoutePlanner planner(rows(), pairs, penalty, settings_.regularization, tightening_, aim,
+                         workers);
+    const PerView<bool> exact = planner.grow({&x, &y}, is_small(), workers);
     workers.views(is_small(), [&](int view) {
       PivotedCholesky& factor = view == 0 ? x : y;
       require_resolved(factor, kernels_[view]->basis()->kernel(), columns_[view],
-                       cutoff(penalty, added[view]), kViewName[view]);
+                       cutoff(penalty, planner.added(factor, view)), kViewName[view]);
       NystromView& described =
           nystrom_.views[view] = {factor.map(), Vector(factor.rank()), {}, factor.remainder()};
-      Matrix& features = factors_[view] = factor.release();
+      factored_[view] = {factor.basis_rows(), factor.unresolved(), factor.release()};
+      Matrix& features = factored_[view].factor;
       workers.ranges(factor.rank(), 16, [&](Index first, Index count) {
         for (Index j = first; j < first + count; ++j) {
           features.col(j).array() -= described.mean[j] = features.col(j).mean();
         }
       });
     });
-    settings_.pairs_within({factors_.x.cols(), factors_.y.cols()});
+    settings_.pairs_within({factored_.x.factor.cols(), factored_.y.factor.cols()});
 
     nystrom_.rows = rows();
     nystrom_.penalty = penalty;
-    nystrom_.set_moments({self_product(factors_.x.transpose(), workers),
-                          self_product(factors_.y.transpose(), workers)},
-                         product(factors_.x.transpose(), factors_.y, workers), workers);
+    nystrom_.set_moments({self_product(factored_.x.factor.transpose(), workers),
+                          self_product(factored_.y.factor.transpose(), workers)},
+                         product(factored_.x.factor.transpose(), factored_.y.factor, workers),
+                         workers);
+    for (const int view : kViews) {
+      if (!exact[view]) grams_[view].emplace(*kernels_[view], workers);
+      const double trace =
+          exact[view] ? nystrom_.views[view].trace() : grams_[view]->diagonal.sum();
+      regularization_[view] =
+          settings_.regularization[view].value_or(kernel_regularization(penalty, trace, rows()));
+    }
     if (exact.x && exact.y) return;
     const auto space = [&](int view) -> FeatureSpace {
-      if (!exact[view]) grams_[view].emplace(*kernels_[view], workers);
       const bool dual = !exact[view] && penalty == Penalty::rkhs;
       return {exact[view] ? nullptr : &grams_[view]->tiles,
-              &factors_[view],
+              &factored_[view].factor,
               &nystrom_.moments.mixing(view),
               nystrom_.views[view].spectrum,
               nystrom_.views[view].left_out,
               dual,
               dual ? grams_[view]->twins(workers) : Indices()};
     };
-    davidson_.emplace(PerView<FeatureSpace>{space(0), space(1)}, nystrom_.moments, pairs,
-                      settings_.orthogonal, repeated_ ? std::optional(added) : std::nullopt);
+    davidson_.emplace(
+        PerView<FeatureSpace>{space(0), space(1)}, nystrom_.moments, pairs, settings_.orthogonal,
+        repeated_ ? std::optional(penalties_for(regularization_, rows())) : std::nullopt);
   }
 
   Solution dense_solution(const DensePairs& pairs, const PerView<double>& regularization,
                           Workers& workers) const {
     Solution solution;
     solution.solver = pairs.direct ? "direct" : "iterative";
+    solution.regularization = regularization;
     solution.roots = pairs.roots;
     solution.shares = [this, regularization] { return nystrom_.shares(regularization, true); };
     for (const int view : kViews) {
       Matrix a = pairs.directions[view].coefficients;
       solution.set_variates(view, pairs.directions[view].variates, rows());
       if (!grams_[view]) {
+        solution.directions[view] = a;
         solution.projections[view] = nystrom_.projection(view, a, workers);
         continue;
       }
@@ -149,11 +187,11 @@ class KernelProblem : public Problem {
   const Options& options_;
   Settings settings_;
   const OrkccaOptions& kernel_options_;
-  PerView<double> least_;
   bool repeated_;
+  PerView<double> regularization_, tightening_ = 1.0;
   PerView<Columns> columns_;
   PerView<std::optional<TrainingKernel>> kernels_;
-  PerView<Matrix> factors_;
+  PerView<FactoredView> factored_;
   NystromModel nystrom_;
   PerView<std::optional<CenteredGram>> grams_;
   std::optional<Davidson> davidson_;
@@ -162,14 +200,17 @@ class KernelProblem : public Problem {
 }  // namespace
 
 ViewKernel resolve_kernel(const Data& data, int view, const Columns& columns,
-                          const OrkccaOptions& options, Workers& workers) {
+                          const Options& options, Workers& workers) {
+  const OrkccaOptions& chosen = std::get<OrkccaOptions>(options);
+  const char* name = kViewName[view];
   RowSample sample;
-  if (needs_median(options.kernel[view])) {
-    sample = RowSample::of(data, kViewName[view], columns, options.scale, kMedianRows,
-                           options.random_state, workers);
+  if (needs_median(chosen.kernel[view])) {
+    const Matrix sketch = data.rows() > kMedianRows ? count_sketch(data, name, workers) : Matrix();
+    sample = RowSample::of(data, name, columns, sketch, kMedianRows, chosen.random_state, workers);
   }
-  return ViewKernel::resolve(options.kernel[view], columns, options.scale, sample, kViewName[view],
-                             workers);
+  return ViewKernel::resolve(chosen.kernel[view], columns,
+                             Settings(options).standardizes(view, columns.deviation()), sample,
+                             name, workers);
 }
 
 std::unique_ptr<Problem> kernel_problem(const Data& x, const Data& y, const Options& options,

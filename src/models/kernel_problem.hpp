@@ -8,8 +8,8 @@ namespace orkcca::detail {
 std::unique_ptr<Problem> kernel_problem(const Data& x, const Data& y, const Options& options,
                                         const Purpose& purpose, Workers& workers);
 
-/// A view's kernel with its width chosen.
+/// A view's kernel with its scale and width chosen. The options are ORKCCA's.
 ViewKernel resolve_kernel(const Data& data, int view, const Columns& columns,
-                          const OrkccaOptions& options, Workers& workers);
+                          const Options& options, Workers& workers);
 
 }  // namespace orkcca::detail

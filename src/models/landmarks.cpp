@@ -3,8 +3,9 @@
 #include <utility>
 
 #include "base/memory.hpp"
-#include "kernels/median.hpp"
 #include "linalg/products.hpp"
+#include "linalg/triangular.hpp"
+#include "models/automatic.hpp"
 
 namespace orkcca::detail {
 namespace {
@@ -18,21 +19,32 @@ Landmarks choose_landmarks(const LandmarkPlan& plan, int view, const RowSample& 
   const OrkccaOptions& options = plan.options;
   const Columns& columns = plan.columns[view];
   const char* name = kViewName[view];
+  const bool scale = Settings(options).standardizes(view, columns.deviation());
   const ViewKernel kernel =
-      ViewKernel::resolve(options.kernel[view], columns, options.scale, sample, name, workers);
-  const Index count = std::min(*options.max_rank, sample.rows.rows());
-  const TrainingKernel among(kernel, sample.rows.topRows(count), name, workers);
+      ViewKernel::resolve(options.kernel[view], columns, scale, sample, name, workers);
+  const WeightedRows& drawn = sample.uniform();
+  const Index count = std::min(*options.max_rank, drawn.rows.rows());
+  const TrainingKernel among(kernel, drawn.rows.topRows(count), name, workers);
   PivotedCholesky factor(among, kLeastPivot, workers);
   while (factor.remainder() > 0) {
     workers.report("choosing landmarks", real(factor.rank()) / real(count));
     factor.grow(128, 0, workers);
   }
-  require_resolved(factor, kernel, columns,
-                   cutoff(options.penalty, real(count) * options.regularization[view]), name);
-  const bool coarse = count >= 1024 && sample.counts.head(count).sum() < real(columns.rows) / 4 &&
+  const double trace = factor.centered_trace() * real(columns.rows) / real(count);
+  const double regularization = options.regularization[view].value_or(
+      kernel_regularization(options.penalty, trace, columns.rows));
+  require_resolved(factor, kernel, columns, cutoff(options.penalty, real(count) * regularization),
+                   name);
+  const bool coarse = count >= 1024 && drawn.weights.head(count).sum() < real(columns.rows) / 4 &&
                       factor.smallest_pivot() > 1e-4 && factor.noise() > 1e-25 &&
                       factor.noise() < 1e5;
-  return {factor.map(), factor.release().colwise().mean(), coarse};
+  NystromMap map = factor.map();
+  if (coarse) {
+    // The features will come from this triangle's inverse in single precision. Make that exact.
+    const Eigen::MatrixXf rounded = inverse_of_lower(map.triangle, workers).cast<float>();
+    map.triangle = inverse_of_lower(rounded.cast<double>(), workers);
+  }
+  return {std::move(map), factor.release().colwise().mean(), coarse};
 }
 
 class LandmarkProblem : public Problem {
@@ -45,7 +57,7 @@ class LandmarkProblem : public Problem {
   }
 
   Solution solve(const PerView<double>& regularization, Workers& workers) override {
-    return nystrom_.solve(Settings(options_), regularization, nullptr, workers);
+    return nystrom_.solve(Settings(options_), regularization, {}, workers);
   }
 
   Model fit(Workers& workers) override {
@@ -54,7 +66,7 @@ class LandmarkProblem : public Problem {
   }
 
   PerView<Projection> whitening(Workers& workers) override {
-    return nystrom_.whitening(plan_.options.regularization, workers);
+    return nystrom_.whitening(plan_.regularization(nystrom_), workers);
   }
 
  private:
@@ -67,18 +79,15 @@ class LandmarkProblem : public Problem {
 }  // namespace
 
 LandmarkTally LandmarkTally::merged(const LandmarkTally& other) const {
-  require(pass == other.pass && sums.size() == other.sums.size() &&
-              samples.x.rows.cols() == other.samples.x.rows.cols() &&
-              samples.y.rows.cols() == other.samples.y.rows.cols(),
+  require(pass == other.pass && sums.size() == other.sums.size(),
           "only tallies of the same pass can be merged");
-  LandmarkTally both{pass, columns, {}, sample_size, sums + other.sums};
+  LandmarkTally both{pass, columns, {}, {}, sums + other.sums};
   for (const int view : kViews) {
-    if (pass == Pass::sample)
-      both.samples[view] = samples[view].merged(other.samples[view], sample_size);
-    if (pass != Pass::columns) continue;
     const Columns &own = columns[view], &more = other.columns[view];
     require_columns(kViewName[view], more.count(), more.names, own.count(), own.names);
     both.columns[view].merge(more);
+    both.sketches[view] = sketches[view] + other.sketches[view];
+    if (pass == Pass::sample) both.samples[view] = samples[view].merged(other.samples[view]);
   }
   return both;
 }
@@ -86,21 +95,21 @@ LandmarkTally LandmarkTally::merged(const LandmarkTally& other) const {
 LandmarkTally LandmarkPlan::scan(const Data& x, const Data& y, Workers& workers) const {
   require(pass != Pass::done, "this landmark fit is done");
   require_paired(x, y);
-  const Views data{&x, &y};
   LandmarkTally tally;
   tally.pass = pass;
-  tally.sample_size = std::max(*options.max_rank, kMedianRows);
   for (const int view : kViews) {
+    const Data& data = view == 0 ? x : y;
     const char* name = kViewName[view];
+    tally.columns[view] = Columns::of(data, name, workers);
     if (pass == Pass::columns) {
-      tally.columns[view] = Columns::of(*data[view], name, workers);
+      tally.sketches[view] = count_sketch(data, name, workers);
       continue;
     }
-    require_columns(name, data[view]->cols(), data[view]->names(), columns[view].count(),
-                    columns[view].names);
+    require_columns(name, data.cols(), data.names(), columns[view].count(), columns[view].names);
     if (pass != Pass::sample) continue;
-    tally.samples[view] = RowSample::of(*data[view], name, columns[view], options.scale,
-                                        tally.sample_size, options.random_state, workers);
+    tally.samples[view] =
+        RowSample::of(data, name, columns[view], sketches[view],
+                      std::max(*options.max_rank, kMedianRows), options.random_state, workers);
   }
   if (pass == Pass::moments) tally.sums = landmark_moments(x, y, landmarks, workers);
   if (pass == Pass::relations) {
@@ -123,17 +132,26 @@ LandmarkTally LandmarkPlan::scan(const Data& x, const Data& y, Workers& workers)
 
 LandmarkPlan LandmarkPlan::next(const LandmarkTally& total, Workers& workers) const {
   require(total.pass == pass, "this tally is from another pass");
+  for (const int view : kViews) {
+    const Columns& seen = total.columns[view];
+    require(pass == Pass::columns || (seen.count() == columns[view].count() &&
+                                      columns[view].matches(seen.rows, seen.mean())),
+            "each pass must scan the same rows: the first saw ", columns[view].rows, " of ",
+            kViewName[view], ", and this one ", seen.rows,
+            seen.rows == columns[view].rows ? " with other values" : "");
+  }
   if (pass == Pass::moments) return with_solution(nystrom_model(total, workers), workers);
   LandmarkPlan plan;
   plan.options = options;
   plan.pass = static_cast<Pass>(static_cast<int>(pass) + 1);
   plan.columns = pass == Pass::columns ? total.columns : columns;
   if (pass == Pass::columns) {
+    plan.sketches = total.sketches;
     require_several_rows(plan.columns.x.rows);
     for (const int view : kViews) require_variation(plan.columns[view], kViewName[view]);
     const double count = real(std::min(*options.max_rank, plan.columns.x.rows));
     require_memory(count * (16 * count + 4 * real(plan.columns.x.count() + plan.columns.y.count())),
-                   text("a fit with max_rank=", *options.max_rank), "lower max_rank");
+                   text("a fit with max_rank=", *options.max_rank), "lower max_rank", workers);
   } else if (pass == Pass::sample) {
     workers.views(true, [&](int view) {
       plan.landmarks[view] = choose_landmarks(*this, view, total.samples[view], workers);
@@ -162,7 +180,7 @@ NystromModel LandmarkPlan::nystrom_model(const LandmarkTally& total, Workers& wo
   const PerView<Index> rank{landmarks.x.map.rank(), landmarks.y.map.rank()};
   const Index ones = rank.x + rank.y;
   const double n = real(columns.x.rows);
-  require(sums.rows() == ones + 1 && sums(ones, ones) == n, "each pass must scan the same rows");
+  require(sums.rows() == ones + 1, "this tally is from another fit");
   const PerView<Vector> mean{sums.row(ones).head(rank.x) / n,
                              sums.row(ones).segment(rank.x, rank.y) / n};
   const auto centered = [&](int a, int b) -> Matrix {
@@ -186,18 +204,26 @@ NystromModel LandmarkPlan::nystrom_model(const LandmarkTally& total, Workers& wo
   return nystrom;
 }
 
+PerView<double> LandmarkPlan::regularization(const NystromModel& nystrom) const {
+  const auto of = [&](int view) {
+    return options.regularization[view].value_or(
+        kernel_regularization(options.penalty, nystrom.views[view].trace(), nystrom.rows));
+  };
+  return {of(0), of(1)};
+}
+
 LandmarkPlan LandmarkPlan::with_solution(const NystromModel& nystrom, Workers& workers) const {
   LandmarkPlan plan;
   plan.options = options;
   plan.pass = Pass::relations;
   plan.columns = columns;
   const Options chosen = options;
-  plan.solution = nystrom.solve(Settings(chosen), options.regularization, nullptr, workers);
+  plan.solution = nystrom.solve(Settings(chosen), regularization(nystrom), {}, workers);
   plan.shares = std::exchange(plan.solution.shares, nullptr)();
   for (const int view : kViews) {
     plan.landmarks[view].coarse = landmarks[view].coarse;
     const NystromView& kept = nystrom.views[view];
-    plan.left_out[view] = kept.left_out / (kept.left_out + kept.spectrum.sum());
+    plan.left_out[view] = kept.left_out / kept.trace();
   }
   return plan;
 }

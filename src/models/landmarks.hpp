@@ -9,12 +9,12 @@ namespace orkcca::detail {
 /// The passes of a landmark fit over the rows, in order.
 enum class Pass { columns, sample, moments, relations, done };
 
-/// What a pass found in some rows. Only that pass's member is set.
+/// What a pass found in some rows: their columns, and that pass's own member.
 struct LandmarkTally {
   Pass pass = Pass::columns;
   PerView<Columns> columns;
+  PerView<Matrix> sketches;
   PerView<RowSample> samples;
-  Index sample_size = 0;
   Matrix sums;
 
   LandmarkTally merged(const LandmarkTally& other) const;
@@ -25,6 +25,7 @@ struct LandmarkPlan {
   OrkccaOptions options;
   Pass pass = Pass::columns;
   PerView<Columns> columns;
+  PerView<Matrix> sketches;      ///< For the pass of the sample.
   PerView<Landmarks> landmarks;  ///< For the pass of the moments.
   // For the pass of the relations.
   Solution solution;
@@ -34,6 +35,8 @@ struct LandmarkPlan {
 
   LandmarkTally scan(const Data& x, const Data& y, Workers& workers) const;
   LandmarkPlan next(const LandmarkTally& total, Workers& workers) const;
+  /// The options' own, or the automatic one.
+  PerView<double> regularization(const NystromModel& nystrom) const;
   /// From the total of the pass of the moments.
   NystromModel nystrom_model(const LandmarkTally& total, Workers& workers) const;
   LandmarkPlan with_solution(const NystromModel& nystrom, Workers& workers) const;

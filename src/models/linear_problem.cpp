@@ -4,6 +4,8 @@
 #include "linalg/products.hpp"
 #include "linalg/spectral.hpp"
 #include "linalg/triangular.hpp"
+#include "models/automatic.hpp"
+#include "models/repeated_rows.hpp"
 #include "solver/pairs.hpp"
 
 namespace orkcca::detail {
@@ -16,9 +18,13 @@ class LinearProblem : public Problem {
     require_several_rows(scatter_->rows);
     workers.report("linear route");
     workers.views(is_small(), [&](int view) {
-      features_[view] = LinearFeatures(*scatter_, view, settings_.scale, workers);
+      features_[view] = LinearFeatures(
+          *scatter_, view, settings_.standardizes(view, scatter_->deviation(view)), workers);
     });
-    count_ = settings_.pairs_within({features_.x.rank(), features_.y.rank()});
+    count_ = settings_.pairs_within(ranks());
+    independent_rows_ = independent_rows(*scatter_, ranks(), workers);
+    workers.views(is_small(),
+                  [&](int view) { regularization_[view] = regularization(view, workers); });
     cosines_ = product(features_.x.frame().transpose(), features_.y.frame(), workers);
   }
 
@@ -28,6 +34,8 @@ class LinearProblem : public Problem {
     const Pairs pairs = problem.solve(count_, settings_.orthogonal, workers);
     Solution solution;
     solution.solver = "linear";
+    solution.regularization = regularization;
+    solution.independent_rows = independent_rows_;
     solution.roots = pairs.roots;
     for (const int view : kViews) {
       const LinearFeatures& features = features_[view];
@@ -45,7 +53,7 @@ class LinearProblem : public Problem {
   }
 
   Model fit(Workers& workers) override {
-    Solution solution = solve(settings_.regularization, workers);
+    Solution solution = solve(regularization_, workers);
     Fitted fitted;
     fitted.options = options_;
     fitted.rows = scatter_->rows;
@@ -74,7 +82,7 @@ class LinearProblem : public Problem {
 
   PerView<Projection> whitening(Workers& workers) override {
     PerView<Matrix> smoothers;
-    const Whitened problem = whiten(settings_.regularization, smoothers, workers);
+    const Whitened problem = whiten(regularization_, smoothers, workers);
     const auto all = [&](int view) {
       return projection(view, inverse_of_lower(problem.lower[view], workers).transpose(), workers);
     };
@@ -84,6 +92,21 @@ class LinearProblem : public Problem {
  private:
   bool is_small() const { return scatter_->root.size() < 1000 * 1000; }
 
+  PerView<Index> ranks() const { return {features_.x.rank(), features_.y.rank()}; }
+
+  double regularization(int view, Workers& workers) const {
+    if (settings_.regularization[view]) return *settings_.regularization[view];
+    const Matrix& shape = features_[view].shape();
+    const Index n = scatter_->rows;
+    const double chosen =
+        std::holds_alternative<OrkccaOptions>(options_)
+            ? kernel_regularization(Penalty::rkhs, shape.squaredNorm(), n)
+            : linear_regularization(shape, n, features_[view].varying_columns(), workers);
+    require(chosen > 1e-280 && chosen < 1e280, "the variances of ", kViewName[view],
+            " are beyond the range of double precision; rescale it or pass scale=True");
+    return chosen;
+  }
+
   Projection projection(int view, const Matrix& directions, Workers& workers) const {
     return {nullptr, scatter_->mean(view), features_[view].weights(directions, workers),
             Vector::Zero(directions.cols())};
@@ -92,11 +115,10 @@ class LinearProblem : public Problem {
   /// `smoothers` receives each view's whitened features, in its frame.
   Whitened whiten(const PerView<double>& regularization, PerView<Matrix>& smoothers,
                   Workers& workers) const {
-    const Index n = scatter_->rows, ranks = features_.x.rank() + features_.y.rank();
-    require(regularization.x > 0 || regularization.y > 0 || ranks < n, "the ranks of X and Y (",
-            features_.x.rank(), " and ", features_.y.rank(), ") sum to more than n - 1 = ", n - 1,
-            ", which forces correlations of 1 whatever the data; use ORCCA with a positive "
-            "regularization, or more rows");
+    const Index n = scatter_->rows;
+    if (regularization.x == 0 && regularization.y == 0) {
+      require_unforced(ranks(), independent_rows_, "the distinct rows");
+    }
     Whitened problem;
     workers.views(is_small(), [&](int view) {
       problem.lower[view] = features_[view].penalized_factor(real(n) * regularization[view],
@@ -113,7 +135,8 @@ class LinearProblem : public Problem {
   const Options& options_;
   Settings settings_;
   PerView<LinearFeatures> features_;
-  Index count_ = 0;
+  Index count_ = 0, independent_rows_ = 0;
+  PerView<double> regularization_;
   Matrix cosines_;  ///< Between the two frames.
 };
 

@@ -10,24 +10,49 @@ namespace orkcca {
 namespace detail {
 namespace {
 
-constexpr Content kModel{"CCA\n", "model file"};
+constexpr Content kModel{"CCA\n", "model file", 1};
 
 struct StoredModel {
   Fitted fitted;  ///< But for its projectors.
   PerView<StoredProjection> to_variates, to_other_view;
 };
 
+/// Version 1 had no automatic choices, and took names that are all digits for numbers.
+void complete_version_1(Fitted& fitted) {
+  const Settings settings(fitted.options);
+  for (const int view : kViews) {
+    fitted.views[view].regularization = settings.regularization[view].value();
+    fitted.views[view].scaled = settings.scale[view].value();
+  }
+  const Names& names = fitted.views.x.names;
+  fitted.containers.numbered_columns =
+      std::all_of(names.begin(), names.end(), [](const auto& name) {
+        return !name.empty() && name.find_first_not_of("0123456789") == std::string::npos;
+      });
+}
+
 template <class Archive>
 void fields(Archive& archive, StoredModel& stored) {
   Fitted& fitted = stored.fitted;
-  archive(fitted.options, fitted.rows, fitted.flat_y, fitted.solver, fitted.overfit_warning,
-          fitted.correlations, fitted.eigenvalues, fitted.all_correlations);
+  archive(fitted.options, fitted.rows, fitted.containers.flat_y, fitted.solver);
+  if (archive.version() == 1) {
+    std::string warning;
+    archive(warning);
+    fitted.loose = !warning.empty();
+  } else {
+    archive(fitted.loose);
+  }
+  archive(fitted.correlations, fitted.eigenvalues, fitted.all_correlations);
   for (const int view : kViews) {
     FittedView& own = fitted.views[view];
     archive(own.names, own.mean, own.deviation, own.variate_deviation, own.loadings,
             own.cross_loadings, own.rank, own.left_out, stored.to_variates[view],
             stored.to_other_view[view]);
   }
+  if (archive.version() == 1) return complete_version_1(fitted);
+  archive(fitted.containers.numbered_columns);
+  for (const int view : kViews)
+    archive(fitted.views[view].regularization, fitted.views[view].scaled);
 }
 
 std::string savable_bytes(const Model& model) {

@@ -35,7 +35,7 @@ void require_resolved(const PivotedCholesky& factor, const ViewKernel& kernel,
   // Nothing is hidden at full rank, nor where the rank ends cleanly, as with repeated rows.
   const Index n = factor.rows();
   if (factor.remainder() > 0 || factor.rank() == n - 1) return;
-  bool clean_rank = factor.smallest_pivot() > 1e-9;
+  bool clean_rank = factor.ends_cleanly();
   if (kernel.spec.type == KernelType::linear || kernel.spec.type == KernelType::poly ||
       kernel.spec.type == KernelType::cosine) {
     // In these, columns of large size or offset drown the variation of others without a trace.
@@ -57,19 +57,21 @@ void NystromModel::set_moments(PerView<Matrix> own, Matrix cross, Workers& worke
 }
 
 Solution NystromModel::solve(const Settings& settings, const PerView<double>& regularization,
-                             const PerView<Matrix>* factors, Workers& workers) const {
+                             const PerView<const Matrix*>& factors, Workers& workers) const {
   const Index count = settings.pairs_within({views.x.map.rank(), views.y.map.rank()});
   const Pairs pairs = moments.whiten(penalties_for(regularization, rows), workers)
                           .solve(count, settings.orthogonal, workers);
   Solution solution;
+  solution.regularization = regularization;
   solution.roots = pairs.roots;
+  solution.directions = pairs.directions;
   solution.shares = [this, regularization] { return shares(regularization, false); };
   workers.views(rows < 20000, [&](int view) {
     const Matrix& a = pairs.directions[view];
     solution.projections[view] = projection(view, a, workers);
-    if (factors) {
+    if (factors[view]) {
       solution.set_variates(
-          view, product((*factors)[view], moments.on_factor(view, a, workers), workers), rows);
+          view, product(*factors[view], moments.on_factor(view, a, workers), workers), rows);
     } else {
       const Vector squares = a.cwiseProduct(product(moments.own(view), a, workers)).colwise().sum();
       solution.deviations[view] = (squares / real(rows - 1)).cwiseSqrt();

@@ -29,6 +29,8 @@ struct NystromView {
   Vector mean;      ///< Of the features.
   Vector spectrum;  ///< Roughly the eigenvalues of the centred K: the variances of the features.
   double left_out = 0;  ///< The trace of the rest of K.
+
+  double trace() const { return spectrum.sum() + left_out; }
 };
 
 struct NystromModel {
@@ -42,7 +44,7 @@ struct NystromModel {
 
   /// `factors`, if given, are the centred features of the training rows.
   Solution solve(const Settings& settings, const PerView<double>& regularization,
-                 const PerView<Matrix>* factors, Workers& workers) const;
+                 const PerView<const Matrix*>& factors, Workers& workers) const;
   Projection projection(int view, const Matrix& directions, Workers& workers) const;
   PerView<Projection> whitening(const PerView<double>& regularization, Workers& workers) const;
   /// For chance_correlation(). With `whole_kernel`, what was left out counts too.

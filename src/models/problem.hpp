@@ -17,15 +17,15 @@ class Problem {
   virtual ~Problem() = default;
 
   virtual Solution solve(const PerView<double>& regularization, Workers& workers) = 0;
-  /// The model at the options' own regularization.
+  /// The model at the options' own regularization, or at the automatic one.
   virtual Model fit(Workers& workers) = 0;
   /// Maps of each view to all of its whitened features. Needs Purpose::explicit_features.
   virtual PerView<Projection> whitening(Workers& workers) = 0;
 };
 
 struct Purpose {
-  /// Set if there will be several solves: the least regularization among them.
-  std::optional<PerView<double>> least_regularization = {};
+  /// There will be several solves, and the options hold the least regularization among them.
+  bool repeated = false;
   bool explicit_features = false;
 };
 

@@ -1,6 +1,7 @@
 #include "models/route.hpp"
 
 #include "base/memory.hpp"
+#include "models/automatic.hpp"
 #include "models/nystrom_model.hpp"
 #include "solver/davidson.hpp"
 
@@ -41,30 +42,38 @@ class Trend {
 
 }  // namespace
 
-RoutePlanner::RoutePlanner(Index rows, Index pairs, Penalty penalty, const PerView<double>& added,
-                           Aim aim)
+RoutePlanner::RoutePlanner(Index rows, Index pairs, Penalty penalty, const Automatic<double>& least,
+                           const PerView<double>& tightening, Aim aim, const Workers& workers)
     : rows_(rows),
       pairs_(pairs),
       penalty_(penalty),
-      added_(added),
+      least_(least),
+      tightening_(tightening),
       aim_(aim),
       block_(real(Davidson::block_size(pairs))) {
-  if (!fits_in_memory(2 * SymmetricTiles::doubles_for(rows) + Davidson::doubles_for(rows, pairs))) {
+  if (!fits_in_memory(2 * SymmetricTiles::doubles_for(rows) + Davidson::doubles_for(rows, pairs),
+                      workers)) {
     // The root of 2 n r + 12 r^2 = what is available.
     const double n = real(rows);
-    affordable_rank_ = (std::sqrt(n * n + 12 * available_doubles()) - n) / 12;
+    affordable_rank_ = (std::sqrt(n * n + 12 * available_doubles(workers)) - n) / 12;
   }
+}
+
+double RoutePlanner::added(const PivotedCholesky& factor, int view) const {
+  return real(rows_) *
+         least_[view].value_or(kernel_regularization(penalty_, factor.centered_trace(), rows_));
 }
 
 /// The trace that a factor may leave out and still be exact.
 double RoutePlanner::target(const PivotedCholesky& factor, int view) const {
-  const double added = added_[view];
+  const double added = this->added(factor, view);
   // RKHS coefficients grow as the penalty shrinks, and new rows feel the remainder through them.
   const double for_penalty = penalty_ == Penalty::rkhs
                                  ? std::min(1e-8 * added, 1e-9 * added * added)
                                  : 1e-7 * std::sqrt(added);
   // The last pair wanted must be resolved too, however strong the penalty.
-  return std::min(for_penalty, 1e-7 * factor.remainder_at(std::min(pairs_ - 1, factor.rank())));
+  return std::min(for_penalty, 1e-7 * factor.remainder_at(std::min(pairs_ - 1, factor.rank()))) /
+         tightening_[view];
 }
 
 /// Whether the rows are few enough to factorise whole. That holds for more of them where iteration
@@ -75,13 +84,13 @@ bool RoutePlanner::has_few_rows(const PivotedCholesky& factor, int view) const {
   // The first pivot takes only what all rows have in common.
   const double flatness =
       remainder > 0 ? remainder / factor.remainder_at(std::min<Index>(factor.rank(), 1)) : 0;
-  const double weight = std::min(1.0, 2 * remainder / n / cutoff(penalty_, added_[view]));
+  const double weight = std::min(1.0, 2 * remainder / n / cutoff(penalty_, added(factor, view)));
   return n < block_ * ((penalty_ == Penalty::rkhs ? 15 : 12) + 32 * flatness * weight);
 }
 
 /// Whether the factor's first columns leave out so little that they precondition well.
 bool RoutePlanner::is_good_sketch(const PivotedCholesky& factor, int view, Index rank) const {
-  return factor.remainder_at(rank) < 3 * cutoff(penalty_, added_[view]);
+  return factor.remainder_at(rank) < 3 * cutoff(penalty_, added(factor, view));
 }
 
 /// The low-rank route costs about 6 n r^2 + 12 r^3 operations. The dense one costs a few n^2 for
@@ -123,18 +132,20 @@ void RoutePlanner::step(PivotedCholesky& factor, int view, Workers& workers) con
   const Index most = std::clamp<Index>(factor.rank() / 2, 48, 128);
   workers.report("factorising the kernel", Trend(factor, target(factor, view)).progress());
   require_memory(real(rows_ * most) + 12 * real(factor.rank() * factor.rank()),
-                 text("the next step of an exact kernel fit on these ", rows_, " rows"), kWayOut);
+                 text("the next step of an exact kernel fit on these ", rows_, " rows"), kWayOut,
+                 workers);
   factor.grow(most, target(factor, view) / real(rows_), workers);
 }
 
-void RoutePlanner::require_room_for(const PerView<Outlook>& outlooks) const {
+void RoutePlanner::require_room_for(const PerView<Outlook>& outlooks,
+                                    const Workers& workers) const {
   const int grams = (outlooks.x >= Outlook::sketching) + (outlooks.y >= Outlook::sketching);
   if (grams == 0) return;
   const double n = real(rows_);
   require_memory(aim_ == Aim::factors ? 14 * n * n
                                       : grams * SymmetricTiles::doubles_for(rows_) +
                                             Davidson::doubles_for(rows_, pairs_),
-                 text("an exact kernel fit on these ", rows_, " rows"), kWayOut);
+                 text("an exact kernel fit on these ", rows_, " rows"), kWayOut, workers);
 }
 
 PerView<bool> RoutePlanner::grow(const PerView<PivotedCholesky*>& factors, bool side_by_side,
@@ -146,7 +157,7 @@ PerView<bool> RoutePlanner::grow(const PerView<PivotedCholesky*>& factors, bool 
       while (go_on(outlooks[view] = outlook(factor, view), factor.rank()))
         step(factor, view, workers);
     });
-    require_room_for(outlooks);
+    require_room_for(outlooks, workers);
   };
   grow_while([](Outlook now, Index rank) { return now == Outlook::growing && rank == 0; });
   if (aim_ == Aim::cheapest && (has_few_rows(*factors.x, 0) || has_few_rows(*factors.y, 1))) {

@@ -13,8 +13,13 @@ class RoutePlanner {
     grams     ///< Use Gram matrices unless the rank is tiny.
   };
 
-  /// `added` is n times the least regularization that the factors must serve.
-  RoutePlanner(Index rows, Index pairs, Penalty penalty, const PerView<double>& added, Aim aim);
+  /// `least` is the least regularization that the factors must serve. Each may leave out
+  /// `tightening` times less than usual.
+  RoutePlanner(Index rows, Index pairs, Penalty penalty, const Automatic<double>& least,
+               const PerView<double>& tightening, Aim aim, const Workers& workers);
+
+  /// n times that. An automatic one is estimated from the factor, better as it grows.
+  double added(const PivotedCholesky& factor, int view) const;
 
   /// For each view, true if its factor ends up exact. False if a Gram matrix is cheaper, and the
   /// factor is a sketch of it. Throws TooLarge as soon as it is clear that neither will fit.
@@ -29,11 +34,12 @@ class RoutePlanner {
   bool is_good_sketch(const PivotedCholesky& factor, int view, Index rank) const;
   double break_even_rank(const PivotedCholesky& factor, int view) const;
   void step(PivotedCholesky& factor, int view, Workers& workers) const;
-  void require_room_for(const PerView<Outlook>& outlooks) const;
+  void require_room_for(const PerView<Outlook>& outlooks, const Workers& workers) const;
 
   Index rows_, pairs_;
   Penalty penalty_;
-  PerView<double> added_;
+  Automatic<double> least_;
+  PerView<double> tightening_;
   Aim aim_;
   double block_;
   /// Set if two Gram matrices do not fit: the rank up to which two factors do.

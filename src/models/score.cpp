@@ -10,7 +10,8 @@ Matrix unit_columns(Matrix columns) {
   const Vector offset = columns.colwise().mean();
   columns.rowwise() -= offset.transpose();
   const Vector deviation =
-      deviation_above_rounding(column_norms(columns), anchor + offset, columns.rows());
+      deviation_above_rounding(column_norms(columns), anchor + offset,
+                               Vector::Constant(columns.cols(), kEpsilon), columns.rows());
   return columns * inverse_or_zero(deviation * std::sqrt(real(columns.rows() - 1))).asDiagonal();
 }
 

@@ -1,12 +1,14 @@
 #include "models/settings.hpp"
 
-#include "base/check.hpp"
+#include "kernels/kernel.hpp"
+#include "models/automatic.hpp"
 
 namespace orkcca {
 namespace detail {
 namespace {
 
-void validate_kernel(const Kernel& kernel, const OrkccaOptions& options) {
+void validate_kernel(const OrkccaOptions& options, int view) {
+  const Kernel& kernel = options.kernel[view];
   require(kernel.type >= KernelType::rbf && kernel.type <= KernelType::callable,
           "kernel must be one of the KernelType values");
   require(!kernel.gamma || (*kernel.gamma > 0 && std::isfinite(*kernel.gamma)),
@@ -17,8 +19,16 @@ void validate_kernel(const Kernel& kernel, const OrkccaOptions& options) {
   require(kernel.type != KernelType::callable || kernel.function,
           "a callable kernel needs its function");
   if (kernel.type != KernelType::precomputed) return;
-  require(!options.scale, "scale=True cannot be applied to a precomputed kernel");
+  require(options.scale[view] != true, "scale=True cannot be applied to a precomputed kernel");
   require(!options.max_rank, "max_rank needs the rows, not a precomputed kernel");
+}
+
+/// Whether standardising would change what an option means. A supplied kernel has its own units.
+bool has_option_in_units(const Settings& settings, int view) {
+  const Kernel* kernel = settings.kernel ? &settings.kernel->kernel[view] : nullptr;
+  if (!kernel || kernel->type == KernelType::linear)
+    return settings.regularization[view].has_value();
+  return is_supplied(*kernel) || (has_width(*kernel) && kernel->gamma);
 }
 
 }  // namespace
@@ -28,7 +38,8 @@ Settings::Settings(const Options& options) {
       [this](const auto& chosen) {
         n_components = chosen.n_components;
         if constexpr (std::is_same_v<decltype(chosen), const CcaOptions&>) {
-          classical = scale = whiten = true;
+          classical = whiten = true;
+          scale = true;
         } else {
           regularization = chosen.regularization;
           orthogonal = chosen.orthogonal;
@@ -38,11 +49,24 @@ Settings::Settings(const Options& options) {
       },
       options);
   kernel = std::get_if<OrkccaOptions>(&options);
-  // That is ORCCA, which never squares the data.
-  if (kernel && kernel->penalty == Penalty::rkhs && !kernel->max_rank &&
-      kernel->kernel.x.type == KernelType::linear && kernel->kernel.y.type == KernelType::linear) {
-    kernel = nullptr;
+  for (const int view : kViews) {
+    if (!scale[view].has_value() && has_option_in_units(*this, view)) scale[view] = false;
   }
+  if (!kernel) return;
+  linear = kernel->penalty == Penalty::rkhs && kernel->kernel.x.type == KernelType::linear &&
+           kernel->kernel.y.type == KernelType::linear;
+  if (linear && !kernel->max_rank) kernel = nullptr;  // That route never squares the data.
+}
+
+bool Settings::is_automatic() const {
+  for (const int view : kViews) {
+    if (regularization[view] || has_option_in_units(*this, view)) return false;
+  }
+  return true;
+}
+
+bool Settings::standardizes(int view, const Vector& deviations) const {
+  return scale[view].has_value() ? *scale[view] : has_mixed_units(deviations);
 }
 
 Index Settings::pairs_within(const PerView<Index>& ranks) const {
@@ -53,15 +77,23 @@ Index Settings::pairs_within(const PerView<Index>& ranks) const {
                        : kernel
                            ? "ask for fewer pairs, or raise gamma if the kernel is nearly constant"
                            : "ask for fewer pairs";
-  throw InvalidInput(text("n_components=", count,
-                          " exceeds the rank: ", kernel ? "the centred kernel of " : "",
-                          kViewName[lesser], " has rank ", ranks[lesser], "; ", advice));
+  throw RankTooLow(
+      text("n_components=", count, " exceeds the rank: ", kernel ? "the centred kernel of " : "",
+           kViewName[lesser], " has rank ", ranks[lesser], "; ", advice),
+      ranks[lesser]);
 }
 
-void validate_regularization(const Options& options, const PerView<double>& regularization) {
+void require_unforced(const PerView<Index>& ranks, Index rows, const char* counted) {
+  require(ranks.x + ranks.y < rows, "the ranks of X and Y (", ranks.x, " and ", ranks.y,
+          ") sum to more than n - 1 = ", rows - 1, ", where n counts ", counted,
+          ". That forces correlations of 1 whatever the data; use ORCCA with a positive "
+          "regularization, or more rows");
+}
+
+void validate_regularization(const Options& options, const Automatic<double>& regularization) {
   const bool kernel = std::holds_alternative<OrkccaOptions>(options);
   for (const int view : kViews) {
-    const double value = regularization[view];
+    const double value = regularization[view].value_or(1);
     require(value < 1e100 && (kernel ? value > 1e-100 : value >= 0), "regularization must be a ",
             kernel ? "positive number, from 1e-100" : "number from 0", " to 1e100; got ", value);
   }
@@ -81,7 +113,7 @@ void validate(const Options& options) {
   validate_regularization(options, settings.regularization);
   const auto* kernel = std::get_if<OrkccaOptions>(&options);
   if (!kernel) return;
-  for (const int view : kViews) validate_kernel(kernel->kernel[view], *kernel);
+  for (const int view : kViews) validate_kernel(*kernel, view);
   require(kernel->penalty == Penalty::coefficients || kernel->penalty == Penalty::rkhs,
           "penalty must be one of the Penalty values");
   require(!kernel->max_rank || *kernel->max_rank > kernel->n_components,

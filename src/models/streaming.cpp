@@ -8,8 +8,8 @@ namespace orkcca {
 namespace detail {
 namespace {
 
-constexpr Content kSummary{"SUMM", "summary"}, kTally{"TALY", "tally"},
-    kPlan{"PLAN", "landmark fit"};
+constexpr Content kSummary{"SUMM", "summary", 1}, kTally{"TALY", "tally", kVersion},
+    kPlan{"PLAN", "landmark fit", kVersion};
 
 /// A LandmarkPlan that can go through an archive.
 struct StoredPlan {
@@ -22,8 +22,9 @@ template <class Archive>
 void fields(Archive& archive, StoredPlan& stored) {
   LandmarkPlan& plan = stored.plan;
   archive.bounded(plan.pass, Pass::relations);
-  archive(plan.options, plan.columns, plan.solution.roots, plan.solution.deviations, plan.shares,
-          plan.left_out, stored.bases, stored.projections);
+  archive(plan.options, plan.columns, plan.sketches, plan.solution.regularization,
+          plan.solution.roots, plan.solution.deviations, plan.shares, plan.left_out, stored.bases,
+          stored.projections);
   for (const int view : kViews) {
     Landmarks& landmarks = plan.landmarks[view];
     archive(landmarks.map.triangle, landmarks.map.baseline, landmarks.center, landmarks.coarse);
@@ -35,7 +36,7 @@ void fields(Archive& archive, StoredPlan& stored) {
 template <class Archive>
 void fields(Archive& archive, LandmarkTally& tally) {
   archive.bounded(tally.pass, Pass::relations);
-  archive(tally.columns, tally.samples, tally.sample_size, tally.sums);
+  archive(tally.columns, tally.sketches, tally.samples, tally.sums);
 }
 
 }  // namespace detail
@@ -62,6 +63,14 @@ Model Summary::fit(const Options& options, const Run& run) const {
   require_several_rows(n_samples());
   BlasWorkers workers(run);
   return linear_problem(scatter_, options, workers)->fit(workers);
+}
+
+std::optional<Summary> Summary::without_rows(const Run& run) const {
+  if (!scatter_ || scatter_->rows <= scatter_->root.cols()) return {};
+  BlasWorkers workers(run);
+  Summary same;
+  same.scatter_ = std::make_shared<const Scatter>(scatter_->compacted(workers));
+  return same;
 }
 
 std::string Summary::to_bytes() const { return encode(kSummary, scatter_ ? *scatter_ : Scatter{}); }

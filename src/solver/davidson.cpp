@@ -282,7 +282,7 @@ std::optional<DensePairs> Davidson::solve(const PerView<double>& penalties, Work
                           rounds_to_go * round_cost(false) >
                               direct_setup_cost(penalties) + direct_rounds * round_cost(true))) {
       may_go_direct = false;
-      if (fits_in_memory((least_penalties_ ? 3 : 1) * n * n)) {
+      if (fits_in_memory((least_penalties_ ? 3 : 1) * n * n, workers)) {
         precondition =
             direct_preconditioner(spaces_, penalties, least_penalties_.value_or(penalties),
                                   least_penalties_ ? &squares_ : nullptr, workers);

@@ -58,7 +58,14 @@ TEST(damage_behind_a_good_checksum_does_no_harm) {
                                    1ull << 31, 1ull << 40, 1ull << 61, ~0ull, 0x7ff8ull << 48};
   std::mt19937 random(0);
   int accepted = 0, refused = 0;
-  for (const std::string& file : released_files()) {
+  std::vector<std::string> files = released_files();
+  const Views train = linked(20, 3, 2);
+  for (const Options& options : {Options(OrccaOptions{}), Options(OrkccaOptions{})}) {
+    std::ostringstream current;
+    fit(train.x, train.y, options).save(current);
+    files.push_back(current.str());
+  }
+  for (const std::string& file : files) {
     CHECK(loads(file) && resealed(file) == file);
     for (int round = 0; round < 1500; ++round) {
       std::string changed = file;

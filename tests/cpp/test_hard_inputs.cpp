@@ -108,3 +108,11 @@ TEST(the_thread_count_changes_no_bit) {
     }
   }
 }
+
+TEST(ranks_follow_the_precision_and_the_distinct_rows) {
+  const Eigen::MatrixXf single = (noise(200, 10, 1) * noise(10, 64, 2)).cast<float>();
+  CHECK(fit(single, noise(200, 4, 3), CcaOptions{}).ranks().x == 10);
+  CHECK_THROWS(
+      InvalidInput, "distinct rows",
+      fit(noise(20, 15, 1).replicate(3, 1), noise(20, 10, 2).replicate(3, 1), CcaOptions{}));
+}

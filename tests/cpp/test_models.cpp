@@ -109,3 +109,50 @@ TEST(many_landmarks_come_near_the_exact_fit) {
   const double approximate = fit(train.x, train.y, options).eigenvalues()[0];
   CHECK(approximate < exact && approximate > exact - 0.01);
 }
+
+TEST(every_landmark_pass_must_see_the_same_rows) {
+  const Views train = linked(600, 6, 4);
+  OrkccaOptions options;
+  options.max_rank = 50;
+  LandmarkFit plan(options);
+  plan = plan.next(plan.scan(train.x, train.y));
+  int passes = 1;
+  for (; !plan.done(); ++passes) {
+    const Tally half = plan.scan(train.x.topRows(300), train.y.topRows(300));
+    CHECK_THROWS(InvalidInput, "same rows", plan.next(half));
+    CHECK_THROWS(InvalidInput, "other values", plan.next(half.merged(half)));
+    plan = plan.next(plan.scan(train.x, train.y));
+  }
+  CHECK(passes == 4);
+}
+
+TEST(what_comes_from_a_temporary_outlives_it) {
+  const Views train = linked(50, 4, 3);
+  const Model kept = fit(train.x, train.y, CcaOptions{});
+  const auto correlations = fit(train.x, train.y, CcaOptions{}).correlations();
+  const auto weights = fit(train.x, train.y, CcaOptions{}).x_weights();
+  const auto table = Table{2, 1, {3, 4}}.matrix();
+  const Data rows = MatrixXd(train.x);
+  const Model other = fit(linked(50, 4, 3, 1).x, train.y, CcaOptions{});  // Reuses freed memory.
+  CHECK(distance(correlations, kept.correlations()) == 0 &&
+        distance(weights, kept.x_weights()) == 0);
+  CHECK(table.norm() == 5 && distance(kept.transform(rows), kept.transform(train.x)) == 0);
+}
+
+TEST(the_defaults_follow_the_data) {
+  const Views train = linked(120, 6, 4);
+  MatrixXd mixed = train.x;
+  mixed.col(0) *= 1e4;
+  for (const Options& options : {Options(OrccaOptions{2}), Options(OrkccaOptions{})}) {
+    const Model model = fit(mixed, train.y, options);
+    CHECK(model.scale().x && !model.scale().y);
+    CHECK(distance(fit(mixed * 1e6, train.y * 1e-6, options).correlations(), model.correlations()) <
+          1e-9);
+  }
+  const Model chosen = fit(mixed, train.y, OrccaOptions{2});
+  OrccaOptions given{2};
+  given.regularization = chosen.regularization();
+  CHECK(!fit(mixed, train.y, given).scale().x);
+  given.scale = choose_scale(mixed, train.y, OrccaOptions{});
+  CHECK(distance(fit(mixed, train.y, given).x_weights(), chosen.x_weights()) == 0);
+}

@@ -34,3 +34,32 @@ TEST(resampling_is_the_same_on_any_number_of_threads) {
         bootstrap(all.x, all.y, CcaOptions{1}, {19}, {1}).loadings.x.values);
   CHECK(distance(result.loadings.x.matrix().rowwise().mean(), result.model.x_loadings()) < 0.2);
 }
+
+TEST(series_are_noticed) {
+  MatrixXd x = noise(300, 3, 1), y = noise(300, 3, 2);
+  CHECK(serial_span(x, y) == 0 &&
+        permutation_test(x, y, CcaOptions{1}, {9}).exchange == Exchange::within);
+  for (Index i = 1; i < 300; ++i) {
+    x.row(i) += 0.8 * x.row(i - 1);
+    y.row(i) += 0.8 * y.row(i - 1);
+  }
+  CHECK(serial_span(x, y) >= 5 && serial_span(x, y) <= 20);
+  const PermutationResult result = permutation_test(x, y, CcaOptions{1});
+  CHECK(result.exchange == Exchange::shift && result.null_distribution.rows == 299);
+  CHECK(bootstrap(x, y, CcaOptions{1}, {9}).block_length > 5);
+}
+
+TEST(a_search_with_no_count_scores_the_pairs_that_hold_up) {
+  const Views all = linked(400, 10, 8);
+  const auto fold = [](Index number) {
+    Fold made;
+    for (Index row = 0; row < 400; ++row)
+      (row % 4 == number ? made.test : made.train).push_back(row);
+    return made;
+  };
+  const Scores scores = cross_validate(all.x, all.y, OrccaOptions{}, {0.01, 1}, 4, fold);
+  CHECK(scores.n_components == 3);
+  CHECK(distance(scores.matrix(),
+                 cross_validate(all.x, all.y, OrccaOptions{3}, {0.01, 1}, 4, fold).matrix()) <
+        1e-9);
+}

@@ -105,7 +105,8 @@ def solve(
         H = np.eye(n) - 1 / n
         values, vectors = np.linalg.eigh(H @ K @ H)
         values = np.abs(values) + 1e-300
-        if orthogonal:  # Directions that are only rounding would be a free way to be orthogonal.
+        if orthogonal and penalty != "rkhs":
+            # Directions that are only rounding would be a free way to be orthogonal.
             values, vectors = (a[..., values > 1e-14 * values.max()] for a in (values, vectors))
         power = 0.5 if penalty == "rkhs" else 0
         training.append(vectors * values ** (1 - power))

@@ -1,11 +1,13 @@
 """Every model, penalty, kernel and route against the dense oracle."""
 
+import pickle
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.datasets import load_digits, load_linnerud
 
-from oracle import assert_exact, curve, gram, linked, median_gamma, solve
+from oracle import assert_exact, curve, errors, gram, linked, median_gamma, solve
 from orkcca import CCA, ORCCA, ORKCCA
 from orkcca._runtime import INSTRUCTION_SETS, forcing
 
@@ -170,11 +172,56 @@ def test_a_linear_kernel_with_the_rkhs_penalty_is_orcca(orthogonal):
     assert_allclose(np.abs(np.hstack(general.transform(X, Y))), np.abs(linear), atol=1e-9)
 
 
+@pytest.mark.parametrize("max_rank", [30, 80])
+def test_a_linear_kernel_has_the_same_signs_on_every_route(max_rank):
+    for seed in range(10):
+        X, Y = np.exp(np.array(linked(80, 5, 5, seed)) / 2)
+        exact, model = (
+            ORKCCA(3, kernel="linear", penalty="rkhs", max_rank=m).fit(X, Y)
+            for m in (None, max_rank)
+        )
+        assert_allclose(model.transform(X, Y), exact.transform(X, Y), atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("options", "draws"),
+    [
+        ({"regularization": 0.1}, 100),
+        ({"regularization": "auto"}, 100),
+        ({"regularization": 0.1, "penalty": "rkhs"}, 60),
+        ({"regularization": 1e-6, "penalty": "rkhs"}, 30),
+        ({"regularization": 1e-5, "penalty": "rkhs", "orthogonal": True, "n_components": 4}, 30),
+    ],
+    ids=str,
+)
+def test_new_rows_beyond_the_training_rows(options, draws):
+    for seed in range(draws):
+        rng = np.random.default_rng(seed)
+        n = rng.integers(10, 201)
+        X, noise = rng.normal(size=(2, n + 100, 1)) * np.r_[[1] * n, [1.5] * 100][:, None]
+        Y = np.sin(2 * X) + 0.3 * noise
+        model = ORKCCA(**options).fit(X[:n], Y[:n])
+        used = {"regularization": model.regularization_} if model.regularization == "auto" else {}
+        given = {"n_components": 2, "kernel": "rbf"} | options | used
+        value_error, variate_error, _ = errors(
+            model, solve(X[:n], Y[:n], X[n:], Y[n:], **given), X[n:], Y[n:]
+        )
+        assert value_error < 1e-8
+        assert variate_error < 1e-5
+
+
+def test_a_model_of_many_rows_serves_distant_ones_from_its_pivots():
+    X, Y = curve(2300)
+    X[2100:] *= 1.5
+    model = check(ORKCCA, X, Y, 2100, n_components=12, gamma=0.5, regularization=1e-2)
+    assert len(pickle.dumps(model)) < 2100 * 12 * 8
+
+
 def test_the_papers_curve():
     scores = []
     for seed in range(20):
         X, Y = curve(300, seed)
-        models = ORKCCA(gamma=0.5), ORCCA(2)
+        models = ORKCCA(gamma=0.5, regularization=0.1), ORCCA(2, regularization=1e-3)
         scores.append([model.fit(X[:100], Y[:100]).score(X[100:], Y[100:]) for model in models])
     kernel, linear = np.mean(scores, axis=0)
     assert kernel >= 0.97
@@ -188,12 +235,3 @@ def test_the_median_is_over_distinct_rows(n, kernel):
     Y[: n // 2] = Y[0]
     expected = median_gamma(X, kernel), median_gamma(Y, kernel)
     assert_allclose(ORKCCA(1, kernel=kernel).fit(X, Y).gamma_, expected, rtol=1e-12)
-
-
-def test_the_median_of_many_rows_comes_from_a_seeded_sample():
-    X, Y = curve(5000)
-    widths = [ORKCCA(random_state=seed).fit(X, Y).gamma_ for seed in (0, 0, 1)]
-    assert widths[0] == widths[1] != widths[2]
-    assert_allclose(widths[0], (median_gamma(X), median_gamma(Y)), rtol=0.08)
-    order = np.random.default_rng(0).permutation(5000)
-    assert_allclose(ORKCCA().fit(X[order, ::-1] + 7, Y[order]).gamma_, widths[0], rtol=1e-12)

@@ -4,6 +4,7 @@ import struct
 import subprocess
 import sys
 import zlib
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,7 @@ X, Y = linked(700, 12, 5)
 MODELS = [
     CCA(),
     ORCCA(2, regularization=(0.1, 0.2), orthogonal=True, scale=True),
+    ORCCA(2, regularization=("auto", 0.2), scale=(True, "auto")),
     ORKCCA(3),
     ORKCCA(kernel=("poly", "laplacian"), gamma=(0.01, "median"), degree=2, whiten=True),
     ORKCCA(kernel="linear", penalty="rkhs"),
@@ -53,6 +55,7 @@ def test_a_loaded_model_is_the_saved_one(model, path):
     loaded = orkcca.load(str(path))
     assert type(loaded) is type(model)
     assert loaded.get_params() == model.get_params()
+    assert (loaded.regularization_, loaded.scale_) == (model.regularization_, model.scale_)
     assert_array_equal(loaded.feature_names_in_, frame.columns)
     assert_array_equal(loaded.transform(X, Y), model.transform(X, Y))
     assert_array_equal(loaded.predict(X), model.predict(X))
@@ -92,6 +95,9 @@ def test_released_files_open_whole(file):
         assert_allclose(getattr(model, method)(rows), result, atol=1e-10)
     for name, value in expected["attributes"].items():
         assert_allclose(getattr(model, name), value, rtol=0)
+    if not isinstance(model, CCA):
+        assert_array_equal(model.regularization_, np.broadcast_to(model.regularization, 2))
+        assert model.scale_ == (model.scale, model.scale)
 
 
 def test_a_callable_kernel_is_not_saved(path):
@@ -120,6 +126,64 @@ def test_a_save_that_fails_part_way_leaves_the_earlier_file(path):
     assert path.stat().st_mode & 0o777 == 0o600
 
 
+posix = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX links and owners")
+as_root = pytest.mark.skipif(sys.platform == "win32" or os.geteuid() != 0, reason="changes users")
+NOBODY = 65534
+
+
+@posix
+def test_a_save_goes_through_links(tmp_path):
+    model = CCA().fit(X, Y)
+    (tmp_path / "link").symlink_to("target")
+    model.save(tmp_path / "link")
+    assert (tmp_path / "link").is_symlink()
+    assert orkcca.load(tmp_path / "target").n_components_ == 5
+    (tmp_path / "twin").hardlink_to(tmp_path / "target")
+    CCA(1).fit(X, Y).save(tmp_path / "link")
+    assert orkcca.load(tmp_path / "twin").n_components_ == 1
+    assert len(list(tmp_path.iterdir())) == 3
+    (tmp_path / "loop").symlink_to("loop")
+    with pytest.raises(OSError, match="links"):
+        model.save(tmp_path / "loop")
+
+
+@contextmanager
+def acting_as(user, folder):
+    folder.chmod(0o777)
+    os.seteuid(user)
+    try:
+        yield
+    finally:
+        os.seteuid(0)
+
+
+@as_root
+@pytest.mark.parametrize(("saver", "owner"), [(0, NOBODY), (NOBODY, 0)])
+def test_a_save_keeps_the_owner(saver, owner, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    file, model = Path("model"), CCA().fit(X, Y)
+    file.write_text("earlier" * 9999)
+    os.chown(file, owner, owner)
+    file.chmod(0o666)
+    with acting_as(saver, tmp_path):
+        model.save(file)
+    assert (file.stat().st_uid, file.stat().st_gid) == (owner, owner)
+    assert_array_equal(orkcca.load(file).x_weights_, model.x_weights_)
+    assert os.listdir() == ["model"]
+
+
+@posix
+def test_a_read_only_file_is_not_replaced(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    file, model = Path("model"), CCA().fit(X, Y)
+    with acting_as(NOBODY, tmp_path) if os.geteuid() == 0 else nullcontext():
+        file.write_text("earlier")
+        file.chmod(0o444)
+        with pytest.raises(PermissionError):
+            model.save(file)
+    assert file.read_text() == "earlier"
+
+
 def sealed(body):
     return body + struct.pack("<Q", zlib.crc32(body))
 
@@ -133,7 +197,7 @@ def sealed(body):
         (lambda good: good[:-1], "truncated"),
         (lambda good: good + b"\0", "bytes follow"),
         (lambda good: good[:300] + bytes([good[300] ^ 1]) + good[301:], "checksum"),
-        (lambda good: good[:8] + struct.pack("<Q", 2) + good[16:], "version 2.*upgrade"),
+        (lambda good: good[:8] + struct.pack("<Q", 3) + good[16:], "version 3.*upgrade"),
         (lambda good: good[:16] + struct.pack("<Q", 2**50) + good[24:], "truncated"),
         # The length of the solver's name.
         (lambda good: sealed(good[:56] + struct.pack("<Q", 2**50) + good[64:-8]), "size exceeds"),

@@ -39,7 +39,11 @@ def test_cca_ignores_units(fit, units):
 @pytest.mark.parametrize("units", [[1e-8, 1e8, 1, 1e-8, 1e8, 1], 1e-10, 1e100])
 def test_orcca_in_extreme_units(units):
     truth = precise_correlations(X[:60] * units, Y[:60], 1e-3)
-    assert_allclose(np.sqrt(ORCCA().fit(X[:60] * units, Y[:60]).eigenvalues_), truth, rtol=1e-6)
+    assert_allclose(
+        np.sqrt(ORCCA(regularization=1e-3).fit(X[:60] * units, Y[:60]).eigenvalues_),
+        truth,
+        rtol=1e-6,
+    )
 
 
 @batch_and_stream
@@ -161,7 +165,7 @@ def test_tied_correlations(truth):
 
 @pytest.mark.parametrize("penalty", ["coefficients", "rkhs"])
 def test_equal_views_with_a_kernel(route, penalty):
-    model = ORKCCA(4, penalty=penalty).fit(X, X)
+    model = ORKCCA(4, regularization=0.1, penalty=penalty).fit(X, X)
     assert_exact(model, solve(X, X, X, X, 4, 0.1, "rbf", penalty=penalty), X, X)
     assert_allclose(model.correlations_, 1, atol=1e-9)
     assert model.correlations_.max() <= 1
@@ -198,7 +202,7 @@ def test_rounding_is_not_taken_for_rank(seed):
 @pytest.mark.parametrize("penalty", ["coefficients", "rkhs"])
 @pytest.mark.parametrize("gamma", [1e-10, 1e-18, 1e-40])
 def test_a_nearly_constant_kernel_tends_to_the_linear_one(route, penalty, gamma):
-    model = ORKCCA(3, gamma=gamma, penalty=penalty, whiten=True).fit(X, Y)
+    model = ORKCCA(3, gamma=gamma, regularization=0.1, penalty=penalty, whiten=True).fit(X, Y)
     # The centred kernel is then 2 gamma X X', which the penalty dwarfs.
     A, B = X - X.mean(axis=0), Y - Y.mean(axis=0)
     if penalty == "coefficients":
@@ -230,7 +234,7 @@ def test_extreme_values_with_a_kernel(size):
         (ORKCCA(kernel="poly", gamma=1, degree=200), Y * 100),
         (ORKCCA(kernel=("rbf", "poly")), Y + 1e6),
         (ORKCCA(kernel=("rbf", "cosine"), regularization=1e-30), Y + 1e6),
-        (ORKCCA(kernel="linear"), Y * [1e9, 1, 1, 1, 1]),
+        (ORKCCA(kernel="linear", regularization=0.1), Y * [1e9, 1, 1, 1, 1]),
         (ORKCCA(kernel="linear"), Y * 1e200),
         (ORCCA(), Y * 1e-200),
         (CCA(), Y * [1, 1, 1, 1, 1e-320]),
@@ -269,6 +273,45 @@ def test_forced_correlations_are_refused(model):
     assert CCA().fit(X[:12], Y[:12]).correlations_[0] < 1
 
 
+@batch_and_stream
+@pytest.mark.parametrize("kind", ["normal", "binary", "labels"])
+@pytest.mark.parametrize("copies", [3, 30])
+def test_copies_of_rows_do_not_hide_forced_correlations(fit, kind, copies):
+    A, B = np.hsplit(np.random.default_rng(0).normal(size=(20, 25)), [15])
+    if kind == "binary":
+        A, B = A > 0, B > 0
+    if kind == "labels":
+        B = np.eye(10)[np.arange(20) % 10]
+    with pytest.raises(ValueError, match=r"19, where n counts the distinct rows.*ORCCA"):
+        fit(CCA(), np.tile(A, (copies, 1)), np.tile(B, (copies, 1))).transform(A)
+
+
+def test_copies_of_rows_do_not_hide_a_loose_fit():
+    A, B = np.hsplit(np.random.default_rng(0).normal(size=(20, 25)).repeat(3, axis=0), [15])
+    with pytest.warns(OverfitWarning):
+        ORCCA(regularization=1e-8).fit(A, B)
+
+
+LEVEL = np.arange(240) % 24
+BITS = np.c_[LEVEL % 2, LEVEL // 2 % 2]
+FEW = np.random.default_rng(0).normal(size=(20, 15)).repeat(3, axis=0)
+
+
+@batch_and_stream
+@pytest.mark.parametrize(
+    ("A", "B", "ones"),
+    [
+        (np.eye(24)[LEVEL], np.eye(6)[LEVEL // 4], 5),
+        (np.eye(24)[LEVEL], np.log1p(LEVEL)[:, None], 1),
+        (BITS[:12], 3.5 * BITS[:12] + 1, 2),
+        (np.c_[LEVEL % 3, (LEVEL % 3) ** 2], np.exp(LEVEL % 3)[:, None], 1),
+        (FEW, FEW[:, :10], 10),
+    ],
+)
+def test_indicators_and_shared_columns_may_correlate_fully(fit, A, B, ones):
+    assert_allclose(fit(CCA(), A, B).correlations_, [1] * ones, atol=1e-9)
+
+
 @pytest.mark.parametrize(
     ("kind", "parameters", "shape", "named"),
     [
@@ -288,6 +331,12 @@ def test_a_loose_fit_warns_and_is_right(kind, parameters, shape, named):
     assert_allclose(
         model.eigenvalues_, solve(A, B, A, B, 2, **parameters).eigenvalues[:2], atol=1e-8
     )
+
+
+def test_the_warning_says_only_what_it_knows():
+    with pytest.warns(OverfitWarning, match="training correlations mean little.* new rows") as seen:
+        ORKCCA(regularization=1e-12).fit(*linked(60, 10, 10))
+    assert "raise" not in str(seen[0].message)
 
 
 def test_a_strong_link_is_no_reason_to_warn():

@@ -7,7 +7,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
-from null_cases import CASES, rejection_rate
+from intervals import STUDIES
+from null_cases import CASES, outcomes
 from oracle import linked
 from orkcca import CCA, ORCCA, ORCCACV, ORKCCA, bootstrap, permutation_test
 
@@ -18,8 +19,10 @@ MODELS = [CCA(3), ORCCA(3, regularization=0.5), ORKCCA(3), ORKCCA(3, penalty="rk
 @pytest.mark.parametrize("case", CASES)
 def test_false_positives_and_power(case):
     # 5%, plus three standard errors.
-    assert rejection_rate(CASES[case], 0, 200, 39) <= 0.05 + 3 * np.sqrt(0.05 * 0.95 / 200)
-    assert rejection_rate(CASES[case], 1.5, 20, 39) >= 0.8
+    false, refused = outcomes(CASES[case], 0, 200, 39)
+    assert false <= 0.05 + 3 * np.sqrt(0.05 * 0.95 / 200)
+    assert refused <= 0.02
+    assert outcomes(CASES[case], 1.5, 20, 39)[0] >= 0.8
 
 
 @pytest.mark.parametrize("model", MODELS, ids=repr)
@@ -77,6 +80,51 @@ def test_confounds_give_partial_correlations(model):
     assert_allclose(result.correlations, expected, atol=1e-8)
 
 
+@pytest.mark.parametrize("model", [CCA(2), ORKCCA()], ids=repr)
+def test_with_confounds_the_order_of_rows_changes_no_correlation(model):
+    rng = np.random.default_rng(0)
+    A, B, Z = X > 1.5, np.exp(Y), rng.normal(size=(80, 3))
+    first, second = (
+        permutation_test(model, A[rows], B[rows], confounds=Z[rows], n_permutations=1)
+        for rows in (np.arange(80), rng.permutation(80))
+    )
+    assert_allclose(first.correlations, second.correlations, atol=1e-6)
+
+
+@pytest.mark.parametrize("regularization", [0, 0.3])
+def test_with_confounds_the_null_is_that_of_refitting_on_permuted_residuals(regularization):
+    A, B, design = X[:6, :1], Y[:6, :2], np.c_[np.ones(6), X[:6, 4]]
+    without = np.eye(6) - design @ np.linalg.pinv(design)
+    model = ORCCA(1, regularization=regularization)
+    refitted = [
+        model.fit(without @ A, without @ (without @ B)[list(order)]).eigenvalues_[0]
+        for order in permutations(range(6))
+    ]
+    result = permutation_test(model, A, B, confounds=design, n_permutations=99, random_state=0)
+    assert np.abs(result.null_distribution**2 - refitted).min(axis=1).max() < 1e-9
+    assert result.statistics[0] ** 2 == pytest.approx(refitted[0])
+
+
+def test_later_pairs_of_wide_views_can_be_found():
+    rng = np.random.default_rng(0)
+    for _ in range(10):
+        factors = rng.normal(size=(50, 3))
+        A, B = (factors @ rng.normal(size=(3, p)) + rng.normal(size=(50, p)) for p in (120, 60))
+        for model in (ORCCA(3), ORCCA(3, regularization=0.1)):
+            assert (
+                permutation_test(model, A, B, n_permutations=39, random_state=0).pvalues < 0.05
+            ).all()
+    with pytest.raises(ValueError, match="raise regularization"):
+        permutation_test(ORCCA(3, regularization=1e-6), A, B)
+
+
+def test_too_many_repeats_are_refused():
+    with pytest.raises(ValueError, match=r"n_permutations must be .* at most"):
+        permutation_test(CCA(), X, Y, n_permutations=10**9)
+    with pytest.raises(ValueError, match=r"n_resamples must be .* at most"):
+        bootstrap(CCA(), X, Y, n_resamples=10**9)
+
+
 @pytest.mark.parametrize(
     ("model", "design", "message"),
     [
@@ -89,6 +137,8 @@ def test_confounds_give_partial_correlations(model):
         (CCA(), {"confounds": np.eye(80)}, "too few"),
         (CCA(), {"confounds": X[:9]}, "confounds has 9 rows"),
         (CCA(), {"n_permutations": 0}, "n_permutations"),
+        (CCA(), {"confounds": np.eye(80)[:, :71]}, "rows less the confounds.*ORCCA"),
+        (ORKCCA(), {"confounds": Y}, "leave nothing of Y"),
         (CCA(), {"exchange": "both"}, "exchange"),
         (ORCCA(2, orthogonal=True), {}, "orthogonal"),
         (ORCCACV(), {}, "best_estimator_"),
@@ -133,6 +183,33 @@ def test_bootstrap_intervals_cover_the_truth():
     assert 0.82 <= np.mean(covered) <= 0.97
 
 
+@pytest.mark.parametrize(
+    "study", [name for name in STUDIES if "Wide" not in name and "ORK" not in name]
+)
+def test_coverage(study):
+    linked, others, width = STUDIES[study].coverage(60, 99)
+    assert min(linked, others) >= 0.87  # 90%, less the sampling error of 60 studies.
+    assert width < 0.9
+
+
+@pytest.mark.parametrize("binary", [False, True])
+def test_resamples_that_force_correlations_are_refused(binary):
+    rows = np.random.default_rng(0).normal(size=(30, 22))
+    with pytest.raises(ValueError, match=r"distinct rows of a resample.*ORCCA"):
+        bootstrap(CCA(), *np.hsplit(rows > 0 if binary else rows, [14]), random_state=0)
+
+
+@pytest.mark.parametrize("model", [CCA(), ORCCA(), ORKCCA(8)], ids=repr)
+def test_bootstrap_with_indicators_of_one_row_each(model):
+    indicators = np.c_[np.eye(80)[:, :9], Y[:, 0] > 0]
+    result = bootstrap(model, linked(80, 12, 4)[0], indicators, n_resamples=99, random_state=0)
+    assert result.y_loadings.shape == (10, model.n_components or 10)
+    assert np.isfinite(result.oob_correlations).all()
+    low, high = result.y_loadings_interval
+    assert (low < result.y_loadings).all()
+    assert (result.y_loadings < high).all()
+
+
 def test_bootstrap_aligns_order_and_signs():
     # Two pairs close enough to trade places, with loadings whose signs are a toss-up.
     rng = np.random.default_rng(0)
@@ -152,6 +229,8 @@ def test_out_of_bag_correlations_are_honest():
     rng = np.random.default_rng(0)
     family = np.arange(200) // 4
     A, B = (rng.normal(size=(50, 8))[family] + 0.1 * rng.normal(size=(200, 8)) for _ in "AB")
+    order = rng.permutation(200)  # Side by side, a family's rows would be taken for a series.
+    A, B, family = A[order], B[order], family[order]
     by_rows, whole = (
         bootstrap(
             CCA(1), A, B, n_resamples=50, blocks=blocks, random_state=0

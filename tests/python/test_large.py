@@ -1,13 +1,10 @@
-"""Landmarks, streams and Dask."""
+"""Landmarks and streams."""
 
-import os
 import pickle
 
-import dask.array as da
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 
@@ -108,60 +105,11 @@ def test_a_loaded_model_does_not_pretend_to_continue(tmp_path):
         orkcca.load(tmp_path / "model").partial_fit(X, Y)
 
 
-@pytest.fixture(scope="module")
-def client():
-    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1"}
-    with LocalCluster(dashboard_address=None, **options) as cluster, Client(cluster) as client:
-        yield client
-
-
-DISTRIBUTED = [CCA(3), ORCCA(3, scale=True), ORKCCA(3, max_rank=80, whiten=True)]
-
-
-@pytest.mark.parametrize("model", DISTRIBUTED, ids=repr)
-def test_dask_gives_the_in_memory_answer(client, model):
-    expected = clone(model).fit(X + 1e6, Y)
-    A, B = da.from_array(X + 1e6, chunks=(260, 3)), da.from_array(Y, chunks=((1, 0, 1999, 1000), 6))
-    U, V = model.fit(A, B).transform(A, B)
-    assert isinstance(U, da.Array)
-    assert_allclose(da.compute(U, V), expected.transform(X + 1e6, Y), atol=1e-7)
-    assert_allclose(model.y_loadings_, expected.y_loadings_, atol=1e-8)
-    assert_allclose(model.predict(A).compute(), expected.predict(X + 1e6), atol=1e-7)
-    assert model.score(A, Y) == pytest.approx(expected.score(X + 1e6, Y))
-
-
-def test_dask_with_unknown_sizes_and_a_flat_y(client):
-    A, y = da.from_array(X, chunks=500), da.from_array(Y[:, 0], chunks=700)
-    kept = X[:, 0] > 0
-    model = CCA().fit(A[A[:, 0] > 0], y[kept])
-    assert_allclose(model.predict(X), CCA().fit(X[kept], Y[kept, 0]).predict(X), atol=1e-10)
-
-
-@pytest.mark.parametrize("model", DISTRIBUTED, ids=repr)
-def test_a_worker_may_die_mid_fit(client, model, tmp_path):
-    def die_once(block, block_id):
-        if block_id[0] == 5 and not (tmp_path / "died").exists():
-            (tmp_path / "died").touch()
-            os._exit(1)
-        return block
-
-    client.wait_for_workers(2)
-    A = da.from_array(X, chunks=(250, 8)).map_blocks(die_once, meta=X[:0])
-    model.fit(A, Y)
-    assert (tmp_path / "died").exists()
-    assert_allclose(model.transform(X), clone(model).fit(X, Y).transform(X), atol=1e-8)
-
-
-def test_dask_errors_come_without_gathering(client):
-    untouchable = da.from_array(X, chunks=500).map_blocks(lambda block: 1 / 0, meta=X[:0])
-    with pytest.raises(ValueError, match="max_rank"):
-        ORKCCA().fit(untouchable, Y)
-    with pytest.raises(ValueError, match="X has 3000 rows and Y has 9"):
-        CCA().fit(untouchable, Y[:9])
-    with pytest.raises(TypeError, match="compute"):
-        orkcca.ORCCACV().fit(untouchable, Y)
-    assert CCA(2).fit(X, Y).transform(untouchable).shape == (3000, 2)
-    holed = X.copy()
-    holed[1203, 2] = np.nan
-    with pytest.raises(ValueError, match="starts at row 1000: X contains NaN at row 203, column 2"):
-        CCA().fit(da.from_array(holed, chunks=500), Y)
+def test_a_stream_too_small_to_solve_can_be_looked_at():
+    model = CCA().partial_fit(X[:3], Y[:3])
+    assert "partial_fit" in dir(model)
+    assert not hasattr(model, "correlations_")
+    assert "CCA" in model._repr_mimebundle_()["text/html"]
+    with pytest.raises(ValueError, match="forces correlations of 1"):
+        model.transform(X)
+    assert model.partial_fit(X[3:], Y[3:]).n_components_ == 6

@@ -4,9 +4,14 @@ import json
 import pickle
 from pathlib import Path
 
+import dask.array as da
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.metrics.pairwise import rbf_kernel
+
+from oracle import linked
+from orkcca import CCA, ORCCA, ORCCACV, ORKCCA
 
 RELEASED = Path(__file__).parents[1] / "fixtures/version-1/pickles"
 ROWS, ESTIMATORS, OTHERS = (
@@ -47,3 +52,32 @@ def test_released_fusions_and_results_give_the_same_numbers():
     assert str(others["report"]) == OTHERS["report"]
     assert "pvalues" in repr(others["test"])
     assert "x_loadings" in repr(others["bootstrap"])
+
+
+@pytest.mark.parametrize("protocol", range(pickle.HIGHEST_PROTOCOL + 1))
+@pytest.mark.parametrize("model", [CCA(), ORKCCA(), ORKCCA(kernel=rbf_kernel), ORCCACV()], ids=repr)
+def test_every_protocol(model, protocol):
+    A, B = linked(120, 5, 4)
+    copy = pickle.loads(pickle.dumps(model.fit(A, B), protocol))
+    assert_array_equal(copy.transform(A, B), model.transform(A, B))
+
+
+@pytest.mark.parametrize("rows", [20, 130])
+@pytest.mark.parametrize("lazy", [False, True])
+def test_a_linear_fit_keeps_no_training_rows(rows, lazy):
+    A, B = linked(rows, 100, 4)
+    model = ORCCA(2).fit(da.from_array(A, ((1, 9, rows - 10), -1)) if lazy else A, B)
+    # Every number in the pickle, at any alignment, against the rows as they are and centred.
+    stored = pickle.dumps(model)
+    numbers = np.concatenate(
+        [np.frombuffer(stored, count=len(stored) // 8 - 1, offset=i) for i in range(8)]
+    )
+    forms = [A, A - A.mean(axis=0), A[10:] - A[10:].mean(axis=0)]
+    with np.errstate(all="ignore"):
+        assert not any(np.isin(form.round(11), numbers.round(11)).any() for form in forms)
+    if rows > 104:
+        twice = ORCCA(2).fit(np.r_[A, A], np.r_[B, B])
+        assert_allclose(model.partial_fit(A, B).x_weights_, twice.x_weights_, atol=1e-9)
+    else:
+        with pytest.raises(ValueError, match="pass every chunk to partial_fit"):
+            model.partial_fit(A, B)

@@ -50,6 +50,103 @@ def test_an_address_space_limit_is_heeded():
     """)
 
 
+@on_linux
+def test_an_address_space_limit_counts_the_threads_in_use(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "96")
+    assert (
+        run_alone("""
+        import resource, threadpoolctl
+        used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (used + 8 * 10**9,) * 2)
+        with threadpoolctl.threadpool_limits(1):
+            print(orkcca.rbf_gram(normal(size=(3000, 2)), gamma=1).shape)
+    """)
+        == "(3000, 3000)\n"
+    )
+
+
+@on_linux
+def test_leaving_one_out_fits_in_memory_that_its_folds_would_not():
+    assert (
+        run_alone("""
+        import resource
+        from sklearn.model_selection import LeaveOneOut
+        X, Y = normal(size=(2, 8000, 3))
+        search = orkcca.ORCCACV(1, regularizations=[0.1], cv=LeaveOneOut())
+        search.fit(X[:2000], Y[:2000])
+        used = int(open("/proc/self/statm").read().split()[5]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_DATA, (used + 400 * 10**6,) * 2)
+        print(search.fit(X, X + Y).best_score_ > 0.6)
+    """)
+        == "True\n"
+    )
+
+
+@pytest.mark.parametrize("kernel", ["'rbf'", "lambda A, B: np.exp(A @ B.T / 50)"])
+@pytest.mark.parametrize("rows", [40, 3000])
+def test_python_may_exit_while_a_daemon_thread_fits(rows, kernel):
+    assert (
+        run_alone(f"""
+        import sys, threading, time, warnings
+        warnings.simplefilter("ignore", orkcca.OverfitWarning)
+        sys.stderr = sys.stdout
+        X = normal(size=({rows}, 30))
+        def work():
+            while True:
+                orkcca.ORKCCA(10, kernel={kernel}).fit(X, X)
+        for _ in range(3):
+            threading.Thread(target=work, daemon=True).start()
+        time.sleep(0.5)
+    """)
+        == ""
+    )
+
+
+INTERRUPT = """
+        import signal, threading
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # Background jobs ignore it.
+        interrupt_in = lambda s: threading.Timer(s, os.kill, (os.getpid(), signal.SIGINT)).start()
+"""
+
+
+@on_linux
+def test_an_interrupt_under_joblibs_threads_ends_cleanly():
+    assert (
+        run_alone(
+            INTERRUPT
+            + """
+        from joblib import Parallel, delayed
+        X = normal(size=(3000, 30))
+        interrupt_in(0.5)
+        try:
+            Parallel(2, prefer="threads")(delayed(orkcca.ORKCCA(500).fit)(X, X) for _ in range(99))
+        except KeyboardInterrupt:
+            print("stopped")
+    """
+        )
+        == "stopped\n"
+    )
+
+
+@on_linux
+def test_an_interrupt_stops_a_retrieval():
+    # Uninterrupted, this would outlast run_alone's time limit.
+    assert (
+        run_alone(
+            INTERRUPT
+            + """
+        rows = normal(size=(1_000_000, 16))
+        interrupt_in(2)
+        try:
+            orkcca.retrieve(rows, rows, 5)
+        except KeyboardInterrupt:
+            print("stopped")
+    """
+        )
+        == "stopped\n"
+    )
+
+
 def test_indices_beyond_32_bits():
     # Overlapping rows make a table of more than 2**31 entries out of little memory.
     rows, columns = 2**24 + 1000, 128
@@ -63,18 +160,19 @@ def test_indices_beyond_32_bits():
 @on_linux
 def test_an_interrupt_stops_a_refit_and_keeps_the_model():
     # Uninterrupted, this refit would outlast run_alone's time limit.
-    output = run_alone("""
-        import signal, threading
-        signal.signal(signal.SIGINT, signal.default_int_handler)  # Background jobs ignore it.
+    output = run_alone(
+        INTERRUPT
+        + """
         X = normal(size=(9000, 30))
         model = orkcca.ORKCCA().fit(X[:100], X[:100])
         before = model.transform(X[:5])
-        threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+        interrupt_in(0.5)
         try:
             model.set_params(n_components=4000).fit(X, X)
         except KeyboardInterrupt:
             print("stopped", np.array_equal(model.transform(X[:5]), before))
-    """)
+    """
+    )
     assert output == "stopped True\n"
 
 

@@ -77,6 +77,23 @@ def test_tables(model):
         assert_allclose(standard @ report.x_weights.values, U / U.std(axis=0, ddof=1), atol=1e-10)
 
 
+@pytest.mark.filterwarnings("ignore::orkcca.OverfitWarning")
+@pytest.mark.parametrize(
+    "model", [ORCCA(2, regularization=1e-6), ORKCCA(), ORKCCA(max_rank=20)], ids=repr
+)
+def test_training_rows_are_not_called_held_out(model):
+    noise = np.random.default_rng(0).normal(size=(4, 30, 50))
+    A, B, *new = (noise - noise.mean(axis=1, keepdims=True)) / noise.std(axis=1, keepdims=True)
+    report = model.fit(A, B).summary(A[::-1], B[::-1])
+    assert "held-out" not in str(report)
+    assert "those training rows" in report.title
+    assert [line.get_label() for line in plot.correlations(model, A, B).lines[:-1]] == ["training"]
+    assert f"{model.correlations_[0]:.3f}" in plot.variates(model, A, B).get_title()
+    plt.close("all")
+    for others in (new, (A, B[::-1])):
+        assert "held-out" in model.summary(*others).correlations.columns
+
+
 def test_names_are_kept_and_stay_text():
     report = CCA().fit(pd.DataFrame(X, columns=HOSTILE), Y).summary()
     assert list(report.to_frames()["x_loadings"].index) == HOSTILE

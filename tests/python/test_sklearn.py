@@ -1,14 +1,12 @@
 """The estimator protocol, and what is built on it: fusion, prediction and retrieval."""
 
-import pickle
-
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_digits
 from sklearn.linear_model import LinearRegression
-from sklearn.metrics.pairwise import cosine_similarity, rbf_kernel
+from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -47,12 +45,6 @@ def exemptions(estimator):
 )
 def test_estimator_checks(estimator, check):
     check(estimator)
-
-
-@pytest.mark.parametrize("model", [CCA(), ORKCCA(), ORKCCA(kernel=rbf_kernel), ORCCACV()], ids=repr)
-def test_pickle(model):
-    copy = pickle.loads(pickle.dumps(model.fit(X, Y)))
-    assert_array_equal(copy.transform(X, Y), model.transform(X, Y))
 
 
 def test_grid_search():
@@ -156,3 +148,8 @@ def test_retrieval_matches_the_full_cosine_matrix(columns):
     ]:
         with pytest.raises(ValueError, match=message):
             call()
+
+
+def test_retrieval_among_many_candidates():
+    U, V = np.vsplit(np.random.default_rng(0).normal(size=(300_000, 20)), [7])
+    assert_array_equal(retrieve(U, V, 9)[0], np.argsort(-cosine_similarity(U, V))[:, :9])

@@ -88,7 +88,7 @@ def test_default_grids_follow_the_scale():
     stamped = ORCCACV(2).fit(np.c_[A[:40], 1e9 * np.arange(40)], B[:40])
     assert stamped.best_score_ == pytest.approx(search.best_score_, abs=0.1)
     with pytest.warns(orkcca.OverfitWarning):
-        untuned = ORCCA(2).fit(A[:40], B[:40])
+        untuned = ORCCA(2, regularization=1e-3).fit(A[:40], B[:40])
     assert search.score(A[40:], B[40:]) > untuned.score(A[40:], B[40:])
 
 
@@ -113,10 +113,45 @@ def test_a_loose_choice_warns_only_if_nothing_tighter_was_tried():
 
 def test_groups_are_kept_whole_by_default():
     rng = np.random.default_rng(0)
-    groups = np.arange(120) // 4
+    groups = rng.permutation(120) // 4
     A, B = (rng.normal(size=(30, 12))[groups] + 0.01 * rng.normal(size=(120, 12)) for _ in "AB")
     assert ORCCACV(1).fit(A, B).best_score_ > 0.85
     assert ORCCACV(1).fit(A, B, groups).best_score_ < 0.6
+
+
+@pytest.mark.parametrize("cv", [5, LeaveOneOut()], ids=str)
+@pytest.mark.parametrize("real", [0, 1, 4])
+def test_a_search_keeps_the_pairs_that_hold_up(real, cv):
+    rng = np.random.default_rng(real)
+    shared = rng.normal(size=(90, real))
+    A, B = (shared @ rng.normal(size=(real, p)) + 1.5 * rng.normal(size=(90, p)) for p in (50, 30))
+    grid = {} if cv == 5 else {"regularizations": [0.1, 10]}
+    search = ORCCACV(cv=cv, **grid).fit(A, B)
+    assert search.n_components_ == max(real, 1)
+    given = ORCCACV(max(real, 1), cv=cv, **grid).fit(A, B)
+    assert_allclose(search.cv_results_["mean_test_score"], given.cv_results_["mean_test_score"])
+    assert_array_equal(search.x_weights_, given.x_weights_)
+
+
+def test_landmarks_are_guarded_at_the_least_candidate():
+    A, B = curve(600)
+    options = {"max_rank": 300, "penalty": "rkhs", "gammas": [0.01]}
+    with pytest.raises(ValueError, match="cannot be resolved"):
+        ORKCCACV(1, regularizations=[1e-3, 1e-30], **options).fit(A, B[::-1])
+
+
+@pytest.mark.parametrize("grid", [((0.1, 1), (2, 3)), ((0.1, 1), (2, 3, 4)), ([0.1, 1], (2, 3))])
+def test_a_grid_that_could_mean_two_things_is_refused(grid):
+    with pytest.raises(ValueError, match=r"list of tuples .* tuple of two lists"):
+        ORCCACV(1, regularizations=grid).fit(X, Y)
+
+
+def test_folds_of_any_form():
+    folds = [(np.r_[200:100:-1, 3, 3, 4], np.arange(240) % 5 == 0), ([*range(-90, 0)], [0, 9, 5])]
+    search = ORCCACV(1, regularizations=[1], cv=iter(folds)).fit(X, Y)
+    for number, (train, test) in enumerate(folds):
+        expected = ORCCA(1, regularization=1).fit(X[train], Y[train]).score(X[test], Y[test])
+        assert search.cv_results_[f"split{number}_test_score"][0] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("grid", [[], [-1], [(1, 2, 3)], ["a"]])

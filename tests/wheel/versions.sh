@@ -10,12 +10,13 @@ cd "$work"
 try() { # name, Python, pins...
   micromamba create -q -y -p "$work/$1" -c conda-forge "$2" pip
   "$1/bin/python" -m pip install --quiet "orkcca[plot,progress,dask] @ git+file://$checkout" \
-    pytest hypothesis mpmath pandas "${@:3}"
+    pytest hypothesis mpmath pandas polars pyarrow xarray "${@:3}"
   "$1/bin/python" --version
   "$1/bin/python" -m pip list 2>/dev/null | grep -E '^(numpy|scipy|scikit-learn) '
   "$1/bin/python" "$checkout/examples/demo.py"
   "$1/bin/python" -m pytest -q -p no:cacheprovider -W default "$checkout/tests/python"
 }
 
-try oldest python=3.10 numpy==1.24.0 scipy==1.10.0 scikit-learn==1.6.0 threadpoolctl==3.5.0
+try oldest python=3.10 numpy==1.24.0 scipy==1.10.0 scikit-learn==1.6.0 threadpoolctl==3.5.0 \
+  narwhals==2.0.1 "pyarrow<18"
 try newest python

@@ -9,12 +9,26 @@ struct Fold {
   std::vector<Index> train, test;
 };
 
-/// The held-out mean correlation of ORCCA or ORKCCA: a row per regularization, a column per fold.
-/// If some fold holds out fewer than 3 rows, the held-out variates of all folds are pooled and
-/// there is one column.
-ORKCCA_API Table cross_validate(const Data& x, const Data& y, const Options& options,
-                                const std::vector<PerView<double>>& regularizations,
-                                const std::vector<Fold>& folds, const Run& run = {});
+/// Held-out mean correlations: a row per regularization, a column per fold. If some fold holds out
+/// fewer than 3 rows, the held-out variates of all folds are pooled and there is one column.
+struct Scores : Table {
+  Index n_components = 0;  ///< The mean is over this many pairs.
+};
+
+/// Scores ORCCA or ORKCCA. With no n_components, over the pairs that hold up on held-out rows.
+ORKCCA_API Scores cross_validate(const Data& x, const Data& y, const Options& options,
+                                 const std::vector<PerView<double>>& regularizations,
+                                 const std::vector<Fold>& folds, const Run& run = {});
+/// The same for folds that are too many to hold. Threads call fold(0), fold(1), ... at once, and
+/// each more than once.
+ORKCCA_API Scores cross_validate(const Data& x, const Data& y, const Options& options,
+                                 const std::vector<PerView<double>>& regularizations, Index n_folds,
+                                 const std::function<Fold(Index)>& fold, const Run& run = {});
+
+/// Which views a fit with these options would standardise. A search sets its options' scale to this
+/// first, since the numbers that it tries would switch the automatic choice off.
+ORKCCA_API PerView<bool> choose_scale(const Data& x, const Data& y, const Options& options,
+                                      const Run& run = {});
 
 /// The scale of each view, about which a search should look.
 struct NaturalScale {
@@ -22,19 +36,33 @@ struct NaturalScale {
   /// variance of the kernel features for ORKCCA.
   PerView<double> variance;
   PerView<std::optional<double>> gamma;
+  PerView<double> least_variance;  ///< For ORCCA, of the columns that vary.
 };
 
+/// Of the views as they are, unless the options' scale is set.
 ORKCCA_API NaturalScale natural_scale(const Data& x, const Data& y, const Options& options,
                                       const Run& run = {});
 
-enum class Exchange { within, whole };
+/// If both views are series, the distance in rows at which their dependence has faded. 0 if the
+/// rows are independent, or merely sorted. Folds should keep such a gap about their test rows.
+ORKCCA_API Index serial_span(const Data& x, const Data& y, const Run& run = {});
+
+/// How the rows of Y are rearranged. With no blocks, all rows are one group.
+enum class Exchange {
+  within,    ///< Shuffle the rows within each group.
+  whole,     ///< Exchange whole groups of equal size.
+  shift,     ///< Shift each group's rows in a circle.
+  automatic  ///< Shift if both views are series, and otherwise shuffle within.
+};
+
+/// The most permutations or resamples of one call.
+inline constexpr Index kMostRepeats = 100'000'000;
 
 struct PermutationOptions {
-  Index n_permutations = 999;
+  Index n_permutations = 999;  ///< One series of n rows has only n - 1 shifts; each is used once.
   std::optional<Data> confounds = {};
   std::vector<Index> blocks = {};  ///< A group label for each row, or empty.
-  /// Shuffle rows within each group, or exchange whole groups of equal size.
-  Exchange exchange = Exchange::within;
+  Exchange exchange = Exchange::automatic;
   std::uint64_t random_state = 0;
 };
 
@@ -43,6 +71,7 @@ struct PermutationResult {
   std::vector<double> correlations;  ///< Pearson, with the confounds removed.
   std::vector<double> statistics;    ///< sqrt(eigenvalue), which is what is tested.
   Table null_distribution;           ///< The statistic: a row per permutation, a column per pair.
+  Exchange exchange = Exchange::within;  ///< The scheme that was used.
 };
 
 ORKCCA_API PermutationResult permutation_test(const Data& x, const Data& y, const Options& options,
@@ -51,15 +80,21 @@ ORKCCA_API PermutationResult permutation_test(const Data& x, const Data& y, cons
 
 struct BootstrapOptions {
   Index n_resamples = 999;
-  std::vector<Index> blocks = {};  ///< Group labels: whole groups are resampled.
+  /// Group labels: whole groups are resampled. With none, single rows are, or stretches of a
+  /// series.
+  std::vector<Index> blocks = {};
   std::uint64_t random_state = 0;
+  double confidence_level = 0.95;
 };
 
-/// One column per resample, with the pairs' order and signs aligned to the full fit.
+/// One column per resample, with the pairs' order and signs aligned to the full fit. A pair that a
+/// resample lacks has loadings and a correlation of 0.
 struct BootstrapResult {
   Model model;                    ///< The full fit.
   PerView<Table> loadings;        ///< Each column holds a loadings matrix, pair after pair.
   Table out_of_bag_correlations;  ///< A row per pair.
+  PerView<Table> lower, upper;    ///< The confidence limits of the loadings.
+  Index block_length = 1;         ///< Of the stretches, if the rows were taken for a series.
 };
 
 ORKCCA_API BootstrapResult bootstrap(const Data& x, const Data& y, const Options& options,

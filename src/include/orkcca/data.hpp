@@ -5,7 +5,9 @@
 #include <Eigen/Core>
 #include <cstddef>
 #include <cstring>
+#include <limits>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,10 +17,23 @@ namespace orkcca {
 
 using Index = std::ptrdiff_t;
 using RowMatrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-using MatrixView = Eigen::Map<const Eigen::MatrixXd>;
-using VectorView = Eigen::Map<const Eigen::VectorXd>;
 
-/// A read-only view of a table of numbers, one row per object. It does not own them.
+/// A read-only Eigen map that keeps alive the model whose numbers it shows.
+template <class Plain>
+class SharedView : public Eigen::Map<const Plain> {
+ public:
+  SharedView(const double* values, Index rows, Index cols, std::shared_ptr<const void> owner = {})
+      : Eigen::Map<const Plain>(values, rows, cols), owner_(std::move(owner)) {}
+
+ private:
+  std::shared_ptr<const void> owner_;
+};
+
+using MatrixView = SharedView<Eigen::MatrixXd>;
+using VectorView = SharedView<Eigen::VectorXd>;
+
+/// A read-only view of a table of numbers, one row per object. It owns them only if they came as a
+/// temporary matrix or an expression.
 class ORKCCA_API Data {
  public:
   /// Any dense Eigen matrix, map or block is viewed in place; other expressions are evaluated.
@@ -31,11 +46,15 @@ class ORKCCA_API Data {
       *this =
           Data(stored.data(), rows_, cols_, stored.rowStride() * size, stored.colStride() * size);
     } else {
-      using Plain = Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic>;
-      const auto evaluated = std::make_shared<const Plain>(matrix.derived());
-      *this = Data(*evaluated);
-      evaluated_ = evaluated;
+      *this = Data(Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic>(matrix.derived()));
     }
+  }
+
+  template <class Derived>
+  Data(Eigen::PlainObjectBase<Derived>&& temporary) {
+    const auto kept = std::make_shared<const Derived>(std::move(temporary.derived()));
+    *this = Data(*kept);
+    owned_ = kept;
   }
 
   /// Strides are in bytes, and may be negative or unaligned.
@@ -46,7 +65,8 @@ class ORKCCA_API Data {
         cols_(cols),
         row_stride_(row_stride),
         col_stride_(col_stride),
-        convert_(&convert<Scalar>) {}
+        convert_(&convert<Scalar>),
+        epsilon_(static_cast<double>(std::numeric_limits<Scalar>::epsilon())) {}
 
   Index rows() const { return rows_; }
   Index cols() const { return cols_; }
@@ -54,6 +74,15 @@ class ORKCCA_API Data {
   /// A model keeps its training columns' names and refuses rows that come under others.
   Data named(std::vector<std::string> column_names) const;
   const std::vector<std::string>& names() const;
+
+  /// Ranks are judged by the precision in which the numbers came. For columns that were converted
+  /// from a coarser type, this gives each one's machine epsilon.
+  Data rounded_to(std::vector<double> epsilons) const;
+  double epsilon(Index column) const;
+
+  /// Marks these rows as a block of a longer table, so that errors give the row in that.
+  Data starting_at(Index first_row) const;
+  std::optional<Index> first_row() const { return first_row_; }
 
   Data take_rows(const std::vector<Index>& rows) const;
   Data take_columns(const std::vector<Index>& columns) const;
@@ -78,11 +107,14 @@ class ORKCCA_API Data {
   }
 
   const char* first_ = nullptr;
-  Index rows_, cols_, row_stride_ = 0, col_stride_ = 0;
+  Index rows_ = 0, cols_ = 0, row_stride_ = 0, col_stride_ = 0;
   void (*convert_)(const char*, Index, Index, double*, Index) = nullptr;
   std::shared_ptr<const std::vector<Index>> taken_rows_, taken_columns_;
   std::shared_ptr<const std::vector<std::string>> names_;
-  std::shared_ptr<const void> evaluated_;
+  double epsilon_ = 0;
+  std::shared_ptr<const std::vector<double>> epsilons_;
+  std::optional<Index> first_row_;
+  std::shared_ptr<const void> owned_;
 };
 
 /// A result that owns its numbers, stored column by column.
@@ -90,7 +122,9 @@ struct Table {
   Index rows = 0, cols = 0;
   std::vector<double> values;
 
-  MatrixView matrix() const { return {values.data(), rows, cols}; }
+  /// A view into the table or, of a temporary one, a copy.
+  MatrixView matrix() const& { return {values.data(), rows, cols}; }
+  Eigen::MatrixXd matrix() const&& { return matrix(); }
 };
 
 }  // namespace orkcca

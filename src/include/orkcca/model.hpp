@@ -10,7 +10,13 @@ namespace orkcca {
 
 namespace detail {
 struct Fitted;
-}
+
+/// What Python's containers were like, so that it can answer in kind.
+struct Containers {
+  bool flat_y = false;            ///< Y was one-dimensional.
+  bool numbered_columns = false;  ///< X's column names stand for labels that were not text.
+};
+}  // namespace detail
 
 /// A fitted CCA, ORCCA or ORKCCA. It never changes: copies are cheap and threads may share one.
 class ORKCCA_API Model {
@@ -30,13 +36,22 @@ class ORKCCA_API Model {
   /// The mean Pearson correlation of the pairs on these rows.
   double score(const Data& x, const Data& y, const Run& run = {}) const;
 
+  /// Whether these are the training rows, in any order, as far as their number, their means and
+  /// the pairs' correlations tell.
+  bool was_fitted_on(const Data& x, const Data& y, const Run& run = {}) const;
+
   const Options& options() const;
   Index n_components() const;
   Index n_samples() const;
   /// The route that the fit took.
   const std::string& solver() const;
-  /// Empty unless the fit is so loose that any two views would correlate near 1.
+  /// Whether even unrelated views would correlate near 1 on the training rows.
+  bool is_loose() const;
+  /// Empty unless the fit is loose at a regularization or gamma that was given.
   const std::string& overfit_warning() const;
+  /// What the fit used, whether it was given or chosen from the data.
+  PerView<double> regularization() const;
+  PerView<bool> scale() const;
   /// Empty for a view whose kernel has no width.
   PerView<std::optional<double>> gamma() const;
   /// The share of each centred kernel's trace that the landmarks left out; 0 for an exact fit.
@@ -44,7 +59,7 @@ class ORKCCA_API Model {
   const std::vector<std::string>& x_names() const;
   const std::vector<std::string>& y_names() const;
 
-  // These are views into the model.
+  // These are views into the model, and keep it alive.
   VectorView correlations() const { return vector(0, Field::correlations); }
   VectorView eigenvalues() const { return vector(0, Field::eigenvalues); }
   VectorView x_mean() const { return vector(0, Field::mean); }
@@ -95,11 +110,11 @@ class ORKCCA_API Model {
 
   MatrixView matrix(int view, Field name) const {
     const Span span = field(view, name);
-    return {span.values, span.rows, span.cols};
+    return {span.values, span.rows, span.cols, fitted_};
   }
   VectorView vector(int view, Field name) const {
     const Span span = field(view, name);
-    return {span.values, span.rows};
+    return {span.values, span.rows, 1, fitted_};
   }
   RowMatrix apply(int view, bool predict, const Data& rows, const Run& run) const {
     RowMatrix result;
@@ -120,9 +135,8 @@ namespace detail {
 ORKCCA_API std::string to_bytes(const Model& model);
 ORKCCA_API Model model_from_bytes(std::string_view bytes, const PerView<KernelFunction>& kernels);
 
-/// Whether Y came as a one-dimensional array, so that its predictions should too.
-ORKCCA_API bool has_flat_y(const Model& model);
-ORKCCA_API Model with_flat_y(const Model& model);
+ORKCCA_API Containers containers_of(const Model& model);
+ORKCCA_API Model with_containers(const Model& model, const Containers& containers);
 }  // namespace detail
 
 }  // namespace orkcca

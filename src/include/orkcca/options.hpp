@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <type_traits>
 #include <variant>
 
 #include "orkcca/data.hpp"
@@ -15,6 +16,12 @@ struct PerView {
   PerView() = default;
   PerView(const T& both) : x(both), y(both) {}
   PerView(T for_x, T for_y) : x(std::move(for_x)), y(std::move(for_y)) {}
+  /// A number or flag, or a pair of them, where T is optional.
+  template <class U,
+            class = std::enable_if_t<std::is_arithmetic_v<U> && std::is_convertible_v<U, T>>>
+  PerView(U both) : x(both), y(both) {}
+  template <class U, class = std::enable_if_t<std::is_same_v<T, std::optional<U>>>>
+  PerView(const PerView<U>& pair) : x(pair.x), y(pair.y) {}
 
   T& operator[](int view) { return view == 0 ? x : y; }
   const T& operator[](int view) const { return view == 0 ? x : y; }
@@ -41,21 +48,25 @@ struct CcaOptions {
   std::optional<Index> n_components = {};  ///< Empty: every pair that the ranks allow.
 };
 
+/// A setting that is chosen from the data, as docs/method.md defines, for a view that has none.
+template <class T>
+using Automatic = PerView<std::optional<T>>;
+
 struct OrccaOptions {
   std::optional<Index> n_components = {};
-  PerView<double> regularization = 1e-3;
-  bool orthogonal = false;  ///< Make each view's directions exactly orthonormal.
-  bool scale = false;       ///< Standardise each column first.
-  bool whiten = false;      ///< Variates of variance 1 in place of directions of length 1.
+  Automatic<double> regularization = {};
+  bool orthogonal = false;     ///< Make each view's directions exactly orthonormal.
+  Automatic<bool> scale = {};  ///< Standardise each column first.
+  bool whiten = false;         ///< Variates of variance 1 in place of directions of length 1.
 };
 
 struct OrkccaOptions {
   Index n_components = 2;
   PerView<Kernel> kernel = {};
-  PerView<double> regularization = 0.1;
+  Automatic<double> regularization = {};
   Penalty penalty = Penalty::coefficients;
   bool orthogonal = false;
-  bool scale = false;
+  Automatic<bool> scale = {};
   bool whiten = false;
   std::optional<Index> max_rank = {};  ///< Approximate with at most this many landmarks a view.
   std::uint64_t random_state = 0;      ///< Seeds the landmarks and the sample for the median.

@@ -24,7 +24,11 @@ class ORKCCA_API Summary {
   Index n_samples() const;
   Model fit(const Options& options, const Run& run = {}) const;
 
-  /// For transport between processes that run the same release.
+  /// A summary may hold centred rows as they are. This gives the same summary without them, or
+  /// nothing if there are too few rows to hide them in their cross-products.
+  std::optional<Summary> without_rows(const Run& run = {}) const;
+
+  /// Later releases read these bytes too.
   std::string to_bytes() const;
   static Summary from_bytes(std::string_view bytes);
 
@@ -47,7 +51,8 @@ class ORKCCA_API Tally {
 };
 
 /// ORKCCA with max_rank, as passes over the rows. Until done(): scan every chunk, merge the
-/// tallies, and go on with next(total).
+/// tallies, and go on with next(total), which refuses a pass that saw other rows than the first.
+/// Its bytes and a tally's are for transport between processes that run the same release.
 class ORKCCA_API LandmarkFit {
  public:
   explicit LandmarkFit(const OrkccaOptions& options);

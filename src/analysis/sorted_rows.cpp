@@ -1,0 +1,193 @@
+#include "analysis/sorted_rows.hpp"
+
+#include <map>
+
+#include "base/check.hpp"
+#include "linalg/products.hpp"
+#include "linalg/spectral.hpp"
+
+namespace orkcca::detail {
+namespace {
+
+/// Many short steps would absorb any series.
+constexpr Index kMostSteps = 64, kLeastMeanStep = 10;
+constexpr Index kLongestCycle = 12;
+/// Averages out the noise of single columns, which would hide a slow signal that they share.
+constexpr Index kComponents = 3;
+
+double median(Vector values) {
+  std::nth_element(values.begin(), values.begin() + values.size() / 2, values.end());
+  return values[values.size() / 2];
+}
+
+Vector differences(const Vector& values) {
+  return values.tail(values.size() - 1) - values.head(values.size() - 1);
+}
+
+/// The gaps of a sorted sample are near exponential, and so differ by their own median. Those of a
+/// clock or a running total are more even.
+bool is_sorted_sample(const Vector& column) {
+  const Vector gaps = differences(column);
+  if (gaps.minCoeff() < 0 && gaps.maxCoeff() > 0) return false;
+  const double typical = median(gaps.cwiseAbs());
+  return typical > 0 && median(differences(gaps).cwiseAbs()) > 0.6 * typical;
+}
+
+Matrix centered_within(Matrix columns, const Indices& edges) {
+  for (std::size_t i = 0; i + 1 < edges.size(); ++i) {
+    auto stretch = columns.middleRows(edges[i], edges[i + 1] - edges[i]);
+    stretch.rowwise() -= stretch.colwise().mean().eval();
+  }
+  return columns;
+}
+
+/// The leading principal components, standardised, but for later ones that show no order.
+Matrix slow_components(const Matrix& columns, const Indices& edges, Workers& workers) {
+  const Spectrum top = symmetric_eigen(self_product(columns.transpose(), workers),
+                                       std::min(kComponents, columns.cols()), workers);
+  const Index kept = (top.values.array() > 1e-9 * top.values[0]).count();
+  const Matrix all =
+      standardized_within(product(columns, top.vectors.leftCols(kept), workers), edges);
+  const Vector lag_one = autocorrelations(all, edges, 1).cwiseAbs();
+  Indices slow{0};
+  for (Index j = 1; j < kept; ++j) {
+    if (lag_one[j] > 1.5 / std::sqrt(real(all.rows()))) slow.push_back(j);
+  }
+  return take_columns(all, slow);
+}
+
+/// What one more mean must take from the squares of noise with variance 1: twice its parameters
+/// (Akaike), and twice the logarithm of the places where it could start.
+double least_gain(const Matrix& columns) {
+  return 2 * (real(columns.cols()) + std::log(real(columns.rows())));
+}
+
+/// The edges, with steps added by binary segmentation.
+Indices with_steps(const Matrix& columns, Indices edges) {
+  struct Split {
+    Index start, at, end;
+  };
+  std::multimap<double, Split, std::greater<>> by_gain;
+  const auto search = [&](Index start, Index end) {
+    const Eigen::RowVectorXd mean = columns.middleRows(start, end - start).colwise().mean();
+    Eigen::RowVectorXd sum = Eigen::RowVectorXd::Zero(columns.cols());
+    std::pair<double, Split> best{least_gain(columns), {}};
+    for (Index at = start + 1; at < end; ++at) {
+      sum += columns.row(at - 1) - mean;
+      const double gain = sum.squaredNorm() * real(end - start) / real(at - start) / real(end - at);
+      if (gain > best.first) best = {gain, {start, at, end}};
+    }
+    if (best.second.at > 0) by_gain.insert(best);
+  };
+  for (std::size_t i = 0; i + 1 < edges.size(); ++i) search(edges[i], edges[i + 1]);
+  const Index most = std::min(kMostSteps, columns.rows() / kLeastMeanStep);
+  for (Index steps = 0; steps < most && !by_gain.empty(); ++steps) {
+    const Split split = by_gain.extract(by_gain.begin()).mapped();
+    edges.push_back(split.at);
+    search(split.start, split.at);
+    search(split.at, split.end);
+  }
+  std::sort(edges.begin(), edges.end());
+  return edges;
+}
+
+/// The least mean squared error of predicting each value by exponential smoothing of those before.
+double smoothing_error(const Vector& column, const Indices& edges) {
+  double least = HUGE_VAL;
+  for (double weight = 1; weight > 0.01; weight *= 0.7) {
+    double squares = 0;
+    for (std::size_t i = 0; i + 1 < edges.size(); ++i) {
+      double level = column[edges[i]];
+      for (Index seen = 1; seen < edges[i + 1] - edges[i]; ++seen) {
+        const double error = column[edges[i] + seen] - level;
+        squares += error * error * real(seen) / real(seen + 1);
+        level += error * std::max(weight, 1 / real(seen + 1));
+      }
+    }
+    least = std::min(least, squares / real(column.size() - count_of(edges) + 1));
+  }
+  return least;
+}
+
+/// Whether the steps are likelier than a gradual drift, which they can also follow.
+bool is_abrupt(const Matrix& columns, const Indices& edges, const Indices& stepped) {
+  const double n = real(columns.rows());
+  const Matrix rest = centered_within(columns, stepped);
+  double gain = 0;  // Twice the logarithm of the likelihood ratio.
+  for (Index j = 0; j < columns.cols(); ++j) {
+    gain += n * std::log(n * smoothing_error(columns.col(j), edges) / rest.col(j).squaredNorm());
+  }
+  // Schwarz's criterion, for each step's means and its place.
+  const double steps = real(count_of(stepped) - count_of(edges));
+  return gain > steps * (real(columns.cols()) * std::log(n / (steps + 1)) + 2 * std::log(n));
+}
+
+Matrix without_cycle(Matrix columns, Index period) {
+  for (Index phase = 0; phase < period; ++phase) {
+    Eigen::Map<Matrix, 0, Eigen::Stride<Eigen::Dynamic, Eigen::Dynamic>> rows(
+        &columns(phase, 0), ceil_div(columns.rows() - phase, period), columns.cols(),
+        {columns.rows(), period});
+    rows.rowwise() -= rows.colwise().mean().eval();
+  }
+  return columns;
+}
+
+/// Whether no column's autocorrelation both passes 2.7 standard errors and is enough to matter.
+bool is_white(const Matrix& columns, const Indices& edges) {
+  const Matrix rest = standardized_within(columns, edges);
+  const double freedom = real(columns.rows() - count_of(edges) + 1);
+  return autocorrelations(rest, edges, 1).cwiseAbs().maxCoeff() <
+         std::max(0.1, 2.7 / std::sqrt(freedom));
+}
+
+}  // namespace
+
+Matrix standardized_within(Matrix columns, const Indices& edges) {
+  const Vector before = column_norms(columns.rowwise() - columns.row(0));
+  columns = centered_within(std::move(columns), edges);
+  const Vector after = column_norms(columns);
+  const double freedom = real(columns.rows() - count_of(edges) + 1);
+  const Vector deviations =
+      (after.array() > 1e-9 * before.array()).select(after / std::sqrt(freedom), 0);
+  return columns * inverse_or_zero(deviations).asDiagonal();
+}
+
+Vector autocorrelations(const Matrix& columns, const Indices& edges, Index lag) {
+  Vector squares = Vector::Zero(columns.cols());
+  Index pairs = 0;
+  for (std::size_t i = 0; i + 1 < edges.size(); ++i) {
+    const Index count = edges[i + 1] - edges[i] - lag;
+    if (count <= 0) continue;
+    squares += (columns.middleRows(edges[i], count) - columns.middleRows(edges[i] + lag, count))
+                   .colwise()
+                   .squaredNorm();
+    pairs += count;
+  }
+  return (columns.colwise().squaredNorm().transpose().array() > 0)
+      .select(1 - squares.array() / real(2 * pairs), 0);
+}
+
+bool are_merely_sorted(const PerView<Matrix>& columns, const Indices& edges, bool any_level,
+                       Workers& workers) {
+  Matrix both(edges.back(), 0);
+  for (const int view : kViews) {
+    for (Index j = 0; j < columns[view].cols(); ++j) {
+      if (is_sorted_sample(columns[view].col(j))) return true;
+    }
+    append_columns(both, slow_components(columns[view], edges, workers));
+  }
+  // In units of the noise from one row to the next.
+  both *= (1 - autocorrelations(both, edges, 1).array()).rsqrt().matrix().asDiagonal();
+  const Indices stepped = with_steps(both, edges);
+  if (stepped != edges && is_white(both, stepped) && (any_level || is_abrupt(both, edges, stepped)))
+    return true;
+  for (Index period = 2; period <= std::min(kLongestCycle, both.rows() / 4); ++period) {
+    workers.poll();
+    const Matrix rest = without_cycle(both, period);
+    const double gain = both.squaredNorm() - rest.squaredNorm();
+    if (gain > least_gain(both) * real(period - 1) && is_white(rest, edges)) return true;
+  }
+  return false;
+}
+
+}  // namespace orkcca::detail

@@ -1,0 +1,42 @@
+#include "features/distinct_rows.hpp"
+
+#include <set>
+#include <utility>
+
+#include "base/random.hpp"
+
+namespace orkcca::detail {
+namespace {
+
+DistinctRows up_to(Index most, const std::set<std::uint64_t>& hashes) {
+  return count_of(hashes) > most ? DistinctRows{} : DistinctRows{{hashes.begin(), hashes.end()}};
+}
+
+}  // namespace
+
+DistinctRows DistinctRows::of(const Data& x, const Data& y, Workers& workers) {
+  const Index cols = x.cols() + y.cols();
+  std::set<std::uint64_t> seen;
+  // The first batch nearly always settles it.
+  for (Index start = 0, size = cols + 1; start < x.rows() && count_of(seen) <= cols;
+       start += std::exchange(size, std::min<Index>(4 * size, 65536))) {
+    std::vector<std::uint64_t> hashes(std::min(size, x.rows() - start));
+    workers.ranges(count_of(hashes), rows_per_block(cols), [&](Index first, Index count) {
+      RowMatrix block(count, cols);
+      x.read(start + first, count, block.data(), cols);
+      y.read(start + first, count, block.data() + x.cols(), cols);
+      for (Index i = 0; i < count; ++i) hashes[first + i] = hash_row(&block(i, 0), cols);
+    });
+    seen.insert(hashes.begin(), hashes.end());
+  }
+  return up_to(cols, seen);
+}
+
+DistinctRows DistinctRows::merged(const DistinctRows& other, Index cols) const {
+  if (hashes.empty() || other.hashes.empty()) return {};
+  std::set<std::uint64_t> both(hashes.begin(), hashes.end());
+  both.insert(other.hashes.begin(), other.hashes.end());
+  return up_to(cols, both);
+}
+
+}  // namespace orkcca::detail
