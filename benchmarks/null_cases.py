@@ -97,6 +97,11 @@ def _noisy_series(rng: np.random.Generator, shape: tuple[int, int]) -> Array:
     return series(rng, shape, 0.9) + normal(rng, shape)
 
 
+def _switching(rng: np.random.Generator, shape: tuple[int, int]) -> Array:
+    """Two states that last 20 rows on average, in noise."""
+    return (rng.random(shape) < 0.05).cumsum(axis=0) % 2 + 0.3 * normal(rng, shape)
+
+
 def _subjects(rng: np.random.Generator, strength: float) -> Any:
     """Five records of 40 rows, each about its own level."""
     subject = np.arange(200) // 40
@@ -148,6 +153,7 @@ CASES: dict[str, Case] = {
     "Autocorrelated, 20 + 20 columns, ORCCA": _plain(ORCCA(1), **_SERIES | {"columns": 20}),
     "Autocorrelated, AR(0.3)": _plain(CCA(1), **_SERIES | {"draw": partial(series, memory=0.3)}),
     "Autocorrelated, AR(0.9) in noise": _plain(CCA(1), **_SERIES | {"draw": _noisy_series}),
+    "Autocorrelated, switching states": _plain(CCA(1), **_SERIES | {"draw": _switching}),
     "Autocorrelated, with 3 such confounds": _confounded(CCA(1), 3, 1, series, **_SERIES),
     "Autocorrelated, 5 subjects in blocks": _subjects,
 }

@@ -130,7 +130,7 @@ class TwoViewModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         if y is None:
             return U
         V = self.transform_y(y)
-        if not is_dask(U) and not is_dask(V) and len(U) != len(V):
+        if len(U) != len(V):
             raise ValueError(f"X has {len(U)} rows and Y has {len(V)}; see also transform_y")
         return U, V
 

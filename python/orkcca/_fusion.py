@@ -38,9 +38,11 @@ def _positions(name: str, columns: Any, count: int, names: list[str]) -> NDArray
 
 
 def _table(X: Any) -> Any:
-    # A frame's other columns may hold anything.
     frame = as_frame(X)
-    return frame if isinstance(frame, nw.DataFrame) else read(X, "X").values
+    if isinstance(frame, nw.DataFrame):
+        return frame  # Its other columns may hold anything.
+    values = read(X, "X").values
+    return X if isinstance(X, np.ndarray) else values  # An array's type tells its precision.
 
 
 def _named(X: Any, table: Any) -> Any:

@@ -7,6 +7,9 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from narwhals.dependencies import is_pandas_like_dataframe
 
+# Asking narwhals about these would take longer than transforming a row.
+_UNLABELLED = np.ndarray, list, type(None)
+
 
 def is_dask(value: Any) -> bool:
     return hasattr(value, "__dask_graph__") and value.__dask_graph__() is not None
@@ -18,8 +21,8 @@ def is_xarray(value: Any) -> bool:
 
 def as_frame(value: Any) -> "nw.DataFrame[Any] | nw.Series[Any] | None":
     """A frame or series as narwhals sees it, and None for anything else."""
-    if isinstance(value, np.ndarray | list | None) or is_dask(value):
-        return None  # Asking narwhals takes longer than transforming a row.
+    if isinstance(value, _UNLABELLED) or is_dask(value):
+        return None
     if is_pandas_like_dataframe(value) and not value.columns.is_unique:
         value = value.set_axis(range(value.shape[1]), axis=1)  # Narwhals refuses repeated names.
     frame = nw.from_native(value, allow_series=True, pass_through=True)
@@ -33,6 +36,8 @@ def _coordinate(array: Any, axis: int) -> Any:
 
 
 def column_labels(value: Any) -> list[Any]:
+    if isinstance(value, _UNLABELLED):
+        return []
     if is_xarray(value):
         labels = _coordinate(value, 1)
         return [] if labels is None else list(labels)
@@ -62,6 +67,9 @@ def _row_labels(value: Any) -> Any:
 
 def require_aligned(**tables: Any) -> None:
     """Refuse inputs whose row labels say that they should not be paired by position."""
+    tables = {name: table for name, table in tables.items() if not isinstance(table, _UNLABELLED)}
+    if len(tables) < 2:
+        return
     labels = {name: _row_labels(table) for name, table in tables.items()}
     labelled = [(name, index) for name, index in labels.items() if index is not None]
     for (first, reference), (name, index) in combinations(labelled, 2):

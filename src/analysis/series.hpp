@@ -1,5 +1,4 @@
-// Whether rows follow one another in time. Each view is judged on its own rows' order, never on
-// how they pair with the other's.
+// Whether rows follow one another in time.
 #pragma once
 
 #include "base/input.hpp"

@@ -62,8 +62,8 @@ double least_gain(const Matrix& columns) {
   return 2 * (real(columns.cols()) + std::log(real(columns.rows())));
 }
 
-/// The edges, with steps added by binary segmentation.
-Indices with_steps(const Matrix& columns, Indices edges) {
+/// The edges, with steps added by binary segmentation unless it finds too many.
+Indices with_steps(const Matrix& columns, const Indices& edges) {
   struct Split {
     Index start, at, end;
   };
@@ -81,14 +81,16 @@ Indices with_steps(const Matrix& columns, Indices edges) {
   };
   for (std::size_t i = 0; i + 1 < edges.size(); ++i) search(edges[i], edges[i + 1]);
   const Index most = std::min(kMostSteps, columns.rows() / kLeastMeanStep);
-  for (Index steps = 0; steps < most && !by_gain.empty(); ++steps) {
+  Indices stepped = edges;
+  for (Index steps = 0; !by_gain.empty(); ++steps) {
+    if (steps == most) return edges;
     const Split split = by_gain.extract(by_gain.begin()).mapped();
-    edges.push_back(split.at);
+    stepped.push_back(split.at);
     search(split.start, split.at);
     search(split.at, split.end);
   }
-  std::sort(edges.begin(), edges.end());
-  return edges;
+  std::sort(stepped.begin(), stepped.end());
+  return stepped;
 }
 
 /// The least mean squared error of predicting each value by exponential smoothing of those before.
@@ -120,6 +122,26 @@ bool is_abrupt(const Matrix& columns, const Indices& edges, const Indices& stepp
   // Schwarz's criterion, for each step's means and its place.
   const double steps = real(count_of(stepped) - count_of(edges));
   return gain > steps * (real(columns.cols()) * std::log(n / (steps + 1)) + 2 * std::log(n));
+}
+
+/// Whether at least half of the steps show in both views, at two standard errors. Series that
+/// switch between states do so each in its own time.
+bool are_shared(const PerView<Matrix>& columns, const Indices& edges, const Indices& stepped) {
+  Index shared = 0;
+  for (std::size_t i = 1; i + 1 < stepped.size(); ++i) {
+    if (std::binary_search(edges.begin(), edges.end(), stepped[i])) continue;
+    const Index before = stepped[i] - stepped[i - 1], after = stepped[i + 1] - stepped[i];
+    const auto shows_in = [&](const Matrix& view) {
+      const double jump = (view.middleRows(stepped[i - 1], before).colwise().mean() -
+                           view.middleRows(stepped[i], after).colwise().mean())
+                              .squaredNorm();
+      const double degrees = real(view.cols());  // Of a chi-squared variable.
+      return jump * real(before * after) / real(before + after) >
+             degrees + 2 * std::sqrt(2 * degrees);
+    };
+    shared += shows_in(columns.x) && shows_in(columns.y);
+  }
+  return 2 * shared >= count_of(stepped) - count_of(edges);
 }
 
 Matrix without_cycle(Matrix columns, Index period) {
@@ -169,18 +191,24 @@ Vector autocorrelations(const Matrix& columns, const Indices& edges, Index lag) 
 
 bool are_merely_sorted(const PerView<Matrix>& columns, const Indices& edges, bool any_level,
                        Workers& workers) {
-  Matrix both(edges.back(), 0);
+  PerView<Matrix> slow;
   for (const int view : kViews) {
     for (Index j = 0; j < columns[view].cols(); ++j) {
       if (is_sorted_sample(columns[view].col(j))) return true;
     }
-    append_columns(both, slow_components(columns[view], edges, workers));
+    slow[view] = slow_components(columns[view], edges, workers);
+    // In units of the noise from one row to the next.
+    slow[view] *=
+        (1 - autocorrelations(slow[view], edges, 1).array()).rsqrt().matrix().asDiagonal();
   }
-  // In units of the noise from one row to the next.
-  both *= (1 - autocorrelations(both, edges, 1).array()).rsqrt().matrix().asDiagonal();
+  Matrix both = slow.x;
+  append_columns(both, slow.y);
   const Indices stepped = with_steps(both, edges);
-  if (stepped != edges && is_white(both, stepped) && (any_level || is_abrupt(both, edges, stepped)))
-    return true;
+  if (stepped != edges && are_shared(slow, edges, stepped)) {
+    if (is_white(both, stepped) && (any_level || is_abrupt(both, edges, stepped))) return true;
+    // Steps that each view shows plainly outweigh some order within the groups.
+    if (is_abrupt(slow.x, edges, stepped) && is_abrupt(slow.y, edges, stepped)) return true;
+  }
   for (Index period = 2; period <= std::min(kLongestCycle, both.rows() / 4); ++period) {
     workers.poll();
     const Matrix rest = without_cycle(both, period);

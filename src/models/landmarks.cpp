@@ -84,6 +84,8 @@ LandmarkTally LandmarkTally::merged(const LandmarkTally& other) const {
   LandmarkTally both{pass, columns, {}, {}, sums + other.sums};
   for (const int view : kViews) {
     const Columns &own = columns[view], &more = other.columns[view];
+    require(sketches[view].size() == other.sketches[view].size(),
+            "only tallies of the same fit can be merged");
     require_columns(kViewName[view], more.count(), more.names, own.count(), own.names);
     both.columns[view].merge(more);
     both.sketches[view] = sketches[view] + other.sketches[view];
@@ -100,9 +102,10 @@ LandmarkTally LandmarkPlan::scan(const Data& x, const Data& y, Workers& workers)
   for (const int view : kViews) {
     const Data& data = view == 0 ? x : y;
     const char* name = kViewName[view];
-    tally.columns[view] = Columns::of(data, name, workers);
     if (pass == Pass::columns) {
-      tally.sketches[view] = count_sketch(data, name, workers);
+      tally.columns[view] = Columns::of(data, name, workers);
+      if (needs_median(options.kernel[view]))
+        tally.sketches[view] = count_sketch(data, name, workers);
       continue;
     }
     require_columns(name, data.cols(), data.names(), columns[view].count(), columns[view].names);
@@ -132,14 +135,6 @@ LandmarkTally LandmarkPlan::scan(const Data& x, const Data& y, Workers& workers)
 
 LandmarkPlan LandmarkPlan::next(const LandmarkTally& total, Workers& workers) const {
   require(total.pass == pass, "this tally is from another pass");
-  for (const int view : kViews) {
-    const Columns& seen = total.columns[view];
-    require(pass == Pass::columns || (seen.count() == columns[view].count() &&
-                                      columns[view].matches(seen.rows, seen.mean())),
-            "each pass must scan the same rows: the first saw ", columns[view].rows, " of ",
-            kViewName[view], ", and this one ", seen.rows,
-            seen.rows == columns[view].rows ? " with other values" : "");
-  }
   if (pass == Pass::moments) return with_solution(nystrom_model(total, workers), workers);
   LandmarkPlan plan;
   plan.options = options;

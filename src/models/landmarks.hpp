@@ -9,7 +9,8 @@ namespace orkcca::detail {
 /// The passes of a landmark fit over the rows, in order.
 enum class Pass { columns, sample, moments, relations, done };
 
-/// What a pass found in some rows: their columns, and that pass's own member.
+/// What a pass found in some rows. Only that pass's members are set, but LandmarkFit adds the
+/// columns in every pass.
 struct LandmarkTally {
   Pass pass = Pass::columns;
   PerView<Columns> columns;

@@ -104,10 +104,22 @@ LandmarkFit::LandmarkFit(const OrkccaOptions& options) {
 
 Tally LandmarkFit::scan(const Data& x, const Data& y, const Run& run) const {
   BlasWorkers workers(run);
-  return Tally(std::make_shared<const LandmarkTally>(plan_->scan(x, y, workers)));
+  LandmarkTally tally = plan_->scan(x, y, workers);
+  // For next() to know the rows by.
+  if (plan_->pass != Pass::columns)
+    tally.columns = {Columns::of(x, "X", workers), Columns::of(y, "Y", workers)};
+  return Tally(std::make_shared<const LandmarkTally>(std::move(tally)));
 }
 
 LandmarkFit LandmarkFit::next(const Tally& total, const Run& run) const {
+  for (const int view : kViews) {
+    if (plan_->pass == Pass::columns) break;
+    const Columns &first = plan_->columns[view], &seen = total.tally_->columns[view];
+    require(seen.count() == first.count() && first.matches(seen.rows, seen.mean()),
+            "each pass must scan the same rows: the first saw ", first.rows, " of ",
+            kViewName[view], ", and this one ", seen.rows,
+            seen.rows == first.rows ? " with other values" : "");
+  }
   BlasWorkers workers(run);
   return LandmarkFit(std::make_shared<const LandmarkPlan>(plan_->next(*total.tally_, workers)));
 }

@@ -6,6 +6,7 @@ import sys
 import zlib
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -147,9 +148,16 @@ def test_a_save_goes_through_links(tmp_path):
         model.save(tmp_path / "loop")
 
 
+@pytest.fixture
+def public_file():
+    """In a folder that any user can reach, unlike tmp_path."""
+    with TemporaryDirectory() as folder:
+        os.chmod(folder, 0o777)
+        yield Path(folder) / "model"
+
+
 @contextmanager
-def acting_as(user, folder):
-    folder.chmod(0o777)
+def acting_as(user):
     os.seteuid(user)
     try:
         yield
@@ -159,29 +167,28 @@ def acting_as(user, folder):
 
 @as_root
 @pytest.mark.parametrize(("saver", "owner"), [(0, NOBODY), (NOBODY, 0)])
-def test_a_save_keeps_the_owner(saver, owner, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    file, model = Path("model"), CCA().fit(X, Y)
-    file.write_text("earlier" * 9999)
-    os.chown(file, owner, owner)
-    file.chmod(0o666)
-    with acting_as(saver, tmp_path):
-        model.save(file)
-    assert (file.stat().st_uid, file.stat().st_gid) == (owner, owner)
-    assert_array_equal(orkcca.load(file).x_weights_, model.x_weights_)
-    assert os.listdir() == ["model"]
+def test_a_save_keeps_the_owner(saver, owner, public_file):
+    model = CCA().fit(X, Y)
+    public_file.write_text("earlier" * 9999)
+    os.chown(public_file, owner, owner)
+    public_file.chmod(0o666)
+    with acting_as(saver):
+        model.save(public_file)
+    assert (public_file.stat().st_uid, public_file.stat().st_gid) == (owner, owner)
+    assert_array_equal(orkcca.load(public_file).x_weights_, model.x_weights_)
+    assert os.listdir(public_file.parent) == ["model"]
 
 
 @posix
-def test_a_read_only_file_is_not_replaced(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    file, model = Path("model"), CCA().fit(X, Y)
-    with acting_as(NOBODY, tmp_path) if os.geteuid() == 0 else nullcontext():
-        file.write_text("earlier")
-        file.chmod(0o444)
+def test_a_read_only_file_is_not_replaced(public_file):
+    model = CCA().fit(X, Y)
+    with acting_as(NOBODY) if os.geteuid() == 0 else nullcontext():
+        model.save(public_file)
+        earlier = public_file.read_bytes()
+        public_file.chmod(0o444)
         with pytest.raises(PermissionError):
-            model.save(file)
-    assert file.read_text() == "earlier"
+            CCA(1).fit(X, Y).save(public_file)
+    assert public_file.read_bytes() == earlier
 
 
 def sealed(body):

@@ -111,7 +111,7 @@ def test_rows_out_of_the_bag_have_no_neighbours_in_it():
     rng = np.random.default_rng(0)
     held_out = [
         bootstrap(
-            ORCCA(1), lagged(rng), lagged(rng), n_resamples=20, random_state=0
+            CCA(1), *both(lambda: series(rng, (300, 6))), n_resamples=20, random_state=0
         ).oob_correlations
         for _ in range(20)
     ]
