@@ -122,7 +122,8 @@ class _Search(TwoViewModel):
         best = int(np.argmax(results["mean_test_score"]))
         with warnings.catch_warnings():
             # A loose fit that beat tighter ones has been judged on held-out rows.
-            if np.prod(pairs[best % len(pairs)]) < np.prod(pairs, axis=1).max():
+            beat_tighter = np.prod(pairs[best % len(pairs)]) < np.prod(pairs, axis=1).max()
+            if beat_tighter or self.regularizations is None:
                 warnings.simplefilter("ignore", OverfitWarning)
             plain.set_params(n_components=scored[0][1], **candidates[best]).fit(X, y)
 

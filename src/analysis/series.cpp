@@ -141,8 +141,8 @@ void require_stationary(const SerialDependence& dependence, Index rows, const ch
   require(
       dependence.span == 0 || (fades && real(rows) >= kLeastEffectiveRows * dependence.inflation),
       "both views drift too slowly for these ", rows,
-      " rows to be resampled. If they are "
-      "series, remove the trend, take differences between successive rows, or use a longer "
+      " rows to be resampled. If they are series, remove the trend, take differences between "
+      "successive rows, or use a longer "
       "record; if they are independent and merely sorted, ",
       if_sorted);
 }

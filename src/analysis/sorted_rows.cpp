@@ -33,6 +33,27 @@ bool is_sorted_sample(const Vector& column) {
   return typical > 0 && median(differences(gaps).cwiseAbs()) > 0.6 * typical;
 }
 
+/// Whether the columns are a smooth function of `key` with independent noise, and not a series
+/// beside irregular times. Interpolating over twice the distance then leaves the same error, or
+/// with little noise four times as much. For a series it leaves about sqrt(2) times as much.
+bool follow(const Matrix& columns, const Vector& key) {
+  const auto error = [&](Index reach) {
+    double sum = 0;
+    for (Index i = 2; i + 2 < key.size(); ++i) {
+      const double width = key[i + reach] - key[i - reach];
+      const double share = width != 0 ? (key[i] - key[i - reach]) / width : 0.5;
+      sum +=
+          (columns.row(i) - (1 - share) * columns.row(i - reach) - share * columns.row(i + reach))
+              .cwiseAbs()
+              .sum();
+    }
+    return sum;
+  };
+  const double adjacent = error(1), two_away = error(2);
+  return two_away < (1.1 + 1 / std::sqrt(real(key.size()))) * adjacent || two_away > 2 * adjacent ||
+         adjacent < 1e-9 * real(columns.size());
+}
+
 Matrix centered_within(Matrix columns, const Indices& edges) {
   for (std::size_t i = 0; i + 1 < edges.size(); ++i) {
     auto stretch = columns.middleRows(edges[i], edges[i + 1] - edges[i]);
@@ -151,7 +172,8 @@ Matrix without_cycle(Matrix columns, Index period) {
         {columns.rows(), period});
     rows.rowwise() -= rows.colwise().mean().eval();
   }
-  return columns;
+  // What rounding leaves of a pure cycle is a cycle too.
+  return (columns.array().abs() > 1e-9).select(columns, 0);
 }
 
 /// Whether no column's autocorrelation both passes 2.7 standard errors and is enough to matter.
@@ -194,7 +216,8 @@ bool are_merely_sorted(const PerView<Matrix>& columns, const Indices& edges, boo
   PerView<Matrix> slow;
   for (const int view : kViews) {
     for (Index j = 0; j < columns[view].cols(); ++j) {
-      if (is_sorted_sample(columns[view].col(j))) return true;
+      const Vector key = columns[view].col(j);
+      if (is_sorted_sample(key) && follow(columns[1 - view], key)) return true;
     }
     slow[view] = slow_components(columns[view], edges, workers);
     // In units of the noise from one row to the next.

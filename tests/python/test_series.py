@@ -35,6 +35,10 @@ SERIES = {
     "in noise": both(lambda: series(rng, (400, 1), 0.9) + normal(rng, (400, 20))),
     "one slow column": both(lambda: np.c_[series(rng, (200, 1)), normal(rng, (200, 9))]),
     "with a clock": (np.c_[np.arange(200), series(rng, (200, 3))], series(rng, (200, 3))),
+    "with event times": (
+        np.c_[rng.exponential(size=200).cumsum(), series(rng, (200, 3))],
+        series(rng, (200, 3)),
+    ),
     "a block design": ((np.arange(200) // 25 % 2)[:, None], series(rng, (200, 3))),
 }
 INDEPENDENT = {
@@ -43,6 +47,7 @@ INDEPENDENT = {
     "two groups": both(lambda: grouped(np.arange(40) // 20, 20)),
     "ten groups": both(lambda: grouped(np.arange(300) // 30)),
     "groups in turn": both(lambda: grouped(np.arange(120) % 3)),
+    "labels in turn": (grouped(np.arange(130) % 3), np.eye(3)[np.arange(130) % 3]),
     "iris": np.hsplit(load_iris().data, 2),
     "sorted by a column": sorted_by_a_column(*curve(200)),
 }
