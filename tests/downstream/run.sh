@@ -38,6 +38,10 @@ configure_and_build shared-build "$checkout" "${clang_and_eigen5[@]}" -DBUILD_SH
   -DORKCCA_USE_BLAS=OFF -DORKCCA_BUILD_TESTS=ON -DORKCCA_WARNINGS_AS_ERRORS=ON \
   -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS=-O1
 ctest --test-dir shared-build --output-on-failure
+if [ "$(uname -m)" = x86_64 ]; then
+  echo "The same on a processor without AVX"
+  for program in fit manual; do qemu-x86_64 -cpu Nehalem "shared-build/tests/cpp/$program" >/dev/null; done
+fi
 install_and_move shared-build shared
 run_app with-shared -DCMAKE_PREFIX_PATH="$work/shared" "${clang_and_eigen5[@]}"
 

@@ -17,7 +17,11 @@ if ldd env/lib/*/site-packages/orkcca/_core.*.so | grep -E 'blas|lapack|gomp'; t
 env/bin/python "$checkout/examples/demo.py"
 
 if [ "$(uname -m)" = x86_64 ]; then
+  # An OpenBLAS that the environment pins to AVX2 kernels cannot run without them: NumPy would crash.
+  # tests/downstream/run.sh tries a processor without AVX in any case, on a build with no BLAS.
+  cpu=Nehalem expected=baseline
+  if [ -n "${OPENBLAS_CORETYPE:-}" ]; then cpu=Haswell expected=avx2; fi
   env/bin/python "$checkout/tests/wheel/answers.py" native.npy
-  qemu-x86_64 -cpu Nehalem env/bin/python "$checkout/tests/wheel/answers.py" old.npy native.npy | tee log
-  grep -q "instruction set: baseline" log
+  qemu-x86_64 -cpu $cpu env/bin/python "$checkout/tests/wheel/answers.py" old.npy native.npy | tee log
+  grep -q "instruction set: $expected" log
 fi
