@@ -171,9 +171,10 @@ double PivotedCholesky::remainder_at(Index rank) const {
   return remainder_ + explained_.tail(explained_.size() - rank).sum();
 }
 
-double PivotedCholesky::unresolved() const {
+double PivotedCholesky::hidden() const {
   const bool hides_nothing = remainder_ == 0 && (ends_cleanly() || rank() == rows() - 1);
-  return hides_nothing ? 0 : remainder_ + noise() / 16;  // The floor is 16 roundings.
+  // The floor is 16 roundings, and most rows' residuals end far under one.
+  return hides_nothing ? 0 : noise() / 256;
 }
 
 Indices PivotedCholesky::basis_rows() const {

@@ -43,14 +43,15 @@ class PivotedCholesky {
 
   /// Whether the pivots stopped well above rounding, as at the rank of repeated rows.
   bool ends_cleanly() const { return smallest_pivot_ > 1e-9; }
-  /// The trace of K - L L', with what rounding may hide.
-  double unresolved() const;
+  /// The likely trace of what no pivot can reach under the rounding.
+  double hidden() const;
 
   /// The pivots, then the anchor.
   Indices basis_rows() const;
   NystromMap map() const;
-  /// Hands over L, after which neither grow() nor map() may be called.
+  /// Hands over L, after which neither grow() nor map() may be called until resume().
   Matrix release() { return std::move(factor_); }
+  void resume(Matrix factor) { factor_ = std::move(factor); }
 
  private:
   Indices draw_candidates(Index count);

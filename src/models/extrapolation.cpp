@@ -1,13 +1,14 @@
 #include "models/extrapolation.hpp"
 
+#include "base/memory.hpp"
 #include "linalg/products.hpp"
 #include "linalg/triangular.hpp"
 
 namespace orkcca::detail {
 namespace {
 
-/// The promise is 1e-5, and measured errors stay under 0.35 of the estimate.
-constexpr double kAllowedEstimate = 2e-5;
+/// The promise for new rows. Measured errors stay under half of the estimate.
+constexpr double kAllowedEstimate = 1e-5;
 
 /// The training variates of directions scaled to a'Ba = 1, and what that scaling was.
 std::pair<Matrix, Vector> normalized_variates(const Solution& solution, int view, double n) {
@@ -37,50 +38,96 @@ Matrix rkhs_coefficients(const Matrix& factor, int view, bool orthogonal, const 
   return alpha;
 }
 
-}  // namespace
-
-Extrapolation::Extrapolation(const FactoredView& factored, const NystromModel& nystrom,
-                             const Solution& solution, int view, bool orthogonal, Workers& workers)
-    : factored_(factored),
-      nystrom_(nystrom),
-      solution_(solution),
-      view_(view),
-      alpha_(nystrom.penalty == Penalty::rkhs
-                 ? rkhs_coefficients(factored.factor, view, orthogonal, solution, workers)
-                 : solution.directions[view]) {}
-
-/// By Cauchy and Schwarz the term is at most the root of E(row, row) alpha' E alpha. The first is
-/// about the kernel's variance at most, and the second about |alpha|^2 times E's mean diagonal.
-double Extrapolation::excess() const {
-  return std::sqrt(nystrom_.views[view_].trace() * factored_.unresolved) / real(nystrom_.rows) *
-         column_norms(alpha_).cwiseQuotient(solution_.deviations[view_]).maxCoeff() /
-         kAllowedEstimate;
+/// The trace of E up to which the term keeps the promise.
+///
+/// By Cauchy and Schwarz it is at most the root of E(row, row) alpha' E alpha. The first is about
+/// the kernel's variance at most. The second is about |alpha|^2 times E's mean diagonal, and is
+/// spread over as many directions as it takes pivots to shrink E by a factor of e.
+double allowed_remainder(const PivotedCholesky& cholesky, double relative_alpha) {
+  Index directions = 1;
+  while (directions < cholesky.rank() &&
+         cholesky.remainder_at(cholesky.rank() - directions) < std::exp(1) * cholesky.remainder()) {
+    ++directions;
+  }
+  return real(directions) * std::pow(kAllowedEstimate * real(cholesky.rows()) / relative_alpha, 2) /
+         cholesky.centered_trace();
 }
 
-Projection Extrapolation::completed(const Data& rows, const TrainingKernel& kernel,
-                                    Workers& workers) const {
-  Matrix alpha = alpha_;
-  if (nystrom_.penalty == Penalty::coefficients) {
-    // With L'L = C C', that basis is L inverse(C)'.
-    solve_triangular(nystrom_.moments.mixing(view_).transpose(), alpha, workers);
-    alpha = product(factored_.factor, alpha, workers);
+/// With further columns M of the factor, E alpha is M M' alpha.
+Projection through_more_pivots(FactoredView& factored, const Vector& mean, const Matrix& on_factor,
+                               const Matrix& alpha, double allowed, Workers& workers) {
+  PivotedCholesky& cholesky = *factored.cholesky;
+  const Index rank = cholesky.rank(), step = std::clamp<Index>(rank / 8, 16, 128);
+  factored.factor.rowwise() += mean.transpose();
+  cholesky.resume(std::move(factored.factor));
+  while (cholesky.remainder() > allowed) {
+    require_memory(real(cholesky.rows() * step), "the last step of an exact kernel fit",
+                   "set max_rank", workers);
+    cholesky.grow(step, allowed / real(cholesky.rows()), workers);
+  }
+  const NystromMap map = cholesky.map();
+  const Matrix factor = cholesky.release();
+  const auto more = factor.rightCols(factor.cols() - rank);
+  return map.project(stacked(mean, more.colwise().mean().transpose()),
+                     stacked(on_factor, product(more.transpose(), alpha, workers)), workers);
+}
+
+/// E alpha is K alpha less L L' alpha, and the latter goes through the pivots.
+Matrix weights_on_all_rows(const FactoredView& factored, const NystromView& view, Matrix on_factor,
+                           Matrix alpha, Workers& workers) {
+  add_product(-1, factored.factor.transpose(), alpha, on_factor, workers);
+  const Matrix on_pivots = view.map.project(view.mean, on_factor, workers).weights;
+  const Indices basis_rows = factored.cholesky->basis_rows();
+  for (Index i = 0; i < on_pivots.rows(); ++i) alpha.row(basis_rows[i]) += on_pivots.row(i);
+  return alpha;
+}
+
+}  // namespace
+
+void serve_distant_rows(const Data& rows, const TrainingKernel& kernel, FactoredView& factored,
+                        const NystromModel& nystrom, int view, bool orthogonal, Solution& solution,
+                        Workers& workers) {
+  const PivotedCholesky& cholesky = *factored.cholesky;
+  const Matrix& directions = solution.directions[view];
+  const bool rkhs = nystrom.penalty == Penalty::rkhs;
+  Matrix alpha =
+      rkhs ? rkhs_coefficients(factored.factor, view, orthogonal, solution, workers) : directions;
+  const double relative_alpha =
+      column_norms(alpha).cwiseQuotient(solution.deviations[view]).maxCoeff();
+  const double allowed = allowed_remainder(cholesky, relative_alpha);
+  if (!(std::max(cholesky.remainder(), cholesky.hidden()) > allowed)) return;
+  if (rkhs) {
+    // The solve ignored E too, which moves a variate by up to |E| |alpha| sqrt(k(row, row) / s).
+    const double n = real(rows.rows());
+    const double moved = cholesky.hidden() * relative_alpha *
+                         std::sqrt(cholesky.centered_trace() / solution.regularization[view]) / n;
+    require(moved < kAllowedEstimate, "the kernel of ", kViewName[view],
+            " cannot be resolved in double precision for new rows at this regularization; raise "
+            "regularization");
+  } else {
+    // With L'L = C C', the directions are coordinates in the orthonormal L inverse(C)'.
+    solve_triangular(nystrom.moments.mixing(view).transpose(), alpha, workers);
+    alpha = product(factored.factor, alpha, workers);
   }
   alpha.rowwise() -= alpha.colwise().mean();
 
-  // E alpha is K alpha less L L' alpha, and the latter goes through the pivots.
-  const NystromView& own = nystrom_.views[view_];
-  Matrix on_factor = nystrom_.moments.on_factor(view_, solution_.directions[view_], workers);
-  add_product(-1, factored_.factor.transpose(), alpha, on_factor, workers);
-  const Matrix on_pivots = own.map.project(own.mean, on_factor, workers).weights;
-  for (Index i = 0; i < on_pivots.rows(); ++i)
-    alpha.row(factored_.basis_rows[i]) += on_pivots.row(i);
-  Projection whole{kernel.basis(), {}, alpha, Vector::Zero(alpha.cols())};
+  const NystromView& own = nystrom.views[view];
+  const Matrix on_factor = nystrom.moments.on_factor(view, directions, workers);
+  Projection& projection = solution.projections[view];
+  if (cholesky.hidden() <= allowed) {
+    projection = through_more_pivots(factored, own.mean, on_factor, alpha, allowed, workers);
+    return;
+  }
+  Projection whole{kernel.basis(),
+                   {},
+                   weights_on_all_rows(factored, own, on_factor, alpha, workers),
+                   Vector::Zero(alpha.cols())};
   // E is 0 at the anchor, so there the two projections agree.
-  const RowMatrix anchor = read_rows(rows, kViewName[view_], factored_.basis_rows.back(), 1);
-  whole.offset = (Projector(whole).apply(anchor, workers) -
-                  Projector(solution_.projections[view_]).apply(anchor, workers))
-                     .transpose();
-  return whole;
+  const RowMatrix anchor = read_rows(rows, kViewName[view], cholesky.basis_rows().back(), 1);
+  whole.offset =
+      (Projector(whole).apply(anchor, workers) - Projector(projection).apply(anchor, workers))
+          .transpose();
+  projection = std::move(whole);
 }
 
 }  // namespace orkcca::detail

@@ -9,29 +9,15 @@ namespace orkcca::detail {
 
 /// A view whose factor stands in for its kernel.
 struct FactoredView {
-  Indices basis_rows;     ///< The pivots, then the anchor.
-  double unresolved = 0;  ///< The trace of E, with what rounding may hide.
-  Matrix factor;          ///< Centred L.
+  std::optional<PivotedCholesky> cholesky;  ///< Its factor is released.
+  Matrix factor;                            ///< Centred L.
 };
 
-/// That term, in one view of a solution.
-class Extrapolation {
- public:
-  Extrapolation(const FactoredView& factored, const NystromModel& nystrom, const Solution& solution,
-                int view, bool orthogonal, Workers& workers);
-
-  /// Its estimated size over what the promise for new rows allows.
-  double excess() const;
-  /// The solution's projection with the term added. It needs all training rows, not only the
-  /// pivots.
-  Projection completed(const Data& rows, const TrainingKernel& kernel, Workers& workers) const;
-
- private:
-  const FactoredView& factored_;
-  const NystromModel& nystrom_;
-  const Solution& solution_;
-  int view_;
-  Matrix alpha_;  ///< Under the coefficient penalty, in an orthonormal basis of L's columns.
-};
+/// Adds that term to the view's projection if it could break the promise for new rows: through
+/// further pivots or, where rounding would hide those, through all training rows. This uses up
+/// `factored`.
+void serve_distant_rows(const Data& rows, const TrainingKernel& kernel, FactoredView& factored,
+                        const NystromModel& nystrom, int view, bool orthogonal, Solution& solution,
+                        Workers& workers);
 
 }  // namespace orkcca::detail

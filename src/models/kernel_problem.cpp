@@ -12,9 +12,6 @@
 namespace orkcca::detail {
 namespace {
 
-/// So many rows in a model slow one row's transform by a few microseconds.
-constexpr Index kFewRows = 2000;
-
 class KernelProblem : public Problem {
  public:
   KernelProblem(const Data& x, const Data& y, const Options& options, const Purpose& purpose,
@@ -56,11 +53,14 @@ class KernelProblem : public Problem {
   }
 
   Model fit(Workers& workers) override {
-    Solution solution = serving_distant_rows(workers);
+    Solution solution = solve(regularization_, workers);
     Fitted fitted = outline(options_, columns_);
-    for (const int view : kViews) {
+    workers.views(is_small(), [&](int view) {
       fitted.views[view].rank = grams_[view] ? rows() - 1 : factored_[view].factor.cols();
-    }
+      if (grams_[view]) return;
+      serve_distant_rows(*data_[view], *kernels_[view], factored_[view], nystrom_, view,
+                         settings_.orthogonal, solution, workers);
+    });
     const auto variates = [&](int view, Index first, const RowMatrix& block) -> Matrix {
       return solution.unit_variates[view].middleRows(first, block.rows());
     };
@@ -78,32 +78,12 @@ class KernelProblem : public Problem {
   /// Whether each view had better have a thread of its own than share all of them.
   bool is_small() const { return rows() * (data_.x->cols() + data_.y->cols() + 100) < 2e6; }
 
-  /// The solution for the model. Where new rows would feel what a factor leaves out, it is grown
-  /// further. If the rows are few, or that does not help, the model keeps them all instead.
-  Solution serving_distant_rows(Workers& workers) {
-    Solution solution = solve(regularization_, workers);
-    for (const int view : kViews) {
-      if (grams_[view]) continue;
-      const Extrapolation term(factored_[view], nystrom_, solution, view, settings_.orthogonal,
-                               workers);
-      const double excess = term.excess();
-      if (excess > 1 && rows() > kFewRows && tightening_[view] == 1) {
-        tightening_[view] = std::min(16 * excess * excess, 1e12);
-        factorize(!davidson_, workers);
-        return serving_distant_rows(workers);
-      }
-      if (excess > 1)
-        solution.projections[view] = term.completed(*data_[view], *kernels_[view], workers);
-    }
-    return solution;
-  }
-
   /// Finds each view's factor, and a Gram matrix where that is only a sketch.
   void factorize(bool complete, Workers& workers) {
     davidson_.reset();
     for (const int view : kViews) {
       grams_[view].reset();
-      factored_[view] = {};
+      factored_[view].factor.resize(0, 0);
     }
     using Aim = RoutePlanner::Aim;
     const Aim aim = complete                         ? Aim::factors
@@ -111,9 +91,9 @@ class KernelProblem : public Problem {
                                                      : Aim::grams;
     const Penalty penalty = kernel_options_.penalty;
     const Index pairs = kernel_options_.n_components;
-    PivotedCholesky x(*kernels_.x, 0, workers), y(*kernels_.y, 0, workers);
-    RoutePlanner planner(rows(), pairs, penalty, settings_.regularization, tightening_, aim,
-                         workers);
+    PivotedCholesky& x = factored_.x.cholesky.emplace(*kernels_.x, 0, workers);
+    PivotedCholesky& y = factored_.y.cholesky.emplace(*kernels_.y, 0, workers);
+    RoutePlanner planner(rows(), pairs, penalty, settings_.regularization, aim, workers);
     const PerView<bool> exact = planner.grow({&x, &y}, is_small(), workers);
     workers.views(is_small(), [&](int view) {
       PivotedCholesky& factor = view == 0 ? x : y;
@@ -121,8 +101,7 @@ class KernelProblem : public Problem {
                        cutoff(penalty, planner.added(factor, view)), kViewName[view]);
       NystromView& described =
           nystrom_.views[view] = {factor.map(), Vector(factor.rank()), {}, factor.remainder()};
-      factored_[view] = {factor.basis_rows(), factor.unresolved(), factor.release()};
-      Matrix& features = factored_[view].factor;
+      Matrix& features = factored_[view].factor = factor.release();
       workers.ranges(factor.rank(), 16, [&](Index first, Index count) {
         for (Index j = first; j < first + count; ++j) {
           features.col(j).array() -= described.mean[j] = features.col(j).mean();
@@ -188,7 +167,7 @@ class KernelProblem : public Problem {
   Settings settings_;
   const OrkccaOptions& kernel_options_;
   bool repeated_;
-  PerView<double> regularization_, tightening_ = 1.0;
+  PerView<double> regularization_;
   PerView<Columns> columns_;
   PerView<std::optional<TrainingKernel>> kernels_;
   PerView<FactoredView> factored_;

@@ -17,7 +17,8 @@ class Problem {
   virtual ~Problem() = default;
 
   virtual Solution solve(const PerView<double>& regularization, Workers& workers) = 0;
-  /// The model at the options' own regularization, or at the automatic one.
+  /// The model at the options' own regularization, or at the automatic one. Nothing may
+  /// follow it.
   virtual Model fit(Workers& workers) = 0;
   /// Maps of each view to all of its whitened features. Needs Purpose::explicit_features.
   virtual PerView<Projection> whitening(Workers& workers) = 0;

@@ -43,12 +43,11 @@ class Trend {
 }  // namespace
 
 RoutePlanner::RoutePlanner(Index rows, Index pairs, Penalty penalty, const Automatic<double>& least,
-                           const PerView<double>& tightening, Aim aim, const Workers& workers)
+                           Aim aim, const Workers& workers)
     : rows_(rows),
       pairs_(pairs),
       penalty_(penalty),
       least_(least),
-      tightening_(tightening),
       aim_(aim),
       block_(real(Davidson::block_size(pairs))) {
   if (!fits_in_memory(2 * SymmetricTiles::doubles_for(rows) + Davidson::doubles_for(rows, pairs),
@@ -72,8 +71,7 @@ double RoutePlanner::target(const PivotedCholesky& factor, int view) const {
                                  ? std::min(1e-8 * added, 1e-9 * added * added)
                                  : 1e-7 * std::sqrt(added);
   // The last pair wanted must be resolved too, however strong the penalty.
-  return std::min(for_penalty, 1e-7 * factor.remainder_at(std::min(pairs_ - 1, factor.rank()))) /
-         tightening_[view];
+  return std::min(for_penalty, 1e-7 * factor.remainder_at(std::min(pairs_ - 1, factor.rank())));
 }
 
 /// Whether the rows are few enough to factorise whole. That holds for more of them where iteration

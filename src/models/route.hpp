@@ -13,10 +13,9 @@ class RoutePlanner {
     grams     ///< Use Gram matrices unless the rank is tiny.
   };
 
-  /// `least` is the least regularization that the factors must serve. Each may leave out
-  /// `tightening` times less than usual.
-  RoutePlanner(Index rows, Index pairs, Penalty penalty, const Automatic<double>& least,
-               const PerView<double>& tightening, Aim aim, const Workers& workers);
+  /// `least` is the least regularization that the factors must serve.
+  RoutePlanner(Index rows, Index pairs, Penalty penalty, const Automatic<double>& least, Aim aim,
+               const Workers& workers);
 
   /// n times that. An automatic one is estimated from the factor, better as it grows.
   double added(const PivotedCholesky& factor, int view) const;
@@ -39,7 +38,6 @@ class RoutePlanner {
   Index rows_, pairs_;
   Penalty penalty_;
   Automatic<double> least_;
-  PerView<double> tightening_;
   Aim aim_;
   double block_;
   /// Set if two Gram matrices do not fit: the rank up to which two factors do.

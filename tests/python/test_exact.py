@@ -210,6 +210,12 @@ def test_new_rows_beyond_the_training_rows(options, draws):
         assert variate_error < 1e-5
 
 
+def test_a_penalty_too_small_to_serve_new_rows_is_refused():
+    X, noise = np.random.default_rng(0).normal(size=(2, 170, 1))
+    with pytest.raises(ValueError, match="raise regularization"):
+        ORKCCA(penalty="rkhs", regularization=1e-9).fit(X, np.sin(2 * X) + 0.3 * noise)
+
+
 def test_a_model_of_many_rows_serves_distant_ones_from_its_pivots():
     X, Y = curve(2300)
     X[2100:] *= 1.5
