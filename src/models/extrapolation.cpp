@@ -53,6 +53,19 @@ double allowed_remainder(const PivotedCholesky& cholesky, double relative_alpha)
          cholesky.centered_trace();
 }
 
+/// The largest of `values` among the pairs that the promise covers: those whose mu stands 1e-3 from
+/// its neighbours.
+double largest_promised(const Vector& values, const Vector& roots) {
+  const Vector mu = roots.cwiseAbs2();
+  double largest = 0;
+  for (Index j = 0; j < mu.size(); ++j) {
+    const double above = j > 0 ? mu[j - 1] - mu[j] : 1;
+    const double below = mu[j] - (j + 1 < mu.size() ? mu[j + 1] : 0);
+    if (std::min(above, below) >= 1e-3) largest = std::max(largest, values[j]);
+  }
+  return largest;
+}
+
 /// With further columns M of the factor, E alpha is M M' alpha.
 Projection through_more_pivots(FactoredView& factored, const Vector& mean, const Matrix& on_factor,
                                const Matrix& alpha, double allowed, Workers& workers) {
@@ -92,14 +105,14 @@ void serve_distant_rows(const Data& rows, const TrainingKernel& kernel, Factored
   const bool rkhs = nystrom.penalty == Penalty::rkhs;
   Matrix alpha =
       rkhs ? rkhs_coefficients(factored.factor, view, orthogonal, solution, workers) : directions;
-  const double relative_alpha =
-      column_norms(alpha).cwiseQuotient(solution.deviations[view]).maxCoeff();
-  const double allowed = allowed_remainder(cholesky, relative_alpha);
+  const Vector relative_alpha = column_norms(alpha).cwiseQuotient(solution.deviations[view]);
+  const double allowed = allowed_remainder(cholesky, relative_alpha.maxCoeff());
   if (!(std::max(cholesky.remainder(), cholesky.hidden()) > allowed)) return;
   if (rkhs) {
-    // The solve ignored E too, which moves a variate by up to |E| |alpha| sqrt(k(row, row) / s).
+    // The solve ignored E too, which moves a variate by about |E| |alpha| sqrt(k(row, row) / s).
+    // Measured errors reach 1.5 times that.
     const double n = real(rows.rows());
-    const double moved = cholesky.hidden() * relative_alpha *
+    const double moved = 2 * cholesky.hidden() * largest_promised(relative_alpha, solution.roots) *
                          std::sqrt(cholesky.centered_trace() / solution.regularization[view]) / n;
     require(moved < kAllowedEstimate, "the kernel of ", kViewName[view],
             " cannot be resolved in double precision for new rows at this regularization; raise "
