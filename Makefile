@@ -1,10 +1,10 @@
-# Needs only Python, make and a C++ compiler: the rest goes into .venv.
+# Needs only Python, make, a C++ compiler and, for the C++ tests, doctest: the rest goes into .venv.
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 
 SOURCES := $(shell find src python -type f -not -path '*/__pycache__/*') CMakeLists.txt
-CPP_FILES := $(shell find src python tests examples -name '*.[ch]pp')
+CPP_FILES := $(shell find src python tests examples benchmarks -name '*.[ch]pp')
 SANITIZE := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
 
 # $(call build,folder,options): the C++ library, its tests and its examples.
@@ -12,25 +12,25 @@ build = $(BIN)/cmake -S . -B build/$(1) -G Ninja -DORKCCA_BUILD_TESTS=ON \
 	-DORKCCA_WARNINGS_AS_ERRORS=$(if $(CI),ON,OFF) $(2) \
 	-DCMAKE_PREFIX_PATH="$$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])')" && $(BIN)/cmake --build build/$(1)
 
-.PHONY: demo test lint format sanitize fuzz bench paper wheel clean
+.PHONY: demo test lint format sanitize fuzz bench costs paper wheel clean
 
 demo: .venv/orkcca
 	$(BIN)/python examples/demo.py build/demo.png
 
 test: .venv/orkcca .venv/group-test
-	$(call build,cpp)
+	$(call build,cpp) --target all costs
 	$(BIN)/ctest --test-dir build/cpp --output-on-failure
 	ORKCCA_EXAMPLES="$(CURDIR)/build/cpp/tests/cpp" $(BIN)/pytest -q
 
 lint: .venv/orkcca .venv/group-lint .venv/group-test
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	$(BIN)/clang-format --dry-run --Werror $(CPP_FILES)
+	@$(BIN)/clang-format --dry-run --Werror $(CPP_FILES)
 	$(BIN)/mypy
 
 format: .venv/group-lint
 	$(BIN)/ruff format
-	$(BIN)/clang-format -i $(CPP_FILES)
+	@$(BIN)/clang-format -i $(CPP_FILES)
 
 sanitize: .venv/group-build
 	$(call build,sanitize,-DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="$(SANITIZE)")
@@ -48,6 +48,12 @@ fuzz: .venv/group-build
 bench: .venv/orkcca .venv/group-bench
 	$(BIN)/python benchmarks/run.py $(if $(MNIST),--mnist "$(MNIST)") \
 		$(if $(DATA),--data "$(DATA)") $(PARTS)
+
+# Refits the cost model to this machine. It needs the system's BLAS.
+costs: .venv/group-build .venv/group-lint
+	$(call build,cpp) --target costs
+	build/cpp/tests/cpp/costs src/solver/rates.hpp
+	$(BIN)/clang-format -i src/solver/rates.hpp
 
 paper: .venv/orkcca
 	$(BIN)/python examples/paper/run.py $(if $(MNIST),"$(MNIST)")

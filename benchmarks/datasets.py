@@ -43,6 +43,13 @@ def series(rng: np.random.Generator, shape: tuple[int, int], memory: float = 0.8
     return lfilter([1], [1, -memory], shocks, axis=0)
 
 
+def mnist_thirds(path: Path, n: int) -> list[Array]:
+    """The left 9, middle 10 and right 9 columns of the first n training images, over 255."""
+    with np.load(path) as arrays:
+        images = arrays["x_train"][:n]
+    return [third.reshape(n, -1) / 255 for third in np.split(images, [9, 19], axis=2)]
+
+
 def mnist_halves(path: Path, n: int, part: str = "train") -> Views:
     """The left and right 14 columns of the first n images, over 255."""
     with np.load(path) as arrays:

@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_info
 
 import defaults
 import growth
+import multiview
 import peers
 import resampling
 import speed
@@ -48,7 +49,9 @@ def main() -> None:
     parser.add_argument(
         "--mnist", type=Path, help="mnist.npz; without it, results are only printed"
     )
-    parser.add_argument("--data", type=Path, help="holds breast_tcga and liver_toxicity")
+    parser.add_argument(
+        "--data", type=Path, help="holds breast_tcga, liver_toxicity and russett.csv"
+    )
     arguments = parser.parse_args()
     mnist, data = arguments.mnist, arguments.data
     parts: dict[str, Callable[[], str]] = {
@@ -56,6 +59,8 @@ def main() -> None:
         "speed": lambda: speed.run(mnist, DOCS / "speed.png" if mnist else None),
         "growth": lambda: growth.exact(mnist),
         "peers": lambda: peers.compare(mnist),
+        "multiview": lambda: multiview.speed(mnist),
+        "multiview-growth": multiview.growth,
         "latency": lambda: peers.latency(mnist),
         "tuning": lambda: resampling.tuning(mnist),
         "permutation-speed": resampling.permutation_speed,
@@ -66,6 +71,8 @@ def main() -> None:
         "beyond-memory": growth.beyond_memory,
         "sweep": sweep.run,
     }
+    if data:
+        parts["russett"] = lambda: multiview.russett(data)
     if data and mnist:
         parts["defaults"] = lambda: defaults.held_out(data, mnist)
     if unknown := set(arguments.parts) - set(parts):

@@ -10,7 +10,8 @@ import orkcca
 from datasets import Views, latent
 from measure import duration, table, timed, times
 from orkcca import _core
-from orkcca._inputs import as_views
+from orkcca._runtime import forcing
+from orkcca._views import Tables
 
 ROWS = (100, 300, 500, 1000, 3000, 8000)
 COLUMNS = ((2, 2), (5, 5), (30, 30), (400, 400), (2, 400))
@@ -29,9 +30,9 @@ def _seconds(model: orkcca.ORKCCA, views: Views, route: str, limit: float) -> fl
             if time.perf_counter() > deadline:
                 raise TimeoutError
 
-        _core.fit(*as_views(*views), model._options(), _core.Run(0, give_up_when_late, route, ""))
+        _core.fit(Tables.pair(*views).read(), model._options(), _core.Run(0, give_up_when_late))
 
-    with suppress(TimeoutError):
+    with suppress(TimeoutError), forcing(route):
         return timed(fit, budget=0.15, pause=0)[0]
     return float("inf")
 

@@ -1,23 +1,12 @@
-# Each folder uses only those before it.
-add_library(orkcca
-  base/archive.cpp base/data.cpp base/files.cpp base/input.cpp base/memory.cpp base/workers.cpp
-  simd/baseline.cpp simd/dispatch.cpp
-  linalg/panels.cpp linalg/products.cpp linalg/qr.cpp linalg/spectral.cpp
-  linalg/symmetric_tiles.cpp linalg/triangular.cpp
-  kernels/centering.cpp kernels/columns.cpp kernels/kernel.cpp kernels/median.cpp kernels/sample.cpp
-  features/distinct_rows.cpp
-  features/landmark_moments.cpp features/linear_features.cpp features/pivoted_cholesky.cpp
-  features/projection.cpp features/scatter.cpp features/centered_root.cpp features/shifted_rows.cpp
-  solver/chance.cpp solver/davidson.cpp solver/feature_space.cpp solver/pairs.cpp
-  solver/subspace.cpp
-  models/automatic.cpp models/blocks.cpp models/config.cpp models/extrapolation.cpp
-  models/fitted.cpp models/kernel_problem.cpp
-  models/landmarks.cpp models/linear_problem.cpp models/model.cpp models/model_file.cpp
-  models/nystrom_model.cpp models/problem.cpp models/repeated_rows.cpp models/route.cpp
-  models/score.cpp models/settings.cpp models/streaming.cpp
-  analysis/bootstrap.cpp analysis/confounds.cpp analysis/exchange.cpp analysis/natural_scale.cpp
-  analysis/permutation.cpp analysis/resampling.cpp analysis/series.cpp analysis/sorted_rows.cpp
-  analysis/tuning.cpp)
+# Each layer uses only those before it. tests/python/test_layers.py checks that.
+set(ORKCCA_LAYERS base simd linalg data kernels features solver fit io analysis api)
+add_library(orkcca)
+foreach(layer IN LISTS ORKCCA_LAYERS)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
+  # These depend on the machine, and are added below.
+  list(FILTER sources EXCLUDE REGEX "/(avx[0-9]+|backend_[a-z]+|routines_linked)\\.cpp$")
+  target_sources(orkcca PRIVATE ${sources})
+endforeach()
 add_library(orkcca::orkcca ALIAS orkcca)
 
 orkcca_enable_warnings(orkcca)
@@ -44,7 +33,7 @@ if(NOT MSVC)
 endif()
 
 # Parsing Eigen once, not once a file, makes the build three times as fast.
-set_target_properties(orkcca PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
+set_target_properties(orkcca PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
 set_source_files_properties(simd/baseline.cpp simd/avx2.cpp simd/avx512.cpp base/memory.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

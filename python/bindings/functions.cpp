@@ -28,12 +28,17 @@ std::pair<Table, Index> cross_validate_runs(const Data& x, const Data& y, const 
   return {scores, scores.n_components};
 }
 
+std::vector<std::vector<double>> rows_of(const std::vector<FTest>& tests) {
+  std::vector<std::vector<double>> rows;
+  for (const FTest& test : tests) rows.push_back({test.value, test.f, test.df1, test.df2, test.p});
+  return rows;
+}
+
 }  // namespace
 
 void bind_functions(py::module_& module) {
   module.def("rbf_gram", &rbf_gram, WithoutGil());
   module.def("center_gram", &center_gram, WithoutGil());
-  module.def("correlate", &correlate, WithoutGil());
   module.def(
       "generalized_eigh",
       [](const Data& a, const Data& b, std::optional<Index> k, const Run& run) {
@@ -46,14 +51,28 @@ void bind_functions(py::module_& module) {
     return std::tuple(c.version, c.eigen, c.instruction_sets, c.threads);
   });
 
+  py::class_<ViewStructure>(module, "ViewStructure")
+      .def_readonly("view", &ViewStructure::view)
+      .def_readonly("loadings", &ViewStructure::loadings)
+      .def_readonly("correlations", &ViewStructure::correlations)
+      .def_readonly("variance", &ViewStructure::variance);
+  module.def("structure", py::overload_cast<const Model&>(&structure));
+  module.def("structure", py::overload_cast<const Model&, const Dataset&, const Run&>(&structure),
+             WithoutGil());
+  module.def("classical_tests", [](const Model& model) {
+    const ClassicalTests tests = classical_tests(model);
+    return std::pair(rows_of({tests.wilks, tests.pillai, tests.hotelling_lawley, tests.roy}),
+                     rows_of(tests.sequential));
+  });
+
   module.def("cross_validate", &cross_validate_runs, WithoutGil());
   module.def("choose_scale", &choose_scale, WithoutGil());
   module.def("serial_span", &serial_span, WithoutGil());
   module.def(
-      "natural_scale",
+      "default_grid",
       [](const Data& x, const Data& y, const Options& options, const Run& run) {
-        const NaturalScale scale = natural_scale(x, y, options, run);
-        return std::tuple(scale.variance, scale.gamma, scale.least_variance);
+        const SearchGrid grid = default_grid(x, y, options, run);
+        return std::pair(grid.regularizations, grid.gammas);
       },
       WithoutGil());
   module.def(

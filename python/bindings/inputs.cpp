@@ -1,3 +1,4 @@
+#include "base/overrides.hpp"
 #include "bindings.hpp"
 
 namespace orkcca::python {
@@ -32,7 +33,7 @@ struct PythonKernel {
   }
 };
 
-Run make_run(int threads, const py::object& show, std::string route, std::string instruction_set) {
+Run make_run(int threads, const py::object& show) {
   const auto on_progress = [show](const Progress& progress) {
     const py::gil_scoped_acquire gil;
     if (PyErr_CheckSignals() != 0) throw py::error_already_set();
@@ -40,14 +41,14 @@ Run make_run(int threads, const py::object& show, std::string route, std::string
     if (!show.is_none()) show(progress.stage, progress.fraction);
     return true;
   };
-  return {threads, on_progress, {std::move(route), std::move(instruction_set)}};
+  return {threads, on_progress};
 }
 
 template <class Options>
 py::class_<Options> bind_options(py::module_& module, const char* name) {
   py::class_<Options> options(module, name);
   options.def(py::init<>()).def_readwrite("n_components", &Options::n_components);
-  if constexpr (!std::is_same_v<Options, CcaOptions>) {
+  if constexpr (std::is_same_v<Options, OrccaOptions> || std::is_same_v<Options, OrkccaOptions>) {
     options.def_readwrite("regularization", &Options::regularization)
         .def_readwrite("orthogonal", &Options::orthogonal)
         .def_readwrite("scale", &Options::scale)
@@ -86,16 +87,21 @@ void bind_inputs(py::module_& module) {
       .def_property_readonly("rows", &Data::rows)
       .def_property_readonly("cols", &Data::cols)
       .def_property_readonly("names", &Data::names);
+  py::class_<Dataset>(module, "Dataset")
+      .def(py::init<vector<Data>, vector<string>>(), py::keep_alive<1, 2>())
+      .def_property_readonly("rows", &Dataset::rows);
+  module.def("view_label", &detail::view_label);
+  module.def("check_view_names", &detail::check_view_names);
+  module.def("positions", &detail::positions);
   py::class_<Run>(module, "Run").def(py::init(&make_run));
+  module.def("exchange_overrides", [](string route, string instruction_set) {
+    auto earlier = exchange(detail::overrides_of_thread(), {route, instruction_set});
+    return pair(earlier.route, earlier.instruction_set);
+  });
 
-  py::enum_<KernelType>(module, "KernelType")
-      .value("rbf", KernelType::rbf)
-      .value("linear", KernelType::linear)
-      .value("poly", KernelType::poly)
-      .value("laplacian", KernelType::laplacian)
-      .value("cosine", KernelType::cosine)
-      .value("precomputed", KernelType::precomputed)
-      .value("callable", KernelType::callable);
+#define ORKCCA_VALUE(name) .value(#name, KernelType::name)
+  py::enum_<KernelType>(module, "KernelType") ORKCCA_KERNELS(ORKCCA_VALUE);
+#undef ORKCCA_VALUE
   py::enum_<Penalty>(module, "Penalty")
       .value("coefficients", Penalty::coefficients)
       .value("rkhs", Penalty::rkhs);
@@ -121,6 +127,17 @@ void bind_inputs(py::module_& module) {
       .def_readwrite("penalty", &OrkccaOptions::penalty)
       .def_readwrite("max_rank", &OrkccaOptions::max_rank)
       .def_readwrite("random_state", &OrkccaOptions::random_state);
+  py::class_<ViewOptions>(module, "ViewOptions")
+      .def(py::init<optional<Kernel>, optional<double>, Penalty, optional<bool>>())
+      .def_readonly("kernel", &ViewOptions::kernel)
+      .def_readonly("regularization", &ViewOptions::regularization)
+      .def_readonly("penalty", &ViewOptions::penalty)
+      .def_readonly("scale", &ViewOptions::scale);
+  bind_options<MultiCcaOptions>(module, "MultiCcaOptions")
+      .def_readwrite("views", &MultiCcaOptions::views)
+      .def_readwrite("links", &MultiCcaOptions::links)
+      .def_readwrite("max_rank", &MultiCcaOptions::max_rank)
+      .def_readwrite("random_state", &MultiCcaOptions::random_state);
   module.def("validate", &validate);
 }
 

@@ -3,21 +3,24 @@
 namespace orkcca::python {
 namespace {
 
-/// Pickles as the core's bytes, and beside them any callable kernels.
-template <class T, class Encode, class Decode>
-auto pickled_with_kernels(Encode encode, Decode decode) {
+using Functions = std::vector<KernelFunction>;
+
+/// Pickles as the core's bytes, and after them each view's callable kernel or None.
+template <class T>
+auto pickled_with_kernels(std::string (*encode)(const T&), Functions (*functions)(const T&),
+                          T (*decode)(std::string_view, const Functions&)) {
   return py::pickle(
-      [encode](const T& value) {
-        const Options options = value.options();
-        const auto* kernel = std::get_if<OrkccaOptions>(&options);
-        const PerView<Kernel> kernels = kernel ? kernel->kernel : PerView<Kernel>();
-        return py::tuple(py::make_tuple(py::bytes(std::invoke(encode, value)),
-                                        to_callable(kernels.x.function),
-                                        to_callable(kernels.y.function)));
+      [=](const T& value) {
+        py::list state;
+        state.append(py::bytes(encode(value)));
+        for (const KernelFunction& function : functions(value)) state.append(to_callable(function));
+        return py::tuple(state);
       },
-      [decode](const py::tuple& state) {
-        return decode(state[0].cast<std::string_view>(),
-                      {to_kernel_function(state[1]), to_kernel_function(state[2])});
+      [=](const py::tuple& state) {
+        Functions given;
+        for (std::size_t i = 1; i < state.size(); ++i)
+          given.push_back(to_kernel_function(state[i]));
+        return decode(state[0].cast<std::string_view>(), given);
       });
 }
 
@@ -35,13 +38,45 @@ py::tuple reduce(const py::object& value) {
 
 }  // namespace
 
+#define ORKCCA_PROPERTY(name) .def_property_readonly(#name, &Bound::name)
+#define ORKCCA_ARRAY(name) \
+  .def_property_readonly(#name, [](const Bound& model) { return model.name().eval(); })
+
+static void bind_view_model(py::module_& module) {
+  using Bound = ViewModel;
+  py::class_<ViewModel>(module, "ViewModel")
+      // clang-format off
+      ORKCCA_PROPERTY(column_names) ORKCCA_PROPERTY(regularization) ORKCCA_PROPERTY(scale)
+      ORKCCA_PROPERTY(gamma) ORKCCA_PROPERTY(kernel_left_out)
+      ORKCCA_ARRAY(mean) ORKCCA_ARRAY(std) ORKCCA_ARRAY(variate_std)
+      ORKCCA_ARRAY(loadings) ORKCCA_ARRAY(correlations)
+                  // clang-format on
+                  .def_property_readonly("weights", [](const ViewModel& view) {
+                    return view.has_weights() ? std::optional(view.weights().eval()) : std::nullopt;
+                  });
+}
+
 void bind_models(py::module_& module) {
+  bind_view_model(module);
+  using Bound = Model;
   py::class_<Model>(module, "Model")
-      .def("transform", &Model::transform, WithoutGil())
-      .def("transform_y", &Model::transform_y, WithoutGil())
-      .def("predict", &Model::predict, WithoutGil())
-      .def("predict_x", &Model::predict_x, WithoutGil())
-      .def("score", &Model::score, WithoutGil())
+      .def(
+          "apply",
+          [](const Model& model, Index view, bool predict, const Data& rows, const Run& run) {
+            if (!predict) return model.view(view).transform(rows, run);
+            return view == 0 ? model.predict(rows, run) : model.predict_x(rows, run);
+          },
+          WithoutGil())
+      .def("score", py::overload_cast<const Dataset&, const Run&>(&Model::score, py::const_),
+           WithoutGil())
+      .def("score_variates", &detail::score_variates, WithoutGil())
+      .def_property_readonly("views",
+                             [](const Model& model) {
+                               std::vector<ViewModel> views;
+                               for (Index i = 0; i < model.n_views(); ++i)
+                                 views.push_back(model.view(i));
+                               return views;
+                             })
       .def("save", py::overload_cast<const std::filesystem::path&>(&Model::save, py::const_),
            WithoutGil())
       .def("was_fitted_on", &Model::was_fitted_on, WithoutGil())
@@ -55,32 +90,28 @@ void bind_models(py::module_& module) {
           "numbered_columns",
           [](const Model& model) { return detail::containers_of(model).numbered_columns; })
       .def_property_readonly("options", [](const Model& model) { return model.options(); })
-#define ORKCCA_PROPERTY(name) .def_property_readonly(#name, &Model::name)
-#define ORKCCA_ARRAY(name) \
-  .def_property_readonly(#name, [](const Model& model) { return model.name().eval(); })
       // clang-format off
-      ORKCCA_PROPERTY(n_components) ORKCCA_PROPERTY(n_samples) ORKCCA_PROPERTY(ranks)
+      ORKCCA_PROPERTY(n_components) ORKCCA_PROPERTY(n_samples) ORKCCA_PROPERTY(view_names)
       ORKCCA_PROPERTY(solver) ORKCCA_PROPERTY(is_loose) ORKCCA_PROPERTY(overfit_warning)
-      ORKCCA_PROPERTY(regularization) ORKCCA_PROPERTY(scale)
-      ORKCCA_PROPERTY(gamma) ORKCCA_PROPERTY(kernel_left_out)
-      ORKCCA_PROPERTY(x_names) ORKCCA_PROPERTY(y_names)
-      ORKCCA_ARRAY(correlations) ORKCCA_ARRAY(eigenvalues) ORKCCA_ARRAY(all_correlations)
+      ORKCCA_ARRAY(correlations) ORKCCA_ARRAY(eigenvalues)
+      ORKCCA_PROPERTY(ranks) ORKCCA_PROPERTY(regularization) ORKCCA_PROPERTY(scale)
+      ORKCCA_PROPERTY(gamma) ORKCCA_PROPERTY(kernel_left_out) ORKCCA_PROPERTY(x_names)
       ORKCCA_ARRAY(x_mean) ORKCCA_ARRAY(y_mean)
-      ORKCCA_ARRAY(x_std) ORKCCA_ARRAY(y_std)
-      ORKCCA_ARRAY(x_variate_std) ORKCCA_ARRAY(y_variate_std)
       ORKCCA_ARRAY(x_loadings) ORKCCA_ARRAY(y_loadings)
-      ORKCCA_ARRAY(x_cross_loadings) ORKCCA_ARRAY(y_cross_loadings)
       ORKCCA_ARRAY(x_weights) ORKCCA_ARRAY(y_weights)
       // clang-format on
-      .def(pickled_with_kernels<Model>(&detail::to_bytes, &detail::model_from_bytes));
-  module.def("fit", &fit, WithoutGil());
+      .def(pickled_with_kernels<Model>(&detail::to_bytes, &detail::kernel_functions,
+                                       &detail::model_from_bytes));
+  module.def("fit", py::overload_cast<const Dataset&, const Options&, const Run&>(&fit),
+             WithoutGil());
   module.def("load", py::overload_cast<const std::filesystem::path&>(&load), WithoutGil());
 
   py::class_<Summary>(module, "Summary")
-      .def(py::init([](const Data& x, const Data& y, const Run& run) {
+      .def(py::init([](const Dataset& data, const Run& run) {
         const CoreCall call;
-        return Summary(x, y, run);
+        return Summary(data, run);
       }))
+      .def_property_readonly("view_names", &Summary::view_names)
       .def(
           "merged",
           [](Summary both, const Summary& other, const Run& run) {
@@ -100,7 +131,14 @@ void bind_models(py::module_& module) {
       .def("next", &LandmarkFit::next, WithoutGil())
       .def("done", &LandmarkFit::done)
       .def("model", &LandmarkFit::model)
-      .def(pickled_with_kernels<LandmarkFit>(&LandmarkFit::to_bytes, &LandmarkFit::from_bytes));
+      .def(pickled_with_kernels<LandmarkFit>(
+          [](const LandmarkFit& plan) { return plan.to_bytes(); },
+          [](const LandmarkFit& plan) {
+            return Functions{plan.options().kernel.x.function, plan.options().kernel.y.function};
+          },
+          [](std::string_view bytes, const Functions& kernels) {
+            return LandmarkFit::from_bytes(bytes, {kernels.at(0), kernels.at(1)});
+          }));
   for (const char* name : {"Model", "Summary", "Tally", "LandmarkFit"}) {
     const py::object type = module.attr(name);
     type.attr("__reduce__") = py::cpp_function(&reduce, py::is_method(type));

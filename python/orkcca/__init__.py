@@ -1,4 +1,4 @@
-"""Canonical correlation analysis: classical (CCA), regularized (ORCCA) and kernel (ORKCCA)."""
+"""Canonical correlation analysis: classical, regularized, kernel, and of any number of views."""
 
 from ._base import OverfitWarning
 from ._blocks import center_gram, generalized_eigh, rbf_gram
@@ -7,6 +7,7 @@ from ._fusion import Fusion
 from ._inference import BootstrapResult, PermutationResult, bootstrap, permutation_test
 from ._kernel import ORKCCA
 from ._linear import CCA, ORCCA
+from ._multi import MultiCCA
 from ._report import Report
 from ._retrieval import recall_at_k, retrieve
 from ._runtime import VERSION as __version__
@@ -22,6 +23,7 @@ __all__ = [
     "ORKCCACV",
     "BootstrapResult",
     "Fusion",
+    "MultiCCA",
     "OverfitWarning",
     "PermutationResult",
     "Report",

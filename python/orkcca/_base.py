@@ -1,7 +1,7 @@
 """What every fitted model offers."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import wraps
 from os import PathLike
 from typing import Any, Generic, TypeVar, cast
@@ -13,13 +13,15 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
 from . import _core, _dask
-from ._inputs import Array, as_data, as_views, is_flat
-from ._labels import has_numbered_columns, is_dask, require_aligned
+from ._inputs import Array, as_data, is_flat
+from ._labels import has_numbered_columns, is_dask
 from ._report import Report, report
 from ._runtime import run
+from ._views import Tables
 
 T = TypeVar("T")
-Estimator = TypeVar("Estimator", bound="TwoViewModel")
+Estimator = TypeVar("Estimator", bound="CoreEstimator")
+TwoViews = TypeVar("TwoViews", bound="TwoViewModel")
 
 
 class OverfitWarning(UserWarning):
@@ -32,7 +34,7 @@ class FromModel(Generic[T]):
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name.removesuffix("_")
 
-    def __get__(self, estimator: "TwoViewModel | None", owner: type) -> T:
+    def __get__(self, estimator: "CoreEstimator | None", owner: type) -> T:
         value = self if estimator is None else getattr(estimator._fitted(), self._name)
         return cast(T, value)
 
@@ -57,18 +59,67 @@ def _lazy_for_dask(kind: type[Estimator]) -> type[Estimator]:
     return kind
 
 
-@_lazy_for_dask
-class TwoViewModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
-    """The methods and attributes that all the estimators share."""
+class CoreEstimator(BaseEstimator):
+    """An estimator that holds a model of the core."""
 
     _model: _core.Model | None = None
 
-    correlations_ = FromModel[Array]()
     eigenvalues_ = FromModel[Array]()
-    x_loadings_ = FromModel[Array]()
-    y_loadings_ = FromModel[Array]()
     n_components_ = FromModel[int]()
     solver_ = FromModel[str]()
+
+    def _fitted(self) -> _core.Model:
+        if self._model is None:
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call fit first")
+        return self._model
+
+    def _adopt(self: Estimator, model: _core.Model) -> Estimator:
+        """Become this model. Nothing is changed before, so a failed fit leaves the last intact."""
+        self._model = model
+        return self
+
+    def _finish_fit(
+        self: Estimator, model: _core.Model, noted: tuple[bool, bool] = (False, False)
+    ) -> Estimator:
+        if model.overfit_warning:
+            warnings.warn(model.overfit_warning, OverfitWarning, stacklevel=3)
+        return self._adopt(model.with_containers(*noted))
+
+    def _apply(self, view: int, rows: Any, label: str, predict: bool = False) -> Any:
+        if is_dask(rows):
+            return _dask.apply(self._fitted(), view, predict, rows, label)
+        return self._fitted().apply(view, predict, as_data(rows, label), run())
+
+    def _transform_all(self, positions: Iterable[int], tables: Tables) -> list[Any]:
+        variates = list(map(self._apply, positions, tables.values, tables.labels))
+        for label, found in zip(tables.labels, variates, strict=True):
+            if len(found) != len(variates[0]):
+                raise ValueError(
+                    f"{tables.labels[0]} has {len(variates[0])} rows and {label} has {len(found)}; "
+                    "transform views of other samples one at a time"
+                )
+        return variates
+
+    def _score(self, tables: Tables) -> float:
+        model = self._fitted()
+        return _dask.score(model, tables) if tables.is_lazy() else model.score(tables.read(), run())
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model to a file that `orkcca.load` and the C++ library read.
+
+        An earlier file is replaced only once the new one is whole. A kernel model contains
+        training rows.
+        """
+        self._fitted().save(path)
+
+
+@_lazy_for_dask
+class TwoViewModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CoreEstimator):
+    """The methods and attributes that the estimators of two views share."""
+
+    correlations_ = FromModel[Array]()
+    x_loadings_ = FromModel[Array]()
+    y_loadings_ = FromModel[Array]()
     regularization_ = FromModel[Any]()
     scale_ = FromModel[tuple[bool, bool]]()
 
@@ -85,32 +136,15 @@ class TwoViewModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     def _n_features_out(self) -> int:
         return self.n_components_
 
-    def _fitted(self) -> _core.Model:
-        if self._model is None:
-            raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call fit first")
-        return self._model
-
     def _set_columns(self, count: int, names: list[str], numbered: bool) -> None:
         self.n_features_in_ = count
         self.__dict__.pop("feature_names_in_", None)
         if names and not numbered:
             self.feature_names_in_ = np.array(names, dtype=object)
 
-    def _adopt(self: Estimator, model: _core.Model) -> Estimator:
-        """Become this model. Nothing is changed before, so a failed fit leaves the last intact."""
-        self._model = model
+    def _adopt(self: TwoViews, model: _core.Model) -> TwoViews:
         self._set_columns(len(model.x_mean), model.x_names, model.numbered_columns)
-        return self
-
-    def _finish_fit(self: Estimator, model: _core.Model, noted: tuple[bool, bool]) -> Estimator:
-        if model.overfit_warning:
-            warnings.warn(model.overfit_warning, OverfitWarning, stacklevel=3)
-        return self._adopt(model.with_containers(*noted))
-
-    def _apply(self, method: str, rows: Any, name: str, width: int) -> Any:
-        if is_dask(rows):
-            return _dask.apply(self._fitted(), method, rows, name, width)
-        return getattr(self._fitted(), method)(as_data(rows, name), run())
+        return super()._adopt(model)
 
     def transform(self, X: ArrayLike, y: ArrayLike | None = None) -> Any:
         """Map rows to their variates.
@@ -125,14 +159,9 @@ class TwoViewModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         U, or (U, V) if y is given : arrays of shape (n_samples, n_components)
             Lazy for Dask arrays.
         """
-        require_aligned(X=X, Y=y)
-        U = self._apply("transform", X, "X", self.n_components_)
         if y is None:
-            return U
-        V = self.transform_y(y)
-        if len(U) != len(V):
-            raise ValueError(f"X has {len(U)} rows and Y has {len(V)}; see also transform_y")
-        return U, V
+            return self._apply(0, X, "X")
+        return tuple(self._transform_all((0, 1), Tables.pair(X, y)))
 
     def fit_transform(self, X: ArrayLike, y: ArrayLike | None = None) -> Any:
         """Fit on the two views, and return their variates (U, V)."""
@@ -140,23 +169,20 @@ class TwoViewModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
 
     def transform_y(self, Y: ArrayLike) -> Any:
         """Map rows of Y to their variates V, with no X needed."""
-        return self._apply("transform_y", Y, "Y", self.n_components_)
+        return self._apply(1, Y, "Y")
 
     def predict(self, X: ArrayLike) -> Any:
         """Estimate Y, in its own units, by least squares on the variates of X."""
-        model = self._fitted()
-        Y = self._apply("predict", X, "X", len(model.y_mean))
-        return Y[:, 0] if model.flat_y else Y
+        Y = self._apply(0, X, "X", predict=True)
+        return Y[:, 0] if self._fitted().flat_y else Y
 
     def predict_x(self, Y: ArrayLike) -> Any:
         """Estimate X, in its own units, by least squares on the variates of Y."""
-        return self._apply("predict_x", Y, "Y", len(self._fitted().x_mean))
+        return self._apply(1, Y, "Y", predict=True)
 
     def score(self, X: ArrayLike, y: ArrayLike) -> float:
         """Return the mean Pearson correlation of the pairs on these rows of the two views."""
-        if is_dask(X) or is_dask(y):
-            return _dask.score(self._fitted(), X, y)
-        return self._fitted().score(*as_views(X, y), run())
+        return self._score(Tables.pair(X, y))
 
     def summary(self, X: ArrayLike | None = None, Y: ArrayLike | None = None) -> Report:
         """Report the correlations, weights, loadings, explained variance and, for CCA, tests.
@@ -169,15 +195,8 @@ class TwoViewModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         """
         if (X is None) != (Y is None):
             raise ValueError("pass both X and Y for held-out figures, or neither")
-        return report(type(self).__name__, self._fitted(), None if X is None else as_views(X, Y))
-
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write the model to a file that `orkcca.load` and the C++ library read.
-
-        An earlier file is replaced only once the new one is whole. A kernel model contains
-        training rows.
-        """
-        self._fitted().save(path)
+        held_out = None if X is None else Tables.pair(X, Y).read()
+        return report(type(self).__name__, self._fitted(), held_out)
 
 
 class LinearModel(TwoViewModel):

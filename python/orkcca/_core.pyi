@@ -1,13 +1,13 @@
 from collections.abc import Callable, Sequence
 from enum import Enum
 from os import PathLike
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 _Array: TypeAlias = NDArray[np.float64]
-_Options: TypeAlias = CcaOptions | OrccaOptions | OrkccaOptions
+_Options: TypeAlias = CcaOptions | OrccaOptions | OrkccaOptions | MultiCcaOptions
 
 class Data:
     rows: int
@@ -17,15 +17,12 @@ class Data:
         self, array: NDArray[Any], names: list[str], epsilons: list[float], first_row: int | None, /
     ) -> None: ...
 
+class Dataset:
+    rows: int
+    def __init__(self, views: list[Data], names: list[str], /) -> None: ...
+
 class Run:
-    def __init__(
-        self,
-        threads: int,
-        show: Callable[[str, float], None] | None,
-        route: str,
-        instruction_set: str,
-        /,
-    ) -> None: ...
+    def __init__(self, threads: int, show: Callable[[str, float], None] | None, /) -> None: ...
 
 class KernelType(Enum):
     rbf = 0
@@ -76,48 +73,81 @@ class OrkccaOptions:
     max_rank: int | None
     random_state: int
 
+class ViewOptions:
+    kernel: Kernel | None
+    regularization: float | None
+    penalty: Penalty
+    scale: bool | None
+    def __init__(
+        self,
+        kernel: Kernel | None,
+        regularization: float | None,
+        penalty: Penalty,
+        scale: bool | None,
+        /,
+    ) -> None: ...
+
+class MultiCcaOptions:
+    n_components: int
+    views: list[ViewOptions]
+    links: list[list[float]]
+    max_rank: int | None
+    random_state: int
+
+class ViewModel:
+    column_names: list[str]
+    regularization: float
+    scale: bool
+    gamma: float | None
+    kernel_left_out: float
+    mean: _Array
+    std: _Array
+    variate_std: _Array
+    loadings: _Array
+    correlations: _Array
+    weights: _Array | None
+
+class ViewStructure:
+    view: int
+    loadings: list[_Array]
+    correlations: _Array
+    variance: _Array
+
 class Model:
     options: _Options
     flat_y: bool
     numbered_columns: bool
-    regularization: tuple[float, float]
-    scale: tuple[bool, bool]
     n_components: int
     n_samples: int
-    ranks: tuple[int, int]
+    view_names: list[str]
+    views: list[ViewModel]
     solver: str
     is_loose: bool
     overfit_warning: str
-    gamma: tuple[float | None, float | None]
-    kernel_left_out: tuple[float, float]
     correlations: _Array
     eigenvalues: _Array
-    all_correlations: _Array
+    ranks: tuple[int, int]
+    regularization: tuple[float, float]
+    scale: tuple[bool, bool]
+    gamma: tuple[float | None, float | None]
+    kernel_left_out: tuple[float, float]
     x_names: list[str]
-    y_names: list[str]
     x_mean: _Array
     y_mean: _Array
-    x_std: _Array
-    y_std: _Array
-    x_variate_std: _Array
-    y_variate_std: _Array
     x_loadings: _Array
     y_loadings: _Array
-    x_cross_loadings: _Array
-    y_cross_loadings: _Array
     x_weights: _Array
     y_weights: _Array
-    def transform(self, x: Data, run: Run, /) -> _Array: ...
-    def transform_y(self, y: Data, run: Run, /) -> _Array: ...
-    def predict(self, x: Data, run: Run, /) -> _Array: ...
-    def predict_x(self, y: Data, run: Run, /) -> _Array: ...
-    def score(self, x: Data, y: Data, run: Run, /) -> float: ...
+    def apply(self, view: int, predict: bool, rows: Data, run: Run, /) -> _Array: ...
+    def score(self, data: Dataset, run: Run, /) -> float: ...
+    def score_variates(self, variates: Dataset, run: Run, /) -> float: ...
     def save(self, path: str | PathLike[str], /) -> None: ...
-    def was_fitted_on(self, x: Data, y: Data, run: Run, /) -> bool: ...
+    def was_fitted_on(self, data: Dataset, run: Run, /) -> bool: ...
     def with_containers(self, flat_y: bool, numbered_columns: bool, /) -> Model: ...
 
 class Summary:
-    def __init__(self, x: Data, y: Data, run: Run, /) -> None: ...
+    view_names: list[str]
+    def __init__(self, data: Dataset, run: Run, /) -> None: ...
     def merged(self, other: Summary, run: Run, /) -> Summary: ...
     def without_rows(self, run: Run, /) -> Summary | None: ...
     def fit(self, options: _Options, run: Run, /) -> Model: ...
@@ -132,12 +162,20 @@ class LandmarkFit:
     def done(self) -> bool: ...
     def model(self) -> Model: ...
 
-def validate(options: _Options, /) -> None: ...
-def fit(x: Data, y: Data, options: _Options, run: Run, /) -> Model: ...
+def view_label(names: list[str], view: int, /) -> str: ...
+def check_view_names(names: list[str], /) -> None: ...
+def positions(known: list[str], given: list[str], /) -> list[int]: ...
+def exchange_overrides(route: str, instruction_set: str, /) -> tuple[str, str]: ...
+def validate(options: _Options, view_names: list[str], /) -> None: ...
+def fit(data: Dataset, options: _Options, run: Run, /) -> Model: ...
 def load(path: str | PathLike[str], /) -> Model: ...
 def rbf_gram(x: Data, z: Data | None, gamma: float, run: Run, /) -> _Array: ...
 def center_gram(k: Data, k_train: Data | None, run: Run, /) -> _Array: ...
-def correlate(a: Data, b: Data, run: Run, /) -> _Array: ...
+@overload
+def structure(model: Model, /) -> list[ViewStructure]: ...
+@overload
+def structure(model: Model, data: Dataset, run: Run, /) -> list[ViewStructure]: ...
+def classical_tests(model: Model, /) -> tuple[list[list[float]], list[list[float]]]: ...
 def generalized_eigh(a: Data, b: Data, k: int | None, run: Run, /) -> tuple[_Array, _Array]: ...
 def config() -> tuple[str, str, list[str], int]: ...
 def control_blas(get_threads: int | None, set_threads: int | None, /) -> None: ...
@@ -153,9 +191,9 @@ def cross_validate(
 ) -> tuple[_Array, int]: ...
 def choose_scale(x: Data, y: Data, options: _Options, run: Run, /) -> tuple[bool, bool]: ...
 def serial_span(x: Data, y: Data, run: Run, /) -> int: ...
-def natural_scale(
+def default_grid(
     x: Data, y: Data, options: _Options, run: Run, /
-) -> tuple[tuple[float, float], tuple[float | None, float | None], tuple[float, float]]: ...
+) -> tuple[list[tuple[float, float]], list[tuple[float | None, float | None]]]: ...
 def permutation_test(
     x: Data,
     y: Data,

@@ -3,17 +3,18 @@
 Tasks use one thread each, since Dask runs one per core.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import reduce
-from itertools import pairwise
+from itertools import pairwise, repeat
 from typing import Any
 
 import numpy as np
 
 from . import _core
-from ._inputs import Rows, as_views, read
-from ._labels import column_names, is_dask, is_xarray, require_aligned
+from ._inputs import Rows, may_be_flat, read
+from ._labels import column_names, is_dask, is_xarray
 from ._runtime import run
+from ._views import Tables
 
 _FAN_IN = 4
 
@@ -25,7 +26,7 @@ def _by_rows(value: Any, name: str) -> Rows:
     array = value.data if is_xarray(value) else value
     if not isinstance(array, da.Array):
         return read(value, name)
-    if array.ndim == 1 and name == "Y":
+    if array.ndim == 1 and may_be_flat(name):
         array = array[:, None]
     if array.ndim != 2:
         raise ValueError(f"{name} must have 2 dimensions; it has shape {array.shape}")
@@ -49,36 +50,43 @@ def _blocks(array: Any, edges: list[int]) -> list[Any]:
     return [delayed(array[a:b], pure=False, traverse=False) for a, b in pairwise(edges)]
 
 
-def _scan(shared: tuple[_core.LandmarkFit | None, Rows, Rows], start: int, X: Any, Y: Any) -> Any:
-    plan, x, y = shared
-    views = _block_data(X, x, "X", start), _block_data(Y, y, "Y", start)
-    return (plan.scan if plan else _core.Summary)(*views, run(threads=1))
+def _read_blocks(columns: Tables, start: int, blocks: Iterable[Any]) -> list[_core.Data]:
+    return list(map(_block_data, blocks, columns.values, columns.labels, repeat(start)))
 
 
-class _Pairs:
-    """Two views, cut into the same blocks of rows."""
+def _scan(shared: tuple[_core.LandmarkFit | None, Tables], start: int, *blocks: Any) -> Any:
+    plan, columns = shared
+    views = _read_blocks(columns, start, blocks)
+    if plan:
+        return plan.scan(views[0], views[1], run(threads=1))
+    return _core.Summary(_core.Dataset(views, columns.names), run(threads=1))
 
-    def __init__(self, X: Any, Y: Any) -> None:
-        require_aligned(X=X, Y=Y)
-        views = _by_rows(X, "X"), _by_rows(Y, "Y")
-        x, y = (view.values for view in views)
-        if len(x) != len(y) or len(x) == 0:
-            raise ValueError(
-                f"X has {len(x)} rows and Y has {len(y)}; they must hold the same samples"
-            )
-        # The wider view stays where it is.
-        leader = max(filter(is_dask, (x, y)), key=lambda view: view.shape[1])
+
+class _Blocks:
+    """All views, cut into the same blocks of rows."""
+
+    def __init__(self, tables: Tables) -> None:
+        views = list(map(_by_rows, tables.values, tables.labels))
+        arrays = [view.values for view in views]
+        for label, array in zip(tables.labels[1:], arrays[1:], strict=True):
+            if len(array) != len(arrays[0]) or len(array) == 0:
+                raise ValueError(
+                    f"{tables.labels[0]} has {len(arrays[0])} rows and {label} has {len(array)}; "
+                    "they must hold the same samples"
+                )
+        # The widest view stays where it is.
+        leader = max(filter(is_dask, arrays), key=lambda array: array.shape[1])
         edges = np.cumsum((0, *leader.chunks[0])).tolist()
-        blocks = zip(pairwise(edges), _blocks(x, edges), _blocks(y, edges), strict=True)
-        self._blocks = [(start, *pair) for (start, stop), *pair in blocks if stop > start]
-        self._columns = [view._replace(values=None) for view in views]
+        blocks = zip(pairwise(edges), *(_blocks(array, edges) for array in arrays), strict=True)
+        self._blocks = [(start, *parts) for (start, stop), *parts in blocks if stop > start]
+        self._columns = tables._replace(values=[view._replace(values=None) for view in views])
 
     def map(self, task: Callable[..., Any], state: Any) -> list[Any]:
-        """task((state, X's columns, Y's columns), first row, X, Y) for each block, delayed."""
+        """task((state, the views' columns), first row, *blocks) for each block, delayed."""
         from dask.delayed import delayed
 
         # Sent to each worker once.
-        shared = delayed((state, *self._columns), pure=False, traverse=False)
+        shared = delayed((state, self._columns), pure=False, traverse=False)
         return [delayed(task, pure=False)(shared, *block) for block in self._blocks]
 
     def one_pass(self, plan: _core.LandmarkFit | None, merge: Callable[[list[Any]], Any]) -> Any:
@@ -99,59 +107,65 @@ def _merge_tallies(parts: list[_core.Tally]) -> _core.Tally:
     return reduce(_core.Tally.merged, parts)
 
 
-def summarize(X: Any, Y: Any) -> _core.Summary:
-    summary: _core.Summary = _Pairs(X, Y).one_pass(None, _merge_summaries)
+def summarize(tables: Tables) -> _core.Summary:
+    summary: _core.Summary = _Blocks(tables).one_pass(None, _merge_summaries)
     return summary
 
 
-def fit_landmarks(options: _core.OrkccaOptions, X: Any, Y: Any) -> _core.Model:
+def fit_landmarks(options: _core.OrkccaOptions, tables: Tables) -> _core.Model:
     plan = _core.LandmarkFit(options)
-    pairs = _Pairs(X, Y)
+    blocks = _Blocks(tables)
     while not plan.done():
-        plan = plan.next(pairs.one_pass(plan, _merge_tallies), run())
+        plan = plan.next(blocks.one_pass(plan, _merge_tallies), run())
     return plan.model()
 
 
 def _apply_block(
-    block: Any, shared: tuple[_core.Model, Rows], method: str, name: str, block_info: Any
+    block: Any,
+    shared: tuple[_core.Model, Rows],
+    view: int,
+    predict: bool,
+    name: str,
+    block_info: Any,
 ) -> Any:
     if len(block) == 0:
         return np.empty(block_info[None]["chunk-shape"])
     model, like = shared
     start = block_info[0]["array-location"][0][0]
-    return getattr(model, method)(_block_data(block, like, name, start), run(threads=1))
+    return model.apply(view, predict, _block_data(block, like, name, start), run(threads=1))
 
 
-def apply(model: _core.Model, method: str, rows: Any, name: str, width: int) -> Any:
-    """The lazy result of one of the model's methods, `width` columns wide."""
+def apply(model: _core.Model, view: int, predict: bool, rows: Any, name: str) -> Any:
+    """The lazy result of the model's method of this name."""
     from dask.delayed import delayed
 
-    view = _by_rows(rows, name)
-    array, like = view.values, view._replace(values=None)
-    mean = model.x_mean if name == "X" else model.y_mean
+    table = _by_rows(rows, name)
+    array, like = table.values, table._replace(values=None)
     # A made-up row has the model refuse other columns now, and not when the result is computed.
-    getattr(model, method)(_block_data(np.resize(mean, (1, array.shape[1])), like, name, 0), run())
+    row = np.resize(model.views[view].mean, (1, array.shape[1]))
+    width = model.apply(view, predict, _block_data(row, like, name, 0), run()).shape[1]
     return array.map_blocks(
         _apply_block,
         delayed((model, like), pure=False, traverse=False),
-        method,
+        view,
+        predict,
         name,
         chunks=(array.chunks[0], (width,)),
         meta=np.empty((0, 0)),
     )
 
 
-def _variates(shared: tuple[_core.Model, Rows, Rows], start: int, X: Any, Y: Any) -> Any:
-    model, x, y = shared
-    return (
-        model.transform(_block_data(X, x, "X", start), run(threads=1)),
-        model.transform_y(_block_data(Y, y, "Y", start), run(threads=1)),
-    )
+def _variates(shared: tuple[_core.Model, Tables], start: int, *blocks: Any) -> Any:
+    model, columns = shared
+    positions = _core.positions(model.view_names, columns.names)
+    views = zip(positions, _read_blocks(columns, start, blocks), strict=True)
+    return [model.apply(view, False, rows, run(threads=1)) for view, rows in views]
 
 
-def score(model: _core.Model, X: Any, Y: Any) -> float:
+def score(model: _core.Model, tables: Tables) -> float:
     """Only the variates are gathered."""
     from dask.base import compute
 
-    U, V = map(np.vstack, zip(*compute(*_Pairs(X, Y).map(_variates, model)), strict=True))
-    return float(_core.correlate(*as_views(U, V), run()).diagonal().mean())
+    parts = compute(*_Blocks(tables).map(_variates, model))
+    variates = tables._replace(values=list(map(np.vstack, zip(*parts, strict=True))))
+    return model.score_variates(variates.read(), run())

@@ -1,5 +1,7 @@
-"""The variates of two sets of columns as features for a pipeline."""
+"""The variates of several sets of columns as features for a pipeline."""
 
+from collections.abc import Mapping
+from itertools import combinations, repeat
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -10,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._inputs import Array, read
 from ._labels import as_frame, column_names
+from ._multi import MultiCCA
 from ._parameters import choice
 
 
@@ -37,6 +40,15 @@ def _positions(name: str, columns: Any, count: int, names: list[str]) -> NDArray
         ) from None
 
 
+def _require_disjoint(labels: list[str], positions: list[NDArray[np.intp]]) -> None:
+    for label, columns in zip(labels, positions, strict=True):
+        if len(columns) == 0:
+            raise ValueError(f"the views must each take some of the columns of X; {label} has none")
+    for (a, first), (b, second) in combinations(zip(labels, positions, strict=True), 2):
+        if shared := np.intersect1d(first, second).tolist():
+            raise ValueError(f"{a} and {b} both take the columns at {shared}")
+
+
 def _table(X: Any) -> Any:
     frame = as_frame(X)
     if isinstance(frame, nw.DataFrame):
@@ -51,25 +63,26 @@ def _named(X: Any, table: Any) -> Any:
 
 
 class Fusion(TransformerMixin, BaseEstimator):
-    """Split one table into two views, and put out their fused variates.
+    """Split one table into views, and put out their fused variates.
 
     Labels pass it by, so it can stand before a classifier in a pipeline.
 
     Parameters
     ----------
-    estimator : CCA, ORCCA, ORKCCA, ORCCACV or ORKCCACV
+    estimator : CCA, ORCCA, ORKCCA, ORCCACV, ORKCCACV or MultiCCA
     x_columns : slice, or list of positions or names
+        For `MultiCCA`, also a dict of those, by the name of each view.
     y_columns : slice, or list of positions or names, optional
         By default, the columns that are not in `x_columns`.
     how : {"concat", "sum"}, default="concat"
-        Put out U and V side by side, or U + V.
+        Put out the views' variates side by side, or their sum.
 
     Attributes
     ----------
     estimator_ : estimator
         The fitted clone of `estimator`.
     x_columns_, y_columns_ : ndarray of int
-        The positions of each view's columns.
+        The positions of each view's columns. For a dict, the first is one too and the second None.
     """
 
     def __init__(
@@ -80,50 +93,72 @@ class Fusion(TransformerMixin, BaseEstimator):
         self.y_columns = y_columns
         self.how = how
 
-    @staticmethod
-    def _split(table: Any, *positions: NDArray[np.intp]) -> list[Any]:
-        return [nw.to_native(table[:, columns], pass_through=True) for columns in positions]
-
     def _sums(self) -> bool:
         return choice("how", self.how, ["concat", "sum"]) == "sum"
 
-    def fit(self, X: ArrayLike, y: Any = None) -> "Fusion":
-        """Fit the estimator on the two sets of columns. `y` is ignored."""
-        self._sums()
-        table, names = _table(X), column_names(X)
-        count = table.shape[1]
-        if count < 2:
-            raise ValueError(
-                f"X has {count} feature(s) (shape={table.shape}) while a minimum of 2 is required."
+    def _choose(self, count: int, names: list[str]) -> tuple[Any, Any]:
+        """The values of `x_columns_` and `y_columns_`."""
+        if isinstance(self.x_columns, Mapping):
+            if not isinstance(self.estimator, MultiCCA) or self.y_columns is not None:
+                raise ValueError("a dict as x_columns needs a MultiCCA, and no y_columns")
+            labels = [f"x_columns[{view!r}]" for view in self.x_columns]
+            found = list(
+                map(_positions, labels, self.x_columns.values(), repeat(count), repeat(names))
             )
+            _require_disjoint(labels, found)
+            return dict(zip(self.x_columns, found, strict=True)), None
         first = _positions("x_columns", self.x_columns, count, names)
         if self.y_columns is None:
             second = np.setdiff1d(np.arange(count), first)
         else:
             second = _positions("y_columns", self.y_columns, count, names)
-        if len(first) == 0 or len(second) == 0:
-            raise ValueError("x_columns and y_columns must each take some of the columns of X")
-        if shared := np.intersect1d(first, second).tolist():
-            raise ValueError(f"x_columns and y_columns both take the columns at {shared}")
-        estimator = clone(self.estimator).fit(*self._split(table, first, second))
+        _require_disjoint(["x_columns", "y_columns"], [first, second])
+        return first, second
+
+    def _arguments(self, table: Any, first: Any, second: Any) -> list[Any]:
+        """The views, as the estimator takes them."""
+
+        def take(columns: NDArray[np.intp]) -> Any:
+            return nw.to_native(table[:, columns], pass_through=True)
+
+        if second is None:
+            return [{view: take(columns) for view, columns in first.items()}]
+        views = [take(first), take(second)]
+        return [views] if isinstance(self.estimator, MultiCCA) else views
+
+    def fit(self, X: ArrayLike, y: Any = None) -> "Fusion":
+        """Fit the estimator on the sets of columns. `y` is ignored."""
+        self._sums()
+        table = _table(X)
+        count = table.shape[1]
+        if count < 2:
+            raise ValueError(
+                f"X has {count} feature(s) (shape={table.shape}) while a minimum of 2 is required."
+            )
+        columns = self._choose(count, column_names(X))
+        estimator = clone(self.estimator).fit(*self._arguments(table, *columns))
         validate_data(self, _named(X, table), skip_check_array=True)
-        self.estimator_, self.x_columns_, self.y_columns_ = estimator, first, second
+        self.estimator_, (self.x_columns_, self.y_columns_) = estimator, columns
         return self
 
     def transform(self, X: ArrayLike) -> Array:
-        """Return the fused variates, two columns per pair or, summed, one."""
+        """Return the fused variates: a column for each view and component or, summed, component."""
         check_is_fitted(self)
         table = _table(X)
         validate_data(self, _named(X, table), reset=False, skip_check_array=True)
-        U, V = map(
-            np.asarray,
-            self.estimator_.transform(*self._split(table, self.x_columns_, self.y_columns_)),
-        )
-        return np.asarray(U + V) if self._sums() else np.hstack([U, V])
+        found = self.estimator_.transform(*self._arguments(table, self.x_columns_, self.y_columns_))
+        variates = list(map(np.asarray, found.values() if isinstance(found, dict) else found))
+        return np.asarray(sum(variates)) if self._sums() else np.hstack(variates)
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[Any]:
-        """Return u0, u1, ..., v0, v1, ... or, summed, uv0, uv1, ..."""
+        """Return u0, u1, ..., v0, v1, ... or, summed, uv0, uv1, ...
+
+        Views by name give name_0, name_1, ... or, summed, sum_0, sum_1, ...
+        """
         check_is_fitted(self)
-        pairs = range(self.estimator_.n_components_)
-        prefixes = ["uv"] if self._sums() else ["u", "v"]
-        return np.array([f"{prefix}{j}" for prefix in prefixes for j in pairs], dtype=object)
+        if self.y_columns_ is None:
+            prefixes = [f"{view}_" for view in (["sum"] if self._sums() else self.x_columns_)]
+        else:
+            prefixes = ["uv"] if self._sums() else ["u", "v"]
+        components = range(self.estimator_.n_components_)
+        return np.array([f"{prefix}{j}" for prefix in prefixes for j in components], dtype=object)

@@ -124,8 +124,15 @@ def _from_array_like(value: Any, name: str, names: list[str]) -> Rows:
     return Rows(array, names, [])
 
 
+def may_be_flat(name: str) -> bool:
+    """Whether one dimension means one column. For X it might as well mean one row."""
+    return name in ("Y", "confounds") or name.startswith("view ")
+
+
 def read(value: Any, name: str) -> Rows:
-    """Not copied where the core can read it as it is. A 1-D Y or confound is one column."""
+    """Not copied where the core can read it as it is."""
+    if value is None and name.startswith("view "):
+        raise ValueError(f"{name} is None; to leave a view out, pass the others in a dict")
     if value is None:
         raise ValueError(
             f"{name} is missing: this requires y to be passed, but the target y is None"
@@ -144,7 +151,7 @@ def read(value: Any, name: str) -> Rows:
         array, epsilons = _from_series(frame, name, 0, names), []
     else:
         array, _, epsilons = _from_frame(frame, name, names)
-    if array.ndim == 1 and name in ("Y", "confounds"):
+    if array.ndim == 1 and may_be_flat(name):
         array = array[:, None]
     if array.ndim != 2:
         raise ValueError(

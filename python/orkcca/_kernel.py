@@ -4,10 +4,9 @@ from numpy.typing import ArrayLike
 
 from . import _core, _dask
 from ._base import KernelModel, containers
-from ._inputs import as_views
-from ._labels import is_dask
 from ._parameters import KernelName, PerView, Seed, orkcca_options
 from ._runtime import reporting
+from ._views import Tables
 
 
 class ORKCCA(KernelModel):
@@ -98,10 +97,10 @@ class ORKCCA(KernelModel):
         y : array-like of shape (n_samples, n_targets) or (n_samples,)
             With `max_rank` they may be Dask arrays. A precomputed kernel is square.
         """
-        options = self._options()
-        if is_dask(X) or is_dask(y):
-            model = _dask.fit_landmarks(options, X, y)
+        options, tables = self._options(), Tables.pair(X, y)
+        if tables.is_lazy():
+            model = _dask.fit_landmarks(options, tables)
         else:
             with reporting(self.verbose) as reported:
-                model = _core.fit(*as_views(X, y), options, reported)
+                model = _core.fit(tables.read(), options, reported)
         return self._finish_fit(model, containers(X, y))

@@ -58,7 +58,7 @@ def has_numbered_columns(value: Any) -> bool:
     return not all(isinstance(label, str | tuple) for label in column_labels(value))
 
 
-def _row_labels(value: Any) -> Any:
+def row_labels(value: Any) -> Any:
     if is_xarray(value):
         return _coordinate(value, 0)
     frame = as_frame(value)
@@ -70,7 +70,7 @@ def require_aligned(**tables: Any) -> None:
     tables = {name: table for name, table in tables.items() if not isinstance(table, _UNLABELLED)}
     if len(tables) < 2:
         return
-    labels = {name: _row_labels(table) for name, table in tables.items()}
+    labels = {name: row_labels(table) for name, table in tables.items()}
     labelled = [(name, index) for name, index in labels.items() if index is not None]
     for (first, reference), (name, index) in combinations(labelled, 2):
         if len(index) != len(reference) or index.equals(reference):

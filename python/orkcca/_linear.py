@@ -1,29 +1,26 @@
 """CCA and ORCCA."""
 
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from numpy.typing import ArrayLike
-from sklearn.exceptions import NotFittedError
 
-from . import _core, _dask
+from . import _core
 from ._base import LinearModel, containers
 from ._inputs import as_views, is_flat
-from ._labels import has_numbered_columns, is_dask
+from ._labels import has_numbered_columns
 from ._parameters import Options, PerView, cca_options, orcca_options
-from ._runtime import run
+from ._streaming import Streaming
+from ._views import Tables
 
-Estimator = TypeVar("Estimator", bound="_Streaming")
+Estimator = TypeVar("Estimator", bound="_LinearPair")
 
 
-class _Streaming(LinearModel):
-    """A linear model that keeps a summary of its rows, so that more can follow."""
-
-    _accumulated: _core.Summary | None = None
-    # The parameters and the shape of Y that the summary is yet to be solved with.
-    _pending: tuple[dict[str, Any], bool] | None = None
-
+class _LinearPair(LinearModel, Streaming):
     def _options(self) -> Options:
         raise NotImplementedError
+
+    def _options_for(self, view_names: list[str]) -> Options:
+        return self._options()
 
     def fit(self: Estimator, X: ArrayLike, y: ArrayLike) -> Estimator:
         """Find the pairs.
@@ -33,12 +30,7 @@ class _Streaming(LinearModel):
         X : array-like or Dask array of shape (n_samples, n_features)
         y : array-like or Dask array of shape (n_samples, n_targets) or (n_samples,)
         """
-        options = self._options()
-        _core.validate(options)
-        summary = _dask.summarize(X, y) if is_dask(X) or is_dask(y) else None
-        summary = summary or _core.Summary(*as_views(X, y), run())
-        model = summary.fit(options, run())
-        accumulated = summary.without_rows(run())
+        model, accumulated = self._summarized(Tables.pair(X, y), self._options())
         self._finish_fit(model, containers(X, y))
         self._accumulated, self._pending = accumulated, None
         return self
@@ -48,36 +40,16 @@ class _Streaming(LinearModel):
 
         A chunk that is refused changes nothing.
         """
-        _core.validate(self._options())
-        if self._accumulated is None and self._model is not None:
-            raise ValueError(
-                "this model has no summary of its training rows to add to: a model file holds "
-                "none, nor does a fit on no more rows than columns, where it would be those rows. "
-                "Start again with a clone, and pass every chunk to partial_fit"
-            )
-        views = as_views(X, y)
-        summary = _core.Summary(*views, run())
-        if self._accumulated is None:
-            self._set_columns(views[0].cols, views[0].names, has_numbered_columns(X))
-        else:
-            summary = self._accumulated.merged(summary, run())
-        self._accumulated, self._pending = summary, (self.get_params(), is_flat(y))
+        _core.validate(self._options(), [])
+        x, _ = views = as_views(X, y)
+        is_first = self._accumulated is None
+        self._add(_core.Dataset(list(views), ["X", "Y"]), is_flat(y))
+        if is_first:
+            self._set_columns(x.cols, x.names, has_numbered_columns(X))
         return self
 
-    def _fitted(self) -> _core.Model:
-        if self._accumulated is not None and (pending := self._pending):
-            parameters, flat_y = pending
-            try:
-                model = self._accumulated.fit(type(self)(**parameters)._options(), run())
-            except ValueError as error:
-                # An AttributeError too, which hasattr and dir expect.
-                raise NotFittedError(f"the rows so far cannot be solved: {error}") from None
-            self._finish_fit(model, (flat_y, not hasattr(self, "feature_names_in_")))
-            self._pending = None
-        return super()._fitted()
 
-
-class CCA(_Streaming):
+class CCA(_LinearPair):
     """Classical canonical correlation analysis.
 
     Finds pairs of linear combinations, one of each view's columns, that correlate as highly as
@@ -109,7 +81,7 @@ class CCA(_Streaming):
         return cca_options(self)
 
 
-class ORCCA(_Streaming):
+class ORCCA(_LinearPair):
     """Orthogonal regularized CCA, for more columns than the rows can support.
 
     Solves ``Sxy inv(Syy + ly I) Syx a = mu (Sxx + lx I) a``, with covariances over n, and scales

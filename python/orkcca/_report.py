@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._inputs import Array, as_data
+from ._inputs import Array
 from ._runtime import run
-from ._significance import classical_tests
-from ._table import Table
+from ._table import Table, printable
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -24,7 +23,8 @@ class Report:
         ``correlations``, ``variance``, and with ``x_`` or ``y_`` before them ``loadings``,
         ``cross_loadings`` and, for linear models, ``weights``. For CCA, ``tests`` and
         ``sequential_tests``, and for the others ``settings``. With held-out rows, the loadings and
-        the variance come again with ``held_out_`` before them.
+        the variance come again with ``held_out_`` before them. `MultiCCA` has its views' names in place
+        of ``x`` and ``y``, or ``view0`` and so on, and ``between_views`` in place of cross-loadings.
     """
 
     title: str
@@ -47,84 +47,124 @@ class Report:
         return f"<div><p><b>{escape(self.title)}</b></p>{tables}</div>"
 
 
-def column_labels(model: _core.Model, view: str) -> list[str]:
-    count = len(getattr(model, f"{view}_mean"))
-    return getattr(model, f"{view}_names") or [f"{view}{j}" for j in range(count)]
+def _keys(model: _core.Model) -> list[str]:
+    """What the keys of each view's tables start with."""
+    if not _is_multi(model):
+        return ["x", "y"]
+    return [name or f"view{view}" for view, name in enumerate(model.view_names)]
 
 
-def _pair_labels(model: _core.Model) -> list[str]:
-    return [f"pair {j + 1}" for j in range(model.n_components)]
+def _titles(model: _core.Model) -> list[str]:
+    return [printable(name) or f"View {view}" for view, name in enumerate(model.view_names)]
 
 
-def _structure(
-    model: _core.Model, rows: str, loadings: dict[str, tuple[Array, Array]]
-) -> dict[str, Table]:
-    """The tables that follow from each view's loadings and cross-loadings."""
-    pairs, tables, variance = _pair_labels(model), {}, {}
-    for view, (own, cross) in loadings.items():
-        name, labels = view.upper(), column_labels(model, view)
-        varying = getattr(model, f"{view}_std") > 0
-        variance[f"{name} explained"] = (own[varying] ** 2).mean(axis=0)
-        variance[f"{name} redundancy"] = (cross[varying] ** 2).mean(axis=0)
-        tables[f"{view}_loadings"] = Table(f"{name} loadings ({rows})", labels, pairs, own.copy())
-        tables[f"{view}_cross_loadings"] = Table(
-            f"{name} cross-loadings ({rows})", labels, pairs, cross.copy()
-        )
-    title = f"Share of standardised variance in own and in opposite variates ({rows})"
-    shares = np.column_stack(list(variance.values()))
-    return {"variance": Table(title, pairs, list(variance), shares)} | tables
+def _is_multi(model: _core.Model) -> bool:
+    return isinstance(model.options, _core.MultiCcaOptions)
 
 
-def _standardized_weights(model: _core.Model, view: str) -> Table:
-    weights, columns, variates = (
-        getattr(model, f"{view}_{name}") for name in ("weights", "std", "variate_std")
-    )
-    return Table(
-        f"{view.upper()} standardised weights",
-        column_labels(model, view),
-        _pair_labels(model),
-        weights * columns[:, None] / variates,
-    )
+def column_labels(model: _core.Model, key: str) -> list[str]:
+    view = model.views[_keys(model).index(key)]
+    prefix = f"{key}_" if _is_multi(model) else key
+    return view.column_names or [f"{prefix}{j}" for j in range(len(view.mean))]
+
+
+def _components(model: _core.Model) -> list[str]:
+    word = "component" if _is_multi(model) else "pair"
+    return [f"{word} {j + 1}" for j in range(model.n_components)]
+
+
+def _tests(model: _core.Model) -> dict[str, Table]:
+    overall, sequential = map(np.array, _core.classical_tests(model))
+    columns = ["F", "df1", "df2", "p"]
+    return {
+        "tests": Table(
+            "Tests that no pair is real, for independent, normal rows (Roy's F is an upper bound)",
+            ["Wilks' lambda", "Pillai's trace", "Hotelling-Lawley trace", "Roy's greatest root"],
+            ["value", *columns],
+            overall,
+        ),
+        "sequential_tests": Table(
+            "Tests that a pair and all after it are not real",
+            [f"pair {j + 1}" for j in range(len(sequential))],
+            ["Wilks", *columns],
+            sequential,
+        ),
+    }
 
 
 def _settings(model: _core.Model) -> Table:
-    used: dict[str, Any] = {"regularization": model.regularization, "scale": model.scale}
-    if any(model.gamma):
-        used["gamma"] = model.gamma
-    values = np.array(list(used.values()), dtype=float).T
-    return Table("Settings used", ["X", "Y"], list(used), values)
+    views = model.views
+    names = ["regularization", "scale"] + ["gamma"] * any(view.gamma for view in views)
+    values = np.array([[getattr(view, name) for name in names] for view in views], dtype=float)
+    return Table("Settings used", _titles(model), names, values)
 
 
-def report(name: str, model: _core.Model, held_out: tuple[_core.Data, _core.Data] | None) -> Report:
+def _standardized_weights(model: _core.Model) -> dict[str, Table]:
+    tables = {}
+    for key, title, view in zip(_keys(model), _titles(model), model.views, strict=True):
+        if view.weights is None:
+            continue
+        # A view that has no part in a component has weights of 0.
+        values = view.weights * view.std[:, None] / np.where(view.variate_std, view.variate_std, 1)
+        labels = column_labels(model, key), _components(model)
+        tables[f"{key}_weights"] = Table(f"{title} standardised weights", *labels, values)
+    return tables
+
+
+def _structure(model: _core.Model, rows: str, found: list[_core.ViewStructure]) -> dict[str, Table]:
+    """The tables of the views in `found`."""
+    components, multi = _components(model), _is_multi(model)
+    keys, titles = ([names[own.view] for own in found] for names in (_keys(model), _titles(model)))
+    tables, variance, between = {}, [], []
+    for i, own in enumerate(found):
+        labels = column_labels(model, keys[i]), components
+        loadings, shares = own.loadings, own.variance
+        tables[f"{keys[i]}_loadings"] = Table(
+            f"{titles[i]} loadings ({rows})", *labels, loadings[i]
+        )
+        variance.append((f"{titles[i]} explained", shares[:, i]))
+        for j in (j for j in range(len(found)) if j != i):
+            given = f" given {titles[j]}" if multi else ""
+            variance.append((f"{titles[i]} redundancy{given}", shares[:, j]))
+            if not multi:
+                title = f"{titles[i]} cross-loadings ({rows})"
+                tables[f"{keys[i]}_cross_loadings"] = Table(title, *labels, loadings[j])
+            elif j > i:
+                between.append((f"{titles[i]} with {titles[j]}", own.correlations[:, j]))
+
+    def stacked(title: str, lines: list[tuple[str, Array]]) -> Table:
+        names, values = [name for name, _ in lines], np.array([line for _, line in lines])
+        return (
+            Table(title, names, components, values)
+            if multi
+            else Table(title, components, names, values.T)
+        )
+
+    first = (
+        {"between_views": stacked(f"Correlations between views ({rows})", between)}
+        if between
+        else {}
+    )
+    title = f"Share of standardised variance in own and in opposite variates ({rows})"
+    return first | {"variance": stacked(title, variance)} | tables
+
+
+def report(name: str, model: _core.Model, held_out: _core.Dataset | None) -> Report:
     title = f"{name} on {model.n_samples} training rows"
     correlations = {"eigenvalue": model.eigenvalues, "training": model.correlations}
-    tables: dict[str, Table] = {}
-    if isinstance(model.options, _core.CcaOptions):
-        tables |= classical_tests(model.all_correlations, model.n_samples, *model.ranks)
-    else:
-        tables["settings"] = _settings(model)
-    if model.solver == "linear":
-        tables |= {f"{view}_weights": _standardized_weights(model, view) for view in "xy"}
-    training = {
-        "x": (model.x_loadings, model.x_cross_loadings),
-        "y": (model.y_loadings, model.y_cross_loadings),
-    }
-    tables |= _structure(model, "training", training)
-    if held_out and model.was_fitted_on(*held_out, run()):
+    is_classical = isinstance(model.options, _core.CcaOptions)
+    tables = _tests(model) if is_classical else {"settings": _settings(model)}
+    tables |= _standardized_weights(model) | _structure(model, "training", _core.structure(model))
+    if held_out and model.was_fitted_on(held_out, run()):
         title += "; the rows given are those training rows"
     elif held_out:
-        x, y = held_out
-        title += f", and {x.rows} held-out rows"
-        model.score(x, y, run())  # Refuses rows that cannot be correlated.
-        u, v = as_data(model.transform(x, run()), "U"), as_data(model.transform_y(y, run()), "V")
-        correlations["held-out"] = _core.correlate(u, v, run()).diagonal()
-        loadings = {
-            "x": (_core.correlate(x, u, run()), _core.correlate(x, v, run())),
-            "y": (_core.correlate(y, v, run()), _core.correlate(y, u, run())),
-        }
-        tables |= {f"held_out_{k}": t for k, t in _structure(model, "held-out", loadings).items()}
+        title += f", and {held_out.rows} held-out rows"
+        found = _core.structure(model, held_out, run())
+        if not _is_multi(model):
+            correlations["held-out"] = found[0].correlations[:, 1]
+        tables |= {f"held_out_{k}": t for k, t in _structure(model, "held-out", found).items()}
     if model.is_loose:
         title += ". Even unrelated views would correlate near 1 in training: judge it on new rows"
     values = np.column_stack(list(correlations.values()))
-    first = Table("Correlations", _pair_labels(model), list(correlations), values)
+    first = Table("Correlations", _components(model), list(correlations), values)
     return Report(title, {"correlations": first} | tables)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 from ctypes import c_void_p, cast
 from itertools import product
 from typing import Any
@@ -12,7 +11,6 @@ from threadpoolctl import ThreadpoolController
 from . import _core
 
 VERSION, _EIGEN_VERSION, INSTRUCTION_SETS, _DEFAULT_THREADS = _core.config()
-_forced = ContextVar("forced", default=("", ""))
 
 # The names under which the BLAS of SciPy's builds gets and sets its thread count. NumPy's wheels
 # add a suffix to theirs.
@@ -46,7 +44,7 @@ def allowed_threads() -> int:
 
 
 def run(threads: int = 0, show: Callable[[str, float], None] | None = None) -> _core.Run:
-    return _core.Run(threads or allowed_threads(), show, *_forced.get())
+    return _core.Run(threads or allowed_threads(), show)
 
 
 @contextmanager
@@ -69,12 +67,12 @@ def reporting(verbose: bool) -> Iterator[_core.Run]:
 
 @contextmanager
 def forcing(route: str = "", instruction_set: str = "") -> Iterator[None]:
-    """Override what the core would choose, so that tests and benchmarks reach every path."""
-    token = _forced.set((route, instruction_set))
+    """Override what the core would choose on this thread, so that tests and benchmarks reach every path."""
+    earlier = _core.exchange_overrides(route, instruction_set)
     try:
         yield
     finally:
-        _forced.reset(token)
+        _core.exchange_overrides(*earlier)
 
 
 def show_config() -> None:

@@ -134,12 +134,6 @@ class _Search(TwoViewModel):
         return self._adopt(plain._fitted())
 
 
-def _linear_grid(median: float, least: float) -> list[float]:
-    """About a view's median variance, with one more value if all of those would drown a column."""
-    grid: list[float] = (median * np.logspace(-4, 2, 7)).tolist()
-    return grid if grid[0] < least / 10 else [least / 100, *grid]
-
-
 class ORCCACV(_Search, LinearModel):
     """ORCCA with its regularization chosen by held-out correlation.
 
@@ -197,8 +191,7 @@ class ORCCACV(_Search, LinearModel):
     def _grid(self, plain: Any, views: Views) -> tuple[list[dict[str, Any]], list[Any]]:
         grid = self.regularizations
         if grid is None:
-            medians, _, least = _core.natural_scale(*views, plain._options(), run())
-            grid = tuple(map(_linear_grid, medians, least))
+            grid, _ = _core.default_grid(*views, plain._options(), run())
         return [{}], _candidates("regularizations", grid)
 
 
@@ -265,12 +258,10 @@ class ORKCCACV(_Search, KernelModel):
     def _grid(self, plain: Any, views: Views) -> tuple[list[dict[str, Any]], list[Any]]:
         gammas, grid = self.gammas, self.regularizations
         if gammas is None or grid is None:
-            (x, y), widths, _ = _core.natural_scale(*views, plain._options(), run())
-        if gammas is None and any(widths):
-            gammas = [tuple(w * m if w else "median" for w in widths) for m in (0.25, 1, 4)]
-        if grid is None:
-            powers = range(-5, 1) if self.penalty == "rkhs" else range(-6, 0)
-            grid = [(x * 10.0**power, y * 10.0**power) for power in powers]
+            default, widths = _core.default_grid(*views, plain._options(), run())
+            grid = default if grid is None else grid
+            if gammas is None and widths:
+                gammas = [tuple(width or "median" for width in pair) for pair in widths]
         settings = [
             {"gamma": g} for g in _candidates("gammas", "median" if gammas is None else gammas)
         ]

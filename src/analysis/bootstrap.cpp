@@ -1,9 +1,10 @@
+#include "analysis/intervals.hpp"
 #include "analysis/resampling.hpp"
+#include "analysis/score.hpp"
 #include "analysis/series.hpp"
 #include "base/memory.hpp"
 #include "base/random.hpp"
 #include "linalg/products.hpp"
-#include "models/score.hpp"
 #include "orkcca/analysis.hpp"
 
 namespace orkcca {
@@ -18,7 +19,7 @@ constexpr Index kLeastStretches = 10;
 /// Draws groups of rows with replacement.
 class Resampler {
  public:
-  Resampler(const Views& data, const Indices& blocks, Workers& workers) : rows_(data.x->rows()) {
+  Resampler(const Dataset& data, const Indices& blocks, Workers& workers) : rows_(data.rows()) {
     Indices labels = blocks;
     const SerialDependence dependence =
         blocks.empty() ? serial_dependence(data, {}, workers) : SerialDependence{};
@@ -69,19 +70,20 @@ class Resampler {
 constexpr const char* kInResample = "the distinct rows of a resample";
 
 /// A rare forced draw is made again. If over one in twenty are, the rest would be a biased choice.
-void require_mostly_unforced(const Resampler& resampler, const PerView<Index>& ranks) {
+void require_mostly_unforced(const Resampler& resampler, const Settings& settings,
+                             const Indices& ranks) {
   Random random(0);
   Indices distinct(100);
   for (Index& count : distinct) count = resampler.draw(random).distinct;
   std::sort(distinct.begin(), distinct.end());
-  require_unforced(ranks, distinct[5], kInResample);
+  settings.require_unforced(0, 1, ranks, distinct[5], kInResample);
 }
 
 /// With `pairs` pairs, or as many as are left where a rare category was not drawn.
-Model refit(const PerView<Data>& rows, Options options, Index pairs, Workers& workers) {
+Model refit(const Dataset& rows, Options options, Index pairs, Workers& workers) {
   std::visit([&](auto& chosen) { chosen.n_components = pairs; }, options);
   try {
-    return pose(rows.x, rows.y, options, {}, workers)->fit(workers);
+    return fit(rows, Settings(options), workers);
   } catch (const RankTooLow& error) {
     if (error.rank == 0) throw;
     return refit(rows, options, error.rank, workers);
@@ -100,45 +102,9 @@ Matrix alignment(const Matrix& agreement) {
   return matching;
 }
 
-PerView<Matrix> variates_of(const Model& model, const Data& x, const Data& y, Workers& workers) {
-  const auto& views = model.fitted().views;
-  return {unit_columns(views.x.to_variates.apply(x, "X", workers)),
-          unit_columns(views.y.to_variates.apply(y, "Y", workers))};
-}
-
-double quantile(const Vector& sorted, double share) {
-  const double place = share * real(sorted.size() - 1);
-  const Index below = static_cast<Index>(place), above = std::min(below + 1, sorted.size() - 1);
-  return sorted[below] + (place - real(below)) * (sorted[above] - sorted[below]);
-}
-
-/// The lower and the upper limits, on Fisher's z scale.
-///
-/// Overfitting shrinks a loading once in the fit and again in each resample, so the percentiles are
-/// reflected about the estimate. On skewed data and series that alone covers only 82 to 89%, so a
-/// side also reaches to its own percentile, up to twice as far, and takes a third of the width.
-std::pair<Table, Table> limits(const Matrix& estimates, const Matrix& draws, double level,
-                               Index groups, Workers& workers) {
-  const auto fisher = [](double r) { return std::atanh(r * (1 - kEpsilon)); };
-  // For few groups: about Student's t over the normal quantile, with the divisor's correction.
-  const double widening = real(groups + 1) / real(groups - 1);
-  Matrix lower = estimates, upper = estimates;
-  workers.ranges(estimates.size(), 256, [&](Index first, Index count) {
-    for (Index i = first; i < first + count; ++i) {
-      Vector sorted = draws.row(i);
-      std::sort(sorted.begin(), sorted.end());
-      const double z = fisher(estimates(i));
-      const double below = z - fisher(quantile(sorted, (1 - level) / 2)),
-                   above = fisher(quantile(sorted, (1 + level) / 2)) - z;
-      const auto reach = [&](double reflected, double plain) {
-        return widening *
-               std::max({reflected, std::min(plain, 2 * reflected), (reflected + plain) / 3});
-      };
-      lower(i) = std::tanh(z - reach(above, below));
-      upper(i) = std::tanh(z + reach(below, above));
-    }
-  });
-  return {to_table(lower), to_table(upper)};
+PerView<Matrix> variates_of(const Model& model, const Dataset& data, Workers& workers) {
+  ByView<Matrix> variates = HeldOut(model.fitted(), data).unit_variates(workers);
+  return {std::move(variates[0]), std::move(variates[1])};
 }
 
 }  // namespace
@@ -150,24 +116,26 @@ BootstrapResult bootstrap(const Data& x, const Data& y, const Options& options,
   require_repeats("n_resamples", count);
   const double level = resampling.confidence_level;
   require(level > 0 && level < 1, "confidence_level must lie between 0 and 1; got ", level);
-  require_usable(x, y, options, workers);
-  require(!is_precomputed(options, 0) && !is_precomputed(options, 1),
+  const Dataset data = Dataset::pair(x, y);
+  const Settings settings = usable_settings(data, options, workers);
+  require(!settings.views[0].is_precomputed() && !settings.views[1].is_precomputed(),
           "a precomputed kernel has no columns whose loadings could be resampled; pass the rows");
-  const Resampler resampler({&x, &y}, resampling.blocks, workers);
-  const Model model = pose(x, y, options, {}, workers)->fit(workers);
+  const Resampler resampler(data, resampling.blocks, workers);
+  const Model model = fit(data, settings, workers);
+  const Indices ranks{model.ranks().x, model.ranks().y};
   const Index pairs = model.n_components();
-  const bool unpenalized = Settings(options).is_unpenalized();
-  if (unpenalized) require_mostly_unforced(resampler, model.ranks());
+  const bool unpenalized = settings.is_unpenalized();
+  if (unpenalized) require_mostly_unforced(resampler, settings, ranks);
   // Resamples must not differ in which views they standardise.
   const Options same_scale = changed(options, [&](auto& chosen) { chosen.scale = model.scale(); });
-  const PerView<Matrix> reference = variates_of(model, x, y, workers);
+  const PerView<Matrix> reference = variates_of(model, data, workers);
 
   require_memory(3 * real(x.cols() + y.cols()) * real(pairs) * real(count),
                  "keeping the loadings of every resample", "lower n_resamples or n_components",
                  workers);
   PerView<Matrix> loadings{Matrix(x.cols() * pairs, count), Matrix(y.cols() * pairs, count)};
   Matrix out_of_bag(pairs, count);
-  repeat_fits("bootstrap", count, x, y, options, workers, [&](Index number) {
+  repeat_fits("bootstrap", count, data, settings, workers, [&](Index number) {
     Random random(resampling.random_state, number);
     constexpr int kAttempts = 20;
     std::optional<Model> fitted;
@@ -176,18 +144,18 @@ BootstrapResult bootstrap(const Data& x, const Data& y, const Options& options,
       draw = resampler.draw(random);
       try {
         require(draw.test.size() >= 3, "fewer than 3 rows are left out of the bag");
-        if (unpenalized) require_unforced(model.ranks(), draw.distinct, kInResample);
-        fitted = refit(select(x, y, options, draw.train, draw.train), same_scale, pairs, workers);
+        if (unpenalized) settings.require_unforced(0, 1, ranks, draw.distinct, kInResample);
+        fitted = refit(select(data, settings, draw.train, draw.train), same_scale, pairs, workers);
       } catch (const InvalidInput& error) {
         require(attempt < kAttempts, "the resampled rows cannot be fitted: ", error.what());
       }
     }
-    const PerView<Matrix> variates = variates_of(*fitted, x, y, workers);
+    const PerView<Matrix> variates = variates_of(*fitted, data, workers);
     const Matrix matching = alignment(product(variates.x.transpose(), reference.x, workers) +
                                       product(variates.y.transpose(), reference.y, workers));
-    for (const int view : kViews) {
+    for (const Index view : {0, 1}) {
       loadings[view].col(number) =
-          product(fitted->fitted().views[view].loadings, matching, workers).reshaped();
+          product(fitted->fitted().views[view].loadings[view], matching, workers).reshaped();
     }
     const Vector held_out =
         paired_correlations(take_rows(variates.x, draw.test), take_rows(variates.y, draw.test));
@@ -199,9 +167,10 @@ BootstrapResult bootstrap(const Data& x, const Data& y, const Options& options,
                          {},
                          {},
                          resampler.block_length()};
-  for (const int view : kViews) {
-    std::tie(result.lower[view], result.upper[view]) = limits(
-        model.fitted().views[view].loadings, loadings[view], level, resampler.groups(), workers);
+  for (const Index view : {0, 1}) {
+    std::tie(result.lower[view], result.upper[view]) =
+        correlation_intervals(model.fitted().views[view].loadings[view], loadings[view], level,
+                              resampler.groups(), workers);
   }
   return result;
 }

@@ -7,9 +7,9 @@
 
 namespace orkcca::detail {
 
-Rearrangements::Rearrangements(const Views& data, Index confounds, const PermutationOptions& test,
+Rearrangements::Rearrangements(const Dataset& data, Index confounds, const PermutationOptions& test,
                                Workers& workers)
-    : rows_(data.x->rows()),
+    : rows_(data.rows()),
       count_(test.n_permutations),
       scheme_(test.exchange),
       seed_(test.random_state) {

@@ -9,7 +9,7 @@ namespace orkcca::detail {
 class Rearrangements {
  public:
   /// The views, freed of so many confounds, settle Exchange::automatic.
-  Rearrangements(const Views& data, Index confounds, const PermutationOptions& test,
+  Rearrangements(const Dataset& data, Index confounds, const PermutationOptions& test,
                  Workers& workers);
 
   Exchange scheme() const { return scheme_; }

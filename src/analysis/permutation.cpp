@@ -4,14 +4,14 @@
 #include "analysis/confounds.hpp"
 #include "analysis/exchange.hpp"
 #include "analysis/resampling.hpp"
+#include "analysis/score.hpp"
 #include "base/memory.hpp"
 #include "base/random.hpp"
+#include "fit/view_features.hpp"
 #include "linalg/products.hpp"
 #include "linalg/qr.hpp"
 #include "linalg/spectral.hpp"
 #include "linalg/triangular.hpp"
-#include "models/kernel_problem.hpp"
-#include "models/score.hpp"
 
 namespace orkcca {
 
@@ -38,24 +38,24 @@ Matrix regained(Matrix lost, Workers& workers) {
 /// rows exchangeable, and are freed of the confounds in each order.
 class CanonicalFeatures {
  public:
-  CanonicalFeatures(const Views& data, const Options& options, const Matrix& confounds,
+  CanonicalFeatures(const Dataset& data, const Settings& settings, const Adjustment& adjustment,
                     Workers& workers)
-      : confounds_(confounds) {
-    PerView<Projection> whitening =
-        pose(*data.x, *data.y, options, {false, true}, workers)->whitening(workers);
-    const PerView<Index> ranks{whitening.x.weights.cols(), whitening.y.weights.cols()};
-    const Settings settings(options);
-    pairs_ = settings.pairs_within(ranks);
+      : adjustment_(adjustment), confounds_(adjustment.confounds()) {
+    ByView<Projection> maps =
+        whitening(*features_of(data, settings, Need::explicit_features, workers), workers);
+    const Indices ranks{maps[0].weights.cols(), maps[1].weights.cols()};
+    pairs_ = settings.count_within(ranks);
     if (settings.is_unpenalized()) {
-      require_unforced(ranks, rows() - confounds.cols(), "the rows less the confounds");
+      settings.require_unforced(0, 1, ranks, adjustment.degrees_of_freedom() + 1,
+                                "the rows less the confounds");
     }
-    require_memory(real(rows()) * real(ranks.x + ranks.y) * (1 + workers.threads()),
+    require_memory(real(rows()) * real(ranks[0] + ranks[1]) * (1 + workers.threads()),
                    "a permutation test on these features", "set or lower max_rank", workers);
-    x_ = Projector(std::move(whitening.x)).apply(*data.x, "X", workers);
-    y_ = Projector(std::move(whitening.y)).apply(*data.y, "Y", workers);
-    if (confounds.cols() > 0) {
-      const Matrix lost = remove_confounds(x_, workers);
-      Matrix metric = (1 + 1e-12) * Matrix::Identity(ranks.x, ranks.x);
+    x_ = Projector(std::move(maps[0])).apply(data[0], workers);
+    y_ = Projector(std::move(maps[1])).apply(data[1], workers);
+    if (confounds_.cols() > 0) {
+      const Matrix lost = adjustment_.remove_confounds(x_, workers);
+      Matrix metric = (1 + 1e-12) * Matrix::Identity(ranks[0], ranks[0]);
       add_self_product(-1, lost.transpose(), metric, workers);
       solve_triangular(semidefinite_cholesky(metric, workers), x_.transpose(), workers);
     }
@@ -93,13 +93,6 @@ class CanonicalFeatures {
   }
 
  private:
-  /// Returns what was lost.
-  Matrix remove_confounds(Out columns, Workers& workers) const {
-    Matrix lost = product(confounds_.transpose(), columns, workers);
-    add_product(-1, confounds_, lost, columns, workers);
-    return lost;
-  }
-
   void turn_to_pairs(Workers& workers) {
     const Matrix e = regained(product(confounds_.transpose(), y_, workers), workers);
     Matrix cross = product(x_.transpose(), y_, workers);
@@ -110,12 +103,13 @@ class CanonicalFeatures {
     Matrix directions = duals;
     add_product(1, e.transpose(), product(e, duals, workers), directions, workers);
     Matrix variates = product(y_, directions, workers);
-    remove_confounds(variates, workers);
+    adjustment_.remove_confounds(variates, workers);
     correlations_ = paired_correlations(product(x_, top.vectors.x, workers), variates).cwiseMax(0);
     Qr(top.vectors.x, workers).rotate(x_.transpose(), workers);
     Qr(duals, workers).rotate(y_.transpose(), workers);
   }
 
+  const Adjustment& adjustment_;
   const Matrix& confounds_;
   RowMatrix x_, y_;
   Index pairs_;
@@ -138,20 +132,19 @@ Vector raised(const Vector& roots, double factor) {
   return roots.array() * (factor / (1 + (factor - 1) * roots.array().square())).sqrt();
 }
 
-PermutationResult test_rows(const Data& x, const Data& y, const Options& options,
-                            const Matrix& confounds, const PermutationOptions& test,
+PermutationResult test_rows(const Dataset& data, const Settings& settings,
+                            const Adjustment& adjustment, const PermutationOptions& test,
                             Workers& workers) {
-  require_several_rows(x.rows());
-  const Rearrangements rearrangements({&x, &y}, confounds.cols(), test, workers);
-  const CanonicalFeatures features({&x, &y}, options, confounds, workers);
+  const Rearrangements rearrangements(data, adjustment.confounds().cols(), test, workers);
+  const CanonicalFeatures features(data, settings, adjustment, workers);
   const Index pairs = features.pairs(), count = rearrangements.count();
-  const Settings settings(options);
   require(pairs == 1 || !settings.orthogonal,
           "with orthogonal=True the variates overlap, so later pairs cannot be tested on their "
           "own; test the model with orthogonal=False, or one pair");
-  if (!settings.is_unpenalized() && (settings.regularization.x || settings.regularization.y))
+  if (!settings.is_unpenalized() &&
+      (settings.views[0].regularization || settings.views[1].regularization))
     require_unsaturated(features, workers);
-  const Vector observed = features.step_down_roots(sequence(x.rows()), pairs, workers);
+  const Vector observed = features.step_down_roots(sequence(data.rows()), pairs, workers);
 
   require_memory(3 * real(count) * real(pairs), "the null distribution", "lower n_permutations",
                  workers);
@@ -160,7 +153,7 @@ PermutationResult test_rows(const Data& x, const Data& y, const Options& options
     null.row(number) = features.step_down_roots(rearrangements(number), pairs, workers);
   });
   // Each earlier pair takes a dimension from the rows as they are, but not from permuted rows.
-  const double freedom = real(x.rows() - 1 - confounds.cols());
+  const double freedom = real(adjustment.degrees_of_freedom());
   for (Index j = 0; j < pairs; ++j) {
     null.col(j) = raised(null.col(j),
                          rearrangements.shortfall() * freedom / std::max(freedom - real(j), 1.0));
@@ -186,34 +179,31 @@ PermutationResult permutation_test(const Data& x, const Data& y, const Options& 
                                    const PermutationOptions& test, const Run& run) {
   BlasWorkers workers(run);
   require_repeats("n_permutations", test.n_permutations);
-  require_usable(x, y, options, workers);
-  if (!test.confounds) return test_rows(x, y, options, Matrix(x.rows(), 0), test, workers);
+  const Dataset data = Dataset::pair(x, y);
+  const Settings settings = usable_settings(data, options, workers);
+  if (!test.confounds) return test_rows(data, settings, Adjustment(data.rows()), test, workers);
   require(test.blocks.empty(),
           "confounds cannot be combined with blocks: removing confounds mixes rows across groups, "
           "and the test would not be valid");
-  require(!is_precomputed(options, 0) && !is_precomputed(options, 1),
+  require(!settings.views[0].is_precomputed() && !settings.views[1].is_precomputed(),
           "confounds cannot be removed from a precomputed kernel; pass the rows");
-  const Matrix basis = confound_basis(*test.confounds, x.rows(), workers);
-  const Settings settings(options);
-  Options adjusted = options;
-  PerView<std::optional<Data>> rows;
-  for (const int view : kViews) {
-    const Data& data = view == 0 ? x : y;
-    Matrix rest = residuals(data, kViewName[view], basis, workers);
-    require(!rest.isZero(0), "the confounds leave nothing of ", kViewName[view], " to test");
+  const Adjustment adjustment = adjustment_for(*test.confounds, data.rows(), workers);
+  Settings adjusted = settings;
+  const auto freed = [&](Index view) {
+    ViewSettings& own = adjusted.views[view];
+    Matrix rest = residuals(data[view], adjustment, workers);
+    require(!rest.isZero(0), "the confounds leave nothing of ", own.label, " to test");
     if (!settings.linear) {
       // Residuals of discrete rows nearly tie, and a median width would collapse onto those gaps.
-      const Columns columns = Columns::of(data, kViewName[view], workers);
-      const bool scale = settings.standardizes(view, columns.deviation());
-      auto& kernel = std::get<OrkccaOptions>(adjusted);
-      kernel.kernel[view] = resolve_kernel(data, view, columns, options, workers).spec;
-      kernel.scale[view] = scale;
-      rest = robust_residuals(rest, basis, scale, workers);
+      const Columns columns = Columns::of(data[view], workers);
+      own.scale = own.standardizes(columns.deviation());
+      own.kernel = resolve_kernel(data[view], columns, own, settings.random_state, workers).spec;
+      rest = robust_residuals(rest, adjustment, *own.scale, workers);
     }
-    const Vector epsilons = epsilons_of(data);
-    rows[view] = Data(std::move(rest)).rounded_to({epsilons.begin(), epsilons.end()});
-  }
-  return test_rows(*rows.x, *rows.y, adjusted, basis, test, workers);
+    const Vector epsilons = epsilons_of(data[view]);
+    return Data(std::move(rest)).rounded_to({epsilons.begin(), epsilons.end()});
+  };
+  return test_rows(Dataset(collect(2, freed), data.names()), adjusted, adjustment, test, workers);
 }
 
 }  // namespace orkcca

@@ -6,30 +6,27 @@
 
 namespace orkcca::detail {
 
-bool is_precomputed(const Options& options, int view) {
-  const auto* kernel = std::get_if<OrkccaOptions>(&options);
-  return kernel && kernel->kernel[view].type == KernelType::precomputed;
+Settings usable_settings(const Dataset& data, const Options& options, Workers& workers) {
+  Settings settings(options, data.names());
+  require(!settings.is_multi(), "the options must be those of CCA, ORCCA or ORKCCA");
+  check(data, settings);
+  for (Index view = 0; view < data.size(); ++view) require_finite(data[view], workers);
+  return settings;
 }
 
-PerView<Data> select(const Data& x, const Data& y, const Options& options, const Indices& rows,
-                     const Indices& train) {
-  const auto of = [&](const Data& data, int view) {
-    const Data taken = data.take_rows(rows);
-    return is_precomputed(options, view) ? taken.take_columns(train) : taken;
+Dataset select(const Dataset& data, const Settings& settings, const Indices& rows,
+               const Indices& train) {
+  const auto of = [&](Index view) {
+    const Data taken = data[view].take_rows(rows);
+    return settings.views[view].is_precomputed() ? taken.take_columns(train) : taken;
   };
-  return {of(x, 0), of(y, 1)};
+  return Dataset(collect(data.size(), of), data.names());
 }
 
-void require_usable(const Data& x, const Data& y, const Options& options, Workers& workers) {
-  validate(options);
-  require_paired(x, y);
-  for (const int view : kViews) {
-    const Data& data = view == 0 ? x : y;
-    if (is_precomputed(options, view)) {
-      require_square(data, text("the precomputed kernel ", kViewName[view]).c_str());
-    }
-    require_finite(data, kViewName[view], workers);
-  }
+std::unique_ptr<Features> features_of(const Dataset& data, const Settings& settings, Need need,
+                                      Workers& workers) {
+  check(data, settings);
+  return make_features(data, Adjustment(data.rows()), settings, need, workers);
 }
 
 void require_repeats(const char* name, Index count) {
@@ -51,9 +48,10 @@ std::vector<Indices> groups_of(const Indices& labels, Index rows) {
   return groups;
 }
 
-void repeat_fits(const char* stage, Index count, const Data& x, const Data& y,
-                 const Options& options, Workers& workers, const std::function<void(Index)>& task) {
-  const bool small = Settings(options).kernel ? x.rows() <= 2500 : x.cols() + y.cols() <= 1000;
+void repeat_fits(const char* stage, Index count, const Dataset& data, const Settings& settings,
+                 Workers& workers, const std::function<void(Index)>& task) {
+  const bool small =
+      settings.kernel_count() > 0 ? data.rows() <= 2500 : column_starts(data).back() <= 1000;
   // With few tasks a thread would idle through the last, so those left over go in turn.
   const Index together = small ? count - count % workers.threads() : 0;
   workers.staged(stage, count, task, together);

@@ -1,18 +1,21 @@
 #pragma once
 
-#include "base/check.hpp"
-#include "models/problem.hpp"
+#include "fit/fit.hpp"
+#include "linalg/backend.hpp"
 
 namespace orkcca::detail {
 
-bool is_precomputed(const Options& options, int view);
+/// The settings of CCA, ORCCA or ORKCCA. Refuses bad options or values before any resampling, so
+/// that errors give the true place.
+Settings usable_settings(const Dataset& data, const Options& options, Workers& workers);
 
-/// Some rows of both views. A precomputed kernel is also cut to the columns `train`.
-PerView<Data> select(const Data& x, const Data& y, const Options& options, const Indices& rows,
-                     const Indices& train);
+/// Some rows of all views. A precomputed kernel is also cut to the columns `train`.
+Dataset select(const Dataset& data, const Settings& settings, const Indices& rows,
+               const Indices& train);
 
-/// Refuses bad options or values before any resampling, so that errors give the true place.
-void require_usable(const Data& x, const Data& y, const Options& options, Workers& workers);
+/// The first steps of a fit.
+std::unique_ptr<Features> features_of(const Dataset& data, const Settings& settings, Need need,
+                                      Workers& workers);
 
 /// Refuses a number of permutations or resamples that is out of range.
 void require_repeats(const char* name, Index count);
@@ -21,7 +24,7 @@ void require_repeats(const char* name, Index count);
 std::vector<Indices> groups_of(const Indices& labels, Index rows);
 
 /// Runs `count` fits as a stage: side by side if they are small, else in turn, each on all threads.
-void repeat_fits(const char* stage, Index count, const Data& x, const Data& y,
-                 const Options& options, Workers& workers, const std::function<void(Index)>& task);
+void repeat_fits(const char* stage, Index count, const Dataset& data, const Settings& settings,
+                 Workers& workers, const std::function<void(Index)>& task);
 
 }  // namespace orkcca::detail

@@ -2,8 +2,8 @@
 
 #include "analysis/sorted_rows.hpp"
 #include "base/check.hpp"
-#include "kernels/columns.hpp"
-#include "models/problem.hpp"
+#include "data/columns.hpp"
+#include "linalg/backend.hpp"
 #include "orkcca/analysis.hpp"
 
 namespace orkcca {
@@ -21,9 +21,9 @@ constexpr double kLeastEffectiveRows = 12;
 /// One view with its groups one after another, each from one of `edges` to the next.
 class Series {
  public:
-  Series(Data rows, const char* name, const Indices& edges, Workers& workers)
-      : rows_(std::move(rows)), name_(name), edges_(edges) {
-    const Columns columns = Columns::of(rows_, name, workers);
+  Series(Data rows, const Indices& edges, Workers& workers)
+      : rows_(std::move(rows)), edges_(edges) {
+    const Columns columns = Columns::of(rows_, workers);
     const Vector unit = inverse_or_zero(columns.deviation());
     const Index cols = columns.count(), step = rows_per_block(cols);
     Eigen::ArrayXd squares = Eigen::ArrayXd::Zero(cols), steps = squares, sum, last;
@@ -32,7 +32,7 @@ class Series {
       sum.setZero(cols);
       for (Index first = start; first < end; first += step) {
         workers.poll();
-        RowMatrix block = read_rows(rows_, name, first, std::min(step, end - first));
+        RowMatrix block = read_rows(rows_, first, std::min(step, end - first));
         columns.center_and_scale(block, unit);
         for (Index i = 0; i < block.rows(); ++i) {
           const auto row = block.row(i).transpose().array();
@@ -75,12 +75,11 @@ class Series {
         break;
       slow.push_back(j);
     }
-    return standardized_within(read_all(rows_.take_columns(slow), name_, workers), edges_);
+    return standardized_within(read_all(rows_.take_columns(slow), workers), edges_);
   }
 
  private:
   Data rows_;
-  const char* name_;
   const Indices& edges_;
   std::vector<std::pair<double, Index>> lag_one_;  ///< Of the columns that vary, the largest first.
 };
@@ -109,9 +108,9 @@ SerialDependence bartlett(const PerView<Matrix>& slow, const Indices& edges, Wor
 
 }  // namespace
 
-SerialDependence serial_dependence(const Views& data, const std::vector<Indices>& groups,
+SerialDependence serial_dependence(const Dataset& data, const std::vector<Indices>& groups,
                                    Workers& workers) {
-  const Index n = data.x->rows();
+  const Index n = data.rows();
   Indices order, edges{0};
   for (const Indices& group : groups) {
     order.insert(order.end(), group.begin(), group.end());
@@ -120,9 +119,8 @@ SerialDependence serial_dependence(const Views& data, const std::vector<Indices>
   if (groups.empty()) edges.push_back(n);
   if (n < kShortestSeries * (count_of(edges) - 1)) return {};
   PerView<std::optional<Series>> series;
-  workers.views(true, [&](int view) {
-    series[view].emplace(groups.empty() ? *data[view] : data[view]->take_rows(order),
-                         kViewName[view], edges, workers);
+  workers.views(2, true, [&](Index view) {
+    series[view].emplace(groups.empty() ? data[view] : data[view].take_rows(order), edges, workers);
   });
   const double ab = joint_autocorrelation(*series.x, *series.y, real(n));
   // Few rows have few shifts, so they need more evidence to be taken for a series.
@@ -150,9 +148,8 @@ void require_stationary(const SerialDependence& dependence, Index rows, const ch
 }  // namespace detail
 
 Index serial_span(const Data& x, const Data& y, const Run& run) {
-  detail::require_paired(x, y);
   detail::BlasWorkers workers(run);
-  return detail::serial_dependence({&x, &y}, {}, workers).span;
+  return detail::serial_dependence(Dataset::pair(x, y), {}, workers).span;
 }
 
 }  // namespace orkcca

@@ -1,7 +1,7 @@
 // Whether rows follow one another in time.
 #pragma once
 
-#include "base/input.hpp"
+#include "data/input.hpp"
 
 namespace orkcca::detail {
 
@@ -11,8 +11,8 @@ struct SerialDependence {
   double inflation = 1;
 };
 
-/// Within `groups` of rows, each in its own order. With none, all rows are one.
-SerialDependence serial_dependence(const Views& data, const std::vector<Indices>& groups,
+/// Of two views, within `groups` of rows, each in its own order. With none, all rows are one.
+SerialDependence serial_dependence(const Dataset& data, const std::vector<Indices>& groups,
                                    Workers& workers);
 
 /// Refuses series that are worth too few independent rows for any resampling to be valid.

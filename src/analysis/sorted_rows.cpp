@@ -214,7 +214,7 @@ Vector autocorrelations(const Matrix& columns, const Indices& edges, Index lag) 
 bool are_merely_sorted(const PerView<Matrix>& columns, const Indices& edges, bool any_level,
                        Workers& workers) {
   PerView<Matrix> slow;
-  for (const int view : kViews) {
+  for (const Index view : {0, 1}) {
     for (Index j = 0; j < columns[view].cols(); ++j) {
       const Vector key = columns[view].col(j);
       if (is_sorted_sample(key) && follow(columns[1 - view], key)) return true;

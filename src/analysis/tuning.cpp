@@ -1,5 +1,5 @@
 #include "analysis/resampling.hpp"
-#include "models/score.hpp"
+#include "analysis/score.hpp"
 #include "orkcca/analysis.hpp"
 
 namespace orkcca {
@@ -19,35 +19,28 @@ constexpr Index kAligningRows = 256;
 /// for one candidate and independent folds.
 constexpr double kStandardErrors = 3;
 
-/// Each candidate's projections. The strongest penalty is solved first: it is the easiest, and each
-/// solve starts from the last.
-std::vector<PerView<Projection>> solve_grid(const PerView<Data>& train, const Options& options,
-                                            const Grid& grid, Workers& workers) {
-  PerView<double> least = grid[0];
-  for (const auto& values : grid)
-    least = {std::min(least.x, values.x), std::min(least.y, values.y)};
-  const Options loosest = changed(options, [&](auto& chosen) { chosen.regularization = least; });
-  const auto problem = pose(train.x, train.y, loosest, {true}, workers);
-  Indices order = sequence(count_of(grid));
-  std::stable_sort(order.begin(), order.end(),
-                   [&](Index a, Index b) { return grid[a].x * grid[a].y > grid[b].x * grid[b].y; });
+/// Each candidate's projections.
+std::vector<PerView<Projection>> fit_grid(const Dataset& train, const Settings& loosest,
+                                          const Grid& grid, Workers& workers) {
+  const auto candidates =
+      collect(count_of(grid), [&](Index i) { return ByView<double>{grid[i].x, grid[i].y}; });
   std::vector<PerView<Projection>> projections(grid.size());
-  for (const Index candidate : order) {
-    Solution solution = problem->solve(grid[candidate], workers);
-    for (const int view : kViews) {
-      if (Settings(options).whiten)
-        solution.projections[view].rescale(inverse_or_zero(solution.deviations[view]));
-    }
-    projections[candidate] = std::move(solution.projections);
-  }
+  solve_grid(*features_of(train, loosest, Need::components, workers), candidates, workers,
+             [&](Index candidate, Solution solution) {
+               for (const Index view : {0, 1}) {
+                 SolvedView& solved = solution.views[view];
+                 if (loosest.whiten) solved.projection.rescale(inverse_or_zero(solved.deviations));
+                 projections[candidate][view] = std::move(solved.projection);
+               }
+             });
   return projections;
 }
 
 /// Calls use(candidate, variates). Candidates with the same basis go through it together.
-void project_grid(const std::vector<PerView<Projection>>& projections, const PerView<Data>& rows,
+void project_grid(const std::vector<PerView<Projection>>& projections, const Dataset& rows,
                   Workers& workers, const std::function<void(Index, PerView<Matrix>)>& use) {
   const Index pairs = projections[0].x.weights.cols(), total = count_of(projections);
-  const Index together = std::max<Index>(1, (Index{1} << 21) / (rows.x.rows() * pairs));
+  const Index together = std::max<Index>(1, (Index{1} << 21) / (rows.rows() * pairs));
   for (Index first = 0, count = 0; first < total; first += count) {
     const auto same_basis = [&](Index other) {
       return projections[other].x.basis == projections[first].x.basis &&
@@ -56,14 +49,14 @@ void project_grid(const std::vector<PerView<Projection>>& projections, const Per
     count = 1;
     while (count < together && first + count < total && same_basis(first + count)) ++count;
     PerView<Matrix> all;
-    for (const int view : kViews) {
+    for (const Index view : {0, 1}) {
       Projection joined = projections[first][view];
       joined.offset.resize(count * pairs);
       for (Index i = 0; i < count; ++i) {
         if (i > 0) append_columns(joined.weights, projections[first + i][view].weights);
         joined.offset.segment(i * pairs, pairs) = projections[first + i][view].offset;
       }
-      all[view] = Projector(std::move(joined)).apply(rows[view], kViewName[view], workers);
+      all[view] = Projector(std::move(joined)).apply(rows[view], workers);
     }
     for (Index i = 0; i < count; ++i) {
       use(first + i, {all.x.middleCols(i * pairs, pairs), all.y.middleCols(i * pairs, pairs)});
@@ -72,12 +65,12 @@ void project_grid(const std::vector<PerView<Projection>>& projections, const Per
 }
 
 /// The held-out correlation of each candidate (a row) and pair, in one fold.
-Matrix fold_correlations(const Data& x, const Data& y, const Options& options, const Grid& grid,
+Matrix fold_correlations(const Dataset& data, const Settings& settings, const Grid& grid,
                          const Fold& fold, Workers& workers) {
   const auto projections =
-      solve_grid(select(x, y, options, fold.train, fold.train), options, grid, workers);
+      fit_grid(select(data, settings, fold.train, fold.train), settings, grid, workers);
   Matrix correlations(grid.size(), projections[0].x.weights.cols());
-  project_grid(projections, select(x, y, options, fold.test, fold.train), workers,
+  project_grid(projections, select(data, settings, fold.test, fold.train), workers,
                [&](Index candidate, const PerView<Matrix>& found) {
                  correlations.row(candidate) = paired_correlations(found.x, found.y);
                });
@@ -86,16 +79,16 @@ Matrix fold_correlations(const Data& x, const Data& y, const Options& options, c
 
 /// The same from the held-out variates of all folds, whose test rows start at `first` in the pool.
 /// Each fold's signs are turned to agree, on its training rows, with the fit to all rows.
-Matrix pooled_correlations(const Data& x, const Data& y, const Options& options, const Grid& grid,
+Matrix pooled_correlations(const Dataset& data, const Settings& settings, const Grid& grid,
                            const Folds& folds, const Indices& first, Workers& workers) {
   require(first.back() >= 3, "the folds hold out fewer than 3 rows in all");
   Variates reference(grid.size());
   project_grid(
-      solve_grid({x, y}, options, grid, workers), {x, y}, workers,
+      fit_grid(data, settings, grid, workers), data, workers,
       [&](Index candidate, PerView<Matrix> found) { reference[candidate] = std::move(found); });
   const Index pairs = reference[0].x.cols();
   Variates pooled(grid.size(), Matrix::Zero(first.back(), pairs).eval());
-  repeat_fits("cross-validation", count_of(first) - 1, x, y, options, workers, [&](Index number) {
+  repeat_fits("cross-validation", count_of(first) - 1, data, settings, workers, [&](Index number) {
     const Fold fold = folds(number);
     const Index train = std::min(count_of(fold.train), kAligningRows), test = count_of(fold.test);
     Indices aligning(train);
@@ -105,19 +98,19 @@ Matrix pooled_correlations(const Data& x, const Data& y, const Options& options,
     const auto pool = [&](Index candidate, const PerView<Matrix>& found) {
       const Index count = std::min(pairs, found.x.cols());
       Vector agreement = Vector::Zero(count);
-      for (const int view : kViews) {
+      for (const Index view : {0, 1}) {
         agreement +=
             paired_correlations(found[view].topLeftCorner(train, count),
                                 take_rows(reference[candidate][view], aligning).leftCols(count));
       }
       const Vector signs = agreement.unaryExpr([](double a) { return a < 0 ? -1.0 : 1.0; });
-      for (const int view : kViews) {
+      for (const Index view : {0, 1}) {
         pooled[candidate][view].block(first[number], 0, test, count) =
             found[view].bottomLeftCorner(test, count) * signs.asDiagonal();
       }
     };
-    project_grid(solve_grid(select(x, y, options, fold.train, fold.train), options, grid, workers),
-                 select(x, y, options, both, fold.train), workers, pool);
+    project_grid(fit_grid(select(data, settings, fold.train, fold.train), settings, grid, workers),
+                 select(data, settings, both, fold.train), workers, pool);
   });
   Matrix correlations(grid.size(), pairs);
   for (Index i = 0; i < correlations.rows(); ++i) {
@@ -155,12 +148,20 @@ Index pairs_that_hold_up(const std::vector<Matrix>& by_fold, Index held_out) {
 Scores cross_validate(const Data& x, const Data& y, const Options& options, const Grid& grid,
                       Index n_folds, const Folds& folds, const Run& run) {
   BlasWorkers workers(run);
-  require_usable(x, y, options, workers);
-  const Settings settings(options);
-  require(!settings.classical, "CCA has no regularization to choose; use ORCCA");
+  const Dataset data = Dataset::pair(x, y);
+  const Settings given = usable_settings(data, options, workers);
+  require(!given.is_classical(), "CCA has no regularization to choose; use ORCCA");
   require(!grid.empty(), "regularizations must hold at least one candidate");
   require(n_folds > 0, "cv must give at least one fold");
-  for (const auto& candidate : grid) validate_regularization(options, candidate);
+  PerView<double> least = grid[0];
+  for (const auto& candidate : grid) {
+    for (const Index view : {0, 1}) {
+      given.views[view].require_in_range(candidate[view]);
+      least[view] = std::min(least[view], candidate[view]);
+    }
+  }
+  // Features that serve the least regularization serve them all.
+  const Settings settings(changed(options, [&](auto& chosen) { chosen.regularization = least; }));
   bool pool = false;
   Indices first{0};
   for (Index number = 0; number < n_folds; ++number) {
@@ -172,10 +173,10 @@ Scores cross_validate(const Data& x, const Data& y, const Options& options, cons
   }
   std::vector<Matrix> by_fold(pool ? 1 : n_folds);
   if (pool) {
-    by_fold[0] = pooled_correlations(x, y, options, grid, folds, first, workers);
+    by_fold[0] = pooled_correlations(data, settings, grid, folds, first, workers);
   } else {
-    repeat_fits("cross-validation", n_folds, x, y, options, workers, [&](Index number) {
-      by_fold[number] = fold_correlations(x, y, options, grid, folds(number), workers);
+    repeat_fits("cross-validation", n_folds, data, settings, workers, [&](Index number) {
+      by_fold[number] = fold_correlations(data, settings, grid, folds(number), workers);
     });
   }
   const Index pairs = settings.n_components

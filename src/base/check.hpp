@@ -19,8 +19,4 @@ void require(bool holds, const Parts&... message) {
   if (!holds) throw Error(text(message...));
 }
 
-/// Views are numbered so that code is written once for both.
-inline constexpr int kViews[] = {0, 1};
-inline constexpr const char* kViewName[] = {"X", "Y"};
-
 }  // namespace orkcca::detail

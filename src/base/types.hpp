@@ -14,6 +14,11 @@ namespace orkcca::detail {
 using Matrix = Eigen::MatrixXd;
 using Vector = Eigen::VectorXd;
 using Indices = std::vector<Index>;
+using Names = std::vector<std::string>;
+
+/// One for each view.
+template <class T>
+using ByView = std::vector<T>;
 
 inline constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
 
@@ -30,6 +35,22 @@ inline Indices sequence(Index count, Index first = 0) {
   Indices indices(count);
   std::iota(indices.begin(), indices.end(), first);
   return indices;
+}
+
+/// make(0), ..., make(count - 1)
+template <class Make>
+auto collect(Index count, const Make& make) {
+  std::vector<decltype(make(count))> made;
+  made.reserve(count);
+  for (Index i = 0; i < count; ++i) made.push_back(make(i));
+  return made;
+}
+
+/// Where each of several blocks starts, side by side, and last where they end.
+inline Indices starts_of(const Indices& sizes) {
+  Indices starts(sizes.size() + 1);
+  std::partial_sum(sizes.begin(), sizes.end(), starts.begin() + 1);
+  return starts;
 }
 
 /// 1 / value, and 0 where that would overflow: a constant column drops out.
@@ -50,6 +71,10 @@ inline Vector column_norms(const Eigen::Ref<const Matrix>& matrix) {
   Vector norms(matrix.cols());
   for (Index j = 0; j < matrix.cols(); ++j) norms[j] = length(matrix.col(j));
   return norms;
+}
+
+inline Vector column_dots(const Matrix& a, const Matrix& b) {
+  return a.cwiseProduct(b).colwise().sum();
 }
 
 inline void append_columns(Matrix& matrix, const Eigen::Ref<const Matrix>& more) {

@@ -30,6 +30,11 @@ struct Raised {
 
 }  // namespace
 
+Overrides& overrides_of_thread() {
+  thread_local Overrides overrides;
+  return overrides;
+}
+
 int default_threads() {
   const char* asked = std::getenv("OMP_NUM_THREADS");
   if (asked && std::atoi(asked) > 0) return std::atoi(asked);
@@ -148,9 +153,11 @@ void Workers::staged(const char* stage, Index count, const std::function<void(In
   for (Index i = together.value_or(count); i < count; ++i) reported(i);
 }
 
-void Workers::views(bool small, const std::function<void(int)>& task) {
-  if (small) return each(2, [&](Index view) { task(static_cast<int>(view)); });
-  for (const int view : kViews) task(view);
+void Workers::views(Index count, bool small, const std::function<void(Index)>& task) {
+  // A thread would idle through the last few, so those go in turn.
+  const Index together = !small ? 0 : count < threads_ ? count : count - count % threads_;
+  each(together, task);
+  for (Index view = together; view < count; ++view) task(view);
 }
 
 void Workers::notify(bool at_once) {

@@ -11,6 +11,7 @@
 #include <thread>
 #include <vector>
 
+#include "base/overrides.hpp"
 #include "orkcca/run.hpp"
 
 namespace orkcca::detail {
@@ -38,16 +39,16 @@ class Workers {
   /// given, only that many run side by side; the rest go in turn, each with all the threads.
   void staged(const char* stage, Index count, const std::function<void(Index)>& task,
               std::optional<Index> together = {});
-  /// Calls task(view) for both views: at once if they are too small to keep the threads busy
+  /// Calls task(view) for each view: side by side if they are too small to keep the threads busy
   /// alone, else in turn.
-  void views(bool small, const std::function<void(int)>& task);
+  void views(Index count, bool small, const std::function<void(Index)>& task);
 
   /// Throws Cancelled once the caller has asked to stop. Any thread may call it.
   void poll();
   void report(const char* stage, double fraction = 0);
 
   int threads() const { return threads_; }
-  const Forced& forced() const { return run_.forced; }
+  const Overrides& overrides() const { return overrides_; }
 
  private:
   struct Job;
@@ -59,6 +60,7 @@ class Workers {
   void notify(bool at_once);
 
   const Run& run_;
+  const Overrides overrides_ = overrides_of_thread();
   int threads_;
   std::thread::id caller_ = std::this_thread::get_id();
   std::vector<std::thread> helpers_;

@@ -1,5 +1,6 @@
 #include "features/centered_root.hpp"
 
+#include "data/adjustment.hpp"
 #include "linalg/panels.hpp"
 #include "linalg/products.hpp"
 #include "linalg/qr.hpp"
@@ -51,11 +52,12 @@ class Products {
     const Index step = cols <= kCachedColumns ? 8 * ceil_div(2400, padded) : 512;
     sums_ = sum_over(n, step, padded, cols + 2, workers, add);
     if (!sums_.col(cols).allFinite()) source.require_finite(workers);
-    mean = sums_.col(cols).head(cols) / real(n);
     lengths = sums_.diagonal().head(cols).cwiseSqrt();
     for (Index j = 0; j < cols; ++j) {
       if (sums_(j, j) != 0 || sums_(j, cols + 1) != 0) varying.push_back(j);
     }
+    mean =
+        Adjustment(n).center_products(sums_.topLeftCorner(cols, cols), sums_.col(cols).head(cols));
   }
 
   /// Whether nothing has overflowed or underflowed.
@@ -67,7 +69,7 @@ class Products {
   /// The product of two columns over their lengths.
   double correlation(Index i, Index j) const {
     if (i < j) std::swap(i, j);
-    return (sums_(i, j) - sums_(i, mean.size()) * mean[j]) / lengths[i] / lengths[j];
+    return sums_(i, j) / lengths[i] / lengths[j];
   }
 
   Matrix lower_correlations(const Indices& columns) const {
@@ -171,7 +173,8 @@ std::optional<CenteredRoot> from_products(const ShiftedRows& source, Workers& wo
   return CenteredRoot{products.mean, std::move(root)};
 }
 
-/// The sure way: a QR factorisation of [1 X Y]. Its first row holds the means.
+/// The sure way: a QR factorisation of a column of ones beside the views. Its first row holds the
+/// means.
 CenteredRoot from_reflections(const ShiftedRows& source, Workers& workers) {
   const Index cols = source.cols();
   const Matrix all =
@@ -187,10 +190,9 @@ CenteredRoot from_reflections(const ShiftedRows& source, Workers& workers) {
 /// With no more rows than columns, the centred rows are the root.
 CenteredRoot from_rows(const ShiftedRows& source, Workers& workers) {
   source.require_finite(workers);
-  Vector mean = Vector::Zero(source.cols());
-  Matrix root = source.read(0, source.rows(), source.cols(), mean).transpose();
-  mean /= real(source.rows());
-  root.rowwise() -= mean.transpose();
+  Vector unused = Vector::Zero(source.cols());
+  Matrix root = source.read(0, source.rows(), source.cols(), unused).transpose();
+  Vector mean = Adjustment(source.rows()).center(root);
   return {std::move(mean), std::move(root)};
 }
 

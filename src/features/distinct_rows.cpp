@@ -14,17 +14,16 @@ DistinctRows up_to(Index most, const std::set<std::uint64_t>& hashes) {
 
 }  // namespace
 
-DistinctRows DistinctRows::of(const Data& x, const Data& y, Workers& workers) {
-  const Index cols = x.cols() + y.cols();
+DistinctRows DistinctRows::of(const Dataset& data, Workers& workers) {
+  const Index cols = column_starts(data).back();
   std::set<std::uint64_t> seen;
   // The first batch nearly always settles it.
-  for (Index start = 0, size = cols + 1; start < x.rows() && count_of(seen) <= cols;
+  for (Index start = 0, size = cols + 1; start < data.rows() && count_of(seen) <= cols;
        start += std::exchange(size, std::min<Index>(4 * size, 65536))) {
-    std::vector<std::uint64_t> hashes(std::min(size, x.rows() - start));
+    std::vector<std::uint64_t> hashes(std::min(size, data.rows() - start));
     workers.ranges(count_of(hashes), rows_per_block(cols), [&](Index first, Index count) {
       RowMatrix block(count, cols);
-      x.read(start + first, count, block.data(), cols);
-      y.read(start + first, count, block.data() + x.cols(), cols);
+      read_joined(data, start + first, count, block.data(), cols);
       for (Index i = 0; i < count; ++i) hashes[first + i] = hash_row(&block(i, 0), cols);
     });
     seen.insert(hashes.begin(), hashes.end());

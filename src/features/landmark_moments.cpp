@@ -8,12 +8,12 @@
 namespace orkcca::detail {
 namespace {
 
-/// Works out one view's features in precision T.
+/// Works out one view's Nystrom features in precision T.
 template <class T>
-class FeatureWriter {
+class NystromWriter {
  public:
-  FeatureWriter(const Landmarks& landmarks, Workers& workers)
-      : map_(landmarks.map),
+  NystromWriter(const Landmarks& landmarks, Workers& workers)
+      : map_(std::get<NystromMap>(landmarks.map)),
         basis_(landmarks.coarse ? map_.basis->rough() : *map_.basis),
         subtracted_(map_.baseline + product(map_.triangle, landmarks.center, workers)) {
     if constexpr (std::is_same_v<T, float>) {
@@ -22,7 +22,7 @@ class FeatureWriter {
   }
 
   /// One column of `out` per row. Returns the rows' share of the trace of the anchored kernel.
-  double write(RowMatrix rows, Strided<T> out, Workers& workers) const {
+  double operator()(RowMatrix rows, Strided<T> out, Workers& workers) const {
     const Index rank = map_.rank(), step = basis_.block_width();
     basis_.kernel().prepare(rows);
     // The anchor is the last basis row, so the blocks go from last to first.
@@ -58,40 +58,59 @@ class FeatureWriter {
 };
 
 template <class T>
-Matrix moments_in(const Views& data, const PerView<Landmarks>& landmarks, Workers& workers) {
-  const PerView<Index> rank{landmarks.x.map.rank(), landmarks.y.map.rank()};
-  const PerView<FeatureWriter<T>> writers{{landmarks.x, workers}, {landmarks.y, workers}};
-  const Index size = rank.x + rank.y + 1, n = data.x->rows();
+using Writer = std::function<double(RowMatrix rows, Strided<T> out, Workers&)>;
+
+template <class T>
+Writer<T> writer_for(const Landmarks& landmarks, Workers& workers) {
+  const auto* linear = std::get_if<LinearMap>(&landmarks.map);
+  if (!linear) return NystromWriter<T>(landmarks, workers);
+  return [projector = linear->to_features()](RowMatrix rows, Strided<T> out, Workers& threads) {
+    const RowMatrix features = projector.apply(std::move(rows), threads);
+    for (Index i = 0; i < out.cols; ++i) {
+      for (Index j = 0; j < out.rows; ++j) *out.at(j, i) = static_cast<T>(features(i, j));
+    }
+    return features.squaredNorm();
+  };
+}
+
+template <class T>
+LandmarkSums sums_in(const Dataset& data, const ByView<Landmarks>& landmarks, Workers& workers) {
+  const Index views = data.size(), n = data.rows();
+  const Indices ranks = collect(views, [&](Index view) { return rank_of(landmarks[view].map); });
+  const auto writers =
+      collect(views, [&](Index view) { return writer_for<T>(landmarks[view], workers); });
+  // One pass fills one matrix: the features end in a 1, and a last column takes the traces.
+  const Indices starts = starts_of(ranks);
+  const Index total = starts.back(), size = total + 1;
   constexpr Index kPiece = 384;
   const auto add = [&](Index first, Index count, Matrix& sum) {
     workers.report("landmark route", real(first) / real(n));
     Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic> features(size, count);
     prefer_huge_pages(features.data(), features.size());
     features.bottomRows(1).setOnes();
-    Matrix traces(2, ceil_div(count, kPiece));
+    Matrix traces(views, ceil_div(count, kPiece));
     workers.each(traces.size(), [&](Index task) {
-      const int view = static_cast<int>(task % 2);
-      const Index start = task / 2 * kPiece, rows = std::min(kPiece, count - start);
-      traces(task) =
-          writers[view].write(read_rows(*data[view], kViewName[view], first + start, rows),
-                              features.block(view * rank.x, start, rank[view], rows), workers);
+      const Index view = task % views, start = task / views * kPiece;
+      const Index rows = std::min(kPiece, count - start);
+      traces(task) = writers[view](read_rows(data[view], first + start, rows),
+                                   features.block(starts[view], start, ranks[view], rows), workers);
     });
-    sum.col(size).head(2) += traces.rowwise().sum();
+    sum.col(size).head(views) += traces.rowwise().sum();
     if constexpr (std::is_same_v<T, float>) {
       add_self_product(features, sum.leftCols(size), workers);
     } else {
       add_self_product(1, features, sum.leftCols(size), workers);
     }
   };
-  return sum_over(n, size < 700 ? kPiece : 8 * kPiece, size, size + 1, workers, add);
+  const Matrix sum = sum_over(n, size < 700 ? kPiece : 8 * kPiece, size, size + 1, workers, add);
+  return {sum.topLeftCorner(total, total), sum.row(total).head(total), sum.col(size).head(views)};
 }
 
 }  // namespace
 
-Matrix landmark_moments(const Data& x, const Data& y, const PerView<Landmarks>& landmarks,
-                        Workers& workers) {
-  return (landmarks.x.coarse ? moments_in<float> : moments_in<double>)({&x, &y}, landmarks,
-                                                                       workers);
+LandmarkSums LandmarkSums::of(const Dataset& data, const ByView<Landmarks>& landmarks,
+                              Workers& workers) {
+  return (landmarks[0].coarse ? sums_in<float> : sums_in<double>)(data, landmarks, workers);
 }
 
 }  // namespace orkcca::detail

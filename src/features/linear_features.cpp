@@ -1,6 +1,6 @@
 #include "features/linear_features.hpp"
 
-#include "kernels/columns.hpp"
+#include "data/columns.hpp"
 #include "linalg/products.hpp"
 #include "linalg/qr.hpp"
 #include "linalg/triangular.hpp"
@@ -36,7 +36,7 @@ bool clear_of_noise(const Matrix& lower, const Vector& shares, Workers& workers)
 
 }  // namespace
 
-LinearFeatures::LinearFeatures(const Scatter& scatter, int view, bool standardize,
+LinearFeatures::LinearFeatures(const Scatter& scatter, Index view, bool standardize,
                                Workers& workers) {
   const Vector deviation = scatter.deviation(view), mean = scatter.mean(view);
   units_ = standardize ? inverse_or_zero(deviation) : Vector::Ones(deviation.size());
@@ -104,6 +104,12 @@ Matrix LinearFeatures::penalized_factor(double penalty, Matrix& whitened, Worker
   whitened = shape_;
   solve_triangular(lower, whitened.transpose(), workers);
   return lower;
+}
+
+Matrix LinearFeatures::graded_directions(Workers& workers) const {
+  // With pivoting, shape' P = Q R, and no row of R has an entry over its diagonal one.
+  return Qr::revealing_rank(shape_.transpose() / shape_.cwiseAbs().maxCoeff(), 0, workers)
+      .thin_q(workers);
 }
 
 Matrix LinearFeatures::weights(const Matrix& directions, Workers& workers) const {

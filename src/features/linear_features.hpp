@@ -10,10 +10,9 @@ class LinearFeatures {
  public:
   LinearFeatures() = default;
   /// With `standardize`, directions are measured in units of each column's standard deviation.
-  LinearFeatures(const Scatter& scatter, int view, bool standardize, Workers& workers);
+  LinearFeatures(const Scatter& scatter, Index view, bool standardize, Workers& workers);
 
   Index rank() const { return frame_.cols(); }
-  Index varying_columns() const { return count_of(varying_); }
   /// Orthonormal columns.
   const Matrix& frame() const { return frame_; }
   /// Square and invertible.
@@ -24,6 +23,10 @@ class LinearFeatures {
 
   /// The weights on the view's columns that give features * directions: the shortest that do.
   Matrix weights(const Matrix& directions, Workers& workers) const;
+
+  /// An orthonormal basis of directions whose features, scaled to length 1, are far from dependent.
+  /// Their cross-products then keep their digits.
+  Matrix graded_directions(Workers& workers) const;
 
  private:
   Indices varying_;  ///< The columns that are not constant.

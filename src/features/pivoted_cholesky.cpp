@@ -31,17 +31,6 @@ Indices choose_pivots(const Matrix& gram, const Vector& least, Index most, Matri
 
 }  // namespace
 
-Projection NystromMap::project(const Vector& mean, const Matrix& coefficients,
-                               Workers& workers) const {
-  Matrix weights(rank() + 1, coefficients.cols());
-  weights.topRows(rank()) = coefficients;
-  solve_triangular(triangle.transpose(), weights.topRows(rank()), workers);
-  weights.row(rank()) = -weights.topRows(rank()).colwise().sum();
-  const Vector offset = product(coefficients.transpose(), mean, workers) +
-                        product(weights.topRows(rank()).transpose(), baseline, workers);
-  return {basis, {}, weights, offset};
-}
-
 PivotedCholesky::PivotedCholesky(const TrainingKernel& kernel, double floor, Workers& workers)
     : kernel_(kernel), to_anchor_(kernel.size()), factor_(kernel.size(), 0) {
   const Basis& basis = *kernel.basis();

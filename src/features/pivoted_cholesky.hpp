@@ -1,20 +1,9 @@
 #pragma once
 
 #include "base/random.hpp"
-#include "features/projection.hpp"
+#include "features/feature_map.hpp"
 
 namespace orkcca::detail {
-
-/// The Nystrom features of any row: inverse(triangle) (k(row, pivots) - k(row, anchor) - baseline).
-struct NystromMap {
-  std::shared_ptr<const Basis> basis;  ///< The pivots, then the anchor.
-  Matrix triangle;
-  Vector baseline;  ///< k(anchor, pivots) - k(anchor, anchor)
-
-  Index rank() const { return triangle.rows(); }
-  /// The map of a row to (features - mean)' coefficients.
-  Projection project(const Vector& mean, const Matrix& coefficients, Workers& workers) const;
-};
 
 /// Grows L with K ~ L L' a block of columns at a time, without forming K.
 ///

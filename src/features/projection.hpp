@@ -29,48 +29,13 @@ class Projector {
   /// A block of rows, on this thread.
   RowMatrix apply(RowMatrix rows, Workers& workers) const;
   /// All rows of `data`, followed by `then` if there is one, into row-major `out`.
-  void apply(const Data& data, const char* name, double* out, Workers& workers,
+  void apply(const Data& data, double* out, Workers& workers,
              const Projector* then = nullptr) const;
-  RowMatrix apply(const Data& data, const char* name, Workers& workers) const;
+  RowMatrix apply(const Data& data, Workers& workers) const;
 
  private:
   Projection projection_;
   Panels packed_;
 };
-
-/// A basis as it is stored: without its packing, and without a callable kernel's function.
-struct StoredBasis {
-  ViewKernel kernel;
-  RowMatrix rows;
-
-  /// Throws BadFile unless it serves rows of `inputs` columns.
-  std::shared_ptr<const Basis> restore(Index inputs, const KernelFunction& function,
-                                       const char* name) const;
-};
-
-template <class Archive>
-void fields(Archive& archive, StoredBasis& basis) {
-  archive(basis.kernel, basis.rows);
-}
-
-/// A Projection that can go through an archive.
-struct StoredProjection {
-  StoredProjection() = default;
-  explicit StoredProjection(const Projection& projection);
-
-  /// Throws BadFile unless it maps `inputs` columns to `outputs`.
-  Projection restore(Index inputs, Index outputs, const KernelFunction& function,
-                     const char* name) const;
-
-  std::optional<StoredBasis> basis;
-  Vector center;
-  Matrix weights;
-  Vector offset;
-};
-
-template <class Archive>
-void fields(Archive& archive, StoredProjection& projection) {
-  archive(projection.basis, projection.center, projection.weights, projection.offset);
-}
 
 }  // namespace orkcca::detail

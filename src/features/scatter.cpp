@@ -2,53 +2,75 @@
 
 #include "base/check.hpp"
 #include "base/memory.hpp"
+#include "data/adjustment.hpp"
+#include "data/columns.hpp"
 #include "features/centered_root.hpp"
-#include "kernels/columns.hpp"
 #include "linalg/qr.hpp"
 
 namespace orkcca::detail {
 namespace {
 
-void require_in_range(const Scatter& scatter) {
-  for (const int view : kViews) {
-    require(column_norms(scatter.root_of(view)).allFinite() && scatter.mean(view).allFinite(),
-            "the values of ", kViewName[view], " are too large to add up; rescale it");
-    const Eigen::ArrayXd deviation = scatter.deviation(view);
-    require((deviation == 0 || deviation > 1e-280).all(), "a column of ", kViewName[view],
-            " varies by too little for double precision; rescale or drop it");
-  }
+void require_in_range(const Scatter& scatter, Index view, const std::string& label) {
+  require(column_norms(scatter.root_of(view)).allFinite() && scatter.mean(view).allFinite(),
+          "the values of ", label, " are too large to add up; rescale it");
+  const Eigen::ArrayXd deviation = scatter.deviation(view);
+  require((deviation == 0 || deviation > 1e-280).all(), "a column of ", label,
+          " varies by too little for double precision; rescale or drop it");
 }
 
 }  // namespace
 
-Scatter Scatter::of(const Data& x, const Data& y, Workers& workers) {
-  require_paired(x, y);
-  const Index cols = x.cols() + y.cols();
-  require_memory((x.rows() > 4 * cols ? 12 : 7) * real(cols) * real(std::min(cols, x.rows())),
+Scatter Scatter::of(const Dataset& data, Workers& workers) {
+  const Index cols = column_starts(data).back(), n = data.rows();
+  require_memory((n > 4 * cols ? 12 : 7) * real(cols) * real(std::min(cols, n)),
                  text("a linear fit on ", cols, " columns"),
                  "use fewer columns, or ORKCCA with max_rank", workers);
-  const ShiftedRows source(x, y);
-  auto [offset, root] = centered_root(source, workers);
-  Scatter scatter{x.rows(),
-                  {x.cols(), y.cols()},
-                  {x.names(), y.names()},
-                  source.anchor(),
-                  std::move(offset),
-                  std::move(root),
-                  stacked(epsilons_of(x), epsilons_of(y)),
-                  DistinctRows::of(x, y, workers)};
-  require_in_range(scatter);
+  const ShiftedRows source(data);
+  Scatter scatter;
+  scatter.rows = n;
+  scatter.view_names = data.names();
+  scatter.anchor = source.anchor();
+  CenteredRoot centered = centered_root(source, workers);
+  scatter.offset = std::move(centered.mean);
+  scatter.root = std::move(centered.root);
+  scatter.distinct = DistinctRows::of(data, workers);
+  scatter.epsilons.resize(cols);
+  for (Index view = 0; view < data.size(); ++view) {
+    scatter.cols.push_back(data[view].cols());
+    scatter.names.push_back(data[view].names());
+    scatter.epsilons.segment(scatter.first(view), data[view].cols()) = epsilons_of(data[view]);
+  }
+  for (Index view = 0; view < data.size(); ++view)
+    require_in_range(scatter, view, data[view].label());
+  return scatter;
+}
+
+Scatter Scatter::of_rows(const Data& data, Workers& workers) {
+  Scatter scatter;
+  scatter.rows = data.rows();
+  scatter.cols = {data.cols()};
+  scatter.root = read_all(data, workers);
+  scatter.anchor = Adjustment(data.rows()).center(scatter.root);
+  scatter.offset.setZero(data.cols());
+  scatter.epsilons = epsilons_of(data);
+  require_in_range(scatter, 0, data.label());
   return scatter;
 }
 
 Scatter Scatter::merged(const Scatter& other, Workers& workers) const {
-  for (const int view : kViews) {
-    require_columns(kViewName[view], other.cols[view], other.names[view], cols[view], names[view]);
+  for (Index view = 0; view < std::max(views(), other.views()); ++view) {
+    const auto label_in = [&](const Scatter& rows) {
+      return view < rows.views() ? view_label(rows.view_names, view) : "no view";
+    };
+    require(label_in(other) == label_in(*this), "these rows have ", label_in(other),
+            " where the earlier ones had ", label_in(*this), "; every chunk needs all the views");
+    require_columns(label_in(*this), other.cols[view], other.names[view], cols[view], names[view]);
   }
   // The difference of the means adds one row to the two roots.
   const double share = real(other.rows) / real(rows + other.rows);
   const Vector step = (other.anchor - anchor) + (other.offset - offset);
   Scatter both{rows + other.rows,
+               view_names,
                cols,
                names,
                anchor,
@@ -57,7 +79,8 @@ Scatter Scatter::merged(const Scatter& other, Workers& workers) const {
                epsilons.cwiseMax(other.epsilons),
                distinct.merged(other.distinct, root.cols())};
   if (both.root.rows() > 2 * both.root.cols()) both.root = Qr(std::move(both.root), workers).r();
-  require_in_range(both);
+  for (Index view = 0; view < views(); ++view)
+    require_in_range(both, view, view_label(view_names, view));
   return both;
 }
 
@@ -69,11 +92,11 @@ Scatter Scatter::compacted(Workers& workers) const {
   return same;
 }
 
-Vector Scatter::deviation(int view) const {
+Vector Scatter::deviation(Index view) const {
   return deviation_above_rounding(column_norms(root_of(view)), mean(view), epsilon(view), rows);
 }
 
-Matrix Scatter::standardized(int view) const {
+Matrix Scatter::standardized(Index view) const {
   return root_of(view) * inverse_or_zero(deviation(view) * std::sqrt(real(rows - 1))).asDiagonal();
 }
 

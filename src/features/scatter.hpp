@@ -4,11 +4,13 @@
 
 namespace orkcca::detail {
 
-/// The centred cross-products of [X Y], held as a square root so that no digits are lost.
+/// The centred cross-products of all views side by side, held as a square root so that no digits
+/// are lost.
 struct Scatter {
   Index rows = 0;
-  PerView<Index> cols;
-  PerView<Names> names;
+  Names view_names;
+  ByView<Index> cols;
+  ByView<Names> names;
   /// The mean is anchor + offset, kept apart so that a large mean costs no digits.
   Vector anchor, offset;
   /// root' root is the cross-products. It has at most twice as many rows as columns.
@@ -16,25 +18,23 @@ struct Scatter {
   Vector epsilons;  ///< The coarsest precision in which each column came.
   DistinctRows distinct;
 
-  static Scatter of(const Data& x, const Data& y, Workers& workers);
+  static Scatter of(const Dataset& data, Workers& workers);
+  /// Of one view, with its centred rows as the root, however many they are.
+  static Scatter of_rows(const Data& data, Workers& workers);
   Scatter merged(const Scatter& other, Workers& workers) const;
   /// The same with a root no taller than it is wide, and an anchor that is the mean.
   Scatter compacted(Workers& workers) const;
 
-  Index first(int view) const { return view == 0 ? 0 : cols.x; }
-  auto root_of(int view) const { return root.middleCols(first(view), cols[view]); }
-  Vector mean(int view) const { return (anchor + offset).segment(first(view), cols[view]); }
-  Vector epsilon(int view) const { return epsilons.segment(first(view), cols[view]); }
-  Vector deviation(int view) const;
+  Index views() const { return count_of(cols); }
+  Index first(Index view) const {
+    return std::accumulate(cols.begin(), cols.begin() + view, Index{0});
+  }
+  auto root_of(Index view) const { return root.middleCols(first(view), cols[view]); }
+  Vector mean(Index view) const { return (anchor + offset).segment(first(view), cols[view]); }
+  Vector epsilon(Index view) const { return epsilons.segment(first(view), cols[view]); }
+  Vector deviation(Index view) const;
   /// root_of(view) with columns of length 1, or 0 if constant.
-  Matrix standardized(int view) const;
+  Matrix standardized(Index view) const;
 };
-
-template <class Archive>
-void fields(Archive& archive, Scatter& scatter) {
-  archive(scatter.rows, scatter.cols, scatter.names, scatter.anchor, scatter.offset, scatter.root);
-  if (archive.version() > 1) return archive(scatter.epsilons, scatter.distinct.hashes);
-  scatter.epsilons.setConstant(scatter.anchor.size(), kEpsilon);
-}
 
 }  // namespace orkcca::detail

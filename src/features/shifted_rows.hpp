@@ -1,16 +1,16 @@
 #pragma once
 
-#include "base/input.hpp"
+#include "data/input.hpp"
 
 namespace orkcca::detail {
 
-/// Reads blocks of [X Y] less a point near their mean.
+/// Reads blocks of all views side by side, less a point near their mean.
 class ShiftedRows {
  public:
-  ShiftedRows(const Data& x, const Data& y);
+  explicit ShiftedRows(const Dataset& data);
 
-  Index rows() const { return x_.rows(); }
-  Index cols() const { return x_.cols() + y_.cols(); }
+  Index rows() const { return data_.rows(); }
+  Index cols() const { return anchor_.size(); }
   const Vector& anchor() const { return anchor_; }
 
   /// One row per column of the result, padded with zeros to `height`. Adds the rows to `sum`.
@@ -20,9 +20,7 @@ class ShiftedRows {
   void require_finite(Workers& workers) const;
 
  private:
-  void read_raw(Index first, Index count, double* out, Index stride) const;
-
-  const Data &x_, &y_;
+  const Dataset& data_;
   Vector anchor_;
 };
 

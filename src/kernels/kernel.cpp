@@ -10,30 +10,6 @@
 namespace orkcca::detail {
 namespace {
 
-/// Eigen's order of summation depends on the address; this one does not.
-double squared_length(const double* values, Index count) {
-  double sums[4] = {};
-  Index j = 0;
-  for (; j + 4 <= count; j += 4) {
-    for (int lane = 0; lane < 4; ++lane) sums[lane] += values[j + lane] * values[j + lane];
-  }
-  for (; j < count; ++j) sums[0] += values[j] * values[j];
-  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
-}
-
-double power(double base, Index exponent) {
-  double result = 1;
-  for (; exponent > 0; exponent /= 2, base *= base) {
-    if (exponent % 2 == 1) result *= base;
-  }
-  return result;
-}
-
-Data as_data(In rows) {
-  constexpr Index size = sizeof(double);
-  return {rows.data, rows.rows, rows.cols, rows.stride * size, size};
-}
-
 /// basis rows', one column per row.
 Eigen::MatrixXf single_products(Strided<const float> basis, In rows) {
   Eigen::MatrixXf columns(rows.cols, rows.rows), products(basis.rows, rows.rows);
@@ -44,40 +20,25 @@ Eigen::MatrixXf single_products(Strided<const float> basis, In rows) {
   return products;
 }
 
-bool is_exponential(const Kernel& kernel) {
-  return kernel.type == KernelType::rbf || kernel.type == KernelType::laplacian;
-}
-
-Pairing distance_of(const Kernel& kernel) {
-  return kernel.type == KernelType::laplacian ? Pairing::absolute_difference
-                                              : Pairing::squared_difference;
-}
-
 }  // namespace
 
-bool has_width(const Kernel& kernel) {
-  return is_exponential(kernel) || kernel.type == KernelType::poly;
-}
-
-bool is_supplied(const Kernel& kernel) {
-  return kernel.type == KernelType::precomputed || kernel.type == KernelType::callable;
-}
-
 ViewKernel ViewKernel::resolve(const Kernel& spec, const Columns& columns, bool scale,
-                               const RowSample& sample, const char* name, Workers& workers) {
+                               const RowSample& sample, const std::string& name, Workers& workers) {
+  const Formula& formula = formula_of(spec);
   ViewKernel kernel{spec, Vector::Zero(columns.count()), Vector::Ones(columns.count())};
-  if (scale || spec.type == KernelType::linear) kernel.shift = columns.mean();
+  if (scale || formula.ignores_shifts) kernel.shift = columns.mean();
   if (scale) kernel.factor = inverse_or_zero(columns.deviation());
   if (!has_width(spec)) kernel.spec.gamma.reset();
   if (needs_median(spec)) {
     auto [rows, weights] = sample.representative(columns.rows);
     kernel.prepare(rows);
-    const double median = median_distance(rows, weights, distance_of(spec), workers);
+    const Pairing distance = formula.is_radial() ? formula.pairing : Pairing::squared_difference;
+    const double median = median_distance(rows, weights, distance, workers);
     require(median > 1e-280 && median < 1e280, "the distances between the rows of ", name,
             " are beyond the range of double precision; rescale it or pass scale=True");
     kernel.spec.gamma = 1 / median;
   }
-  if (spec.type == KernelType::rbf && columns.count() > 8) {
+  if (formula.pairing == Pairing::squared_difference && columns.count() > 8) {
     const Vector mean = columns.mean();
     const double reach = (columns.highest - mean)
                              .cwiseMax(mean - columns.lowest)
@@ -91,18 +52,15 @@ ViewKernel ViewKernel::resolve(const Kernel& spec, const Columns& columns, bool 
 }
 
 void ViewKernel::prepare(RowMatrix& rows) const {
+  const Formula& formula = formula_of(spec);
   for (Index i = 0; i < rows.rows(); ++i) {
     for (Index j = 0; j < rows.cols(); ++j) rows(i, j) = (rows(i, j) - shift[j]) * factor[j];
-    if (spec.type != KernelType::cosine) continue;
-    const double largest = rows.row(i).cwiseAbs().maxCoeff();
-    if (largest == 0) continue;
-    rows.row(i) /= largest;
-    rows.row(i) /= std::sqrt(squared_length(&rows(i, 0), rows.cols()));
+    if (formula.prepare) formula.prepare(&rows(i, 0), rows.cols());
   }
 }
 
-Basis::Basis(ViewKernel kernel, RowMatrix rows, const char* name)
-    : kernel_(std::move(kernel)), rows_(std::move(rows)), name_(name) {
+Basis::Basis(ViewKernel kernel, RowMatrix rows, std::string name)
+    : kernel_(std::move(kernel)), rows_(std::move(rows)), name_(std::move(name)) {
   if (!is_supplied(kernel_.spec)) packed_ = Panels(rows_.transpose());
   if (!kernel_.expand) return;
   norms_.setZero(whole_panels(size()));
@@ -115,7 +73,8 @@ void Basis::evaluate(In prepared, Index first, Out out, const Workers& workers,
                      double minus) const {
   const Kernel& spec = kernel_.spec;
   const Simd& simd = simd_for(workers);
-  const bool exponential = is_exponential(spec);
+  const Formula& formula = formula_of(spec);
+  const bool expand = kernel_.expand;
   // A few rows at a time, so that their sums are finished while they are in the nearest cache.
   const Index step = is_supplied(spec) ? out.rows : std::min<Index>(12, out.rows);
   RowMatrix sums(step, is_supplied(spec) ? out.cols : whole_panels(out.cols));
@@ -124,38 +83,25 @@ void Basis::evaluate(In prepared, Index first, Out out, const Workers& workers,
                  : Eigen::MatrixXf();
   for (Index row = 0; row < out.rows; row += step) {
     const In rows = prepared.middle_rows(row, std::min(step, out.rows - row));
-    if (spec.type == KernelType::callable) {
-      spec.function(as_data(rows), as_data(rows_.middleRows(first, out.cols)), sums.data());
+    if (formula.supply) {
+      formula.supply(spec, rows, rows_.middleRows(first, out.cols), sums.data());
     } else if (is_rough()) {
       sums.setZero();
       sums.topLeftCorner(rows.rows, out.cols) =
           single.middleCols(row, rows.rows).transpose().cast<double>();
-    } else if (spec.type != KernelType::precomputed) {
-      packed_.pair(simd, exponential && !kernel_.expand ? distance_of(spec) : Pairing::product,
-                   rows, first, out.cols, sums);
+    } else {
+      packed_.pair(simd, expand ? Pairing::product : formula.pairing, rows, first, out.cols, sums);
     }
     for (Index i = 0; i < rows.rows; ++i) {
       double* values = out.at(row + i, 0);
-      if (exponential) {
-        const double norm = kernel_.expand ? squared_length(rows.at(i, 0), rows.cols) : 0;
-        simd.decay({&sums(i, 0), kernel_.expand ? &norms_[first] : nullptr, norm, *spec.gamma,
-                    minus, out.cols, values});
-        continue;
-      }
-      bool in_range = true;
-      for (Index j = 0; j < out.cols; ++j) {
-        if (spec.type == KernelType::precomputed) {
-          values[j] = *rows.at(i, static_cast<Index>(rows_(first + j, 0)));
-        } else if (spec.type == KernelType::poly) {
-          values[j] = power(*spec.gamma * sums(i, j) + spec.coef0, spec.degree);
-        } else {
-          values[j] = sums(i, j);
-        }
-        in_range &= std::abs(values[j]) < 1e60;  // The solvers take fourth powers.
-      }
-      require(in_range, "the kernel of ", name_,
-              " overflows or is not a number; rescale the view, pass scale=True, or lower gamma or "
-              "degree");
+      formula.finish({spec, simd, out.cols, &sums(i, 0), expand ? &norms_[first] : nullptr,
+                      expand ? squared_length(rows.at(i, 0), rows.cols) : 0, minus, values});
+      // The solvers take fourth powers.
+      require(
+          formula.is_radial() || (Eigen::Map<Vector>(values, out.cols).array().abs() < 1e60).all(),
+          "the kernel of ", name_,
+          " overflows or is not a number; rescale the view, pass scale=True, or lower gamma or "
+          "degree");
     }
   }
 }
@@ -169,11 +115,11 @@ Basis Basis::rough() const {
   return copy;
 }
 
-TrainingKernel::TrainingKernel(const ViewKernel& kernel, RowMatrix rows, const char* name,
+TrainingKernel::TrainingKernel(const ViewKernel& kernel, RowMatrix rows, const std::string& name,
                                Workers& workers) {
   if (kernel.spec.type == KernelType::precomputed) {
     given_.swap(rows);
-    require_symmetric(given_, text("the precomputed kernel ", name).c_str(), 1e-6);
+    require_symmetric(given_, text("the precomputed kernel ", name), 1e-6);
     const auto apply = [&](const Vector& v) -> Vector { return product(given_, v, workers); };
     require_semidefinite(given_.rows(), apply, name, workers);
     rows.resize(given_.rows(), 1);
@@ -186,13 +132,13 @@ TrainingKernel::TrainingKernel(const ViewKernel& kernel, RowMatrix rows, const c
     const Index probed = std::min<Index>(size(), 128);
     RowMatrix corner(probed, probed);
     basis_->evaluate(prepared().topRows(probed), 0, corner, workers);
-    require_symmetric(corner, text("the kernel of ", name).c_str(), 1e-6);
+    require_symmetric(corner, text("the kernel of ", name), 1e-6);
   }
 }
 
-Vector kernel_diagonal(const ViewKernel& kernel, const RowMatrix& prepared, const char* name,
+Vector kernel_diagonal(const ViewKernel& kernel, const RowMatrix& prepared, const std::string& name,
                        Workers& workers) {
-  if (is_exponential(kernel.spec)) return Vector::Zero(prepared.rows());
+  if (formula_of(kernel.spec).is_radial()) return Vector::Zero(prepared.rows());
   if (kernel.spec.type == KernelType::precomputed) return prepared.diagonal();
   Vector diagonal(prepared.rows());
   const Index step = is_supplied(kernel.spec) ? 128 : 24;
@@ -206,7 +152,7 @@ Vector kernel_diagonal(const ViewKernel& kernel, const RowMatrix& prepared, cons
 }
 
 void require_semidefinite(Index size, const std::function<Vector(const Vector&)>& apply,
-                          const char* name, Workers& workers) {
+                          const std::string& name, Workers& workers) {
   const auto negated = [&](const Vector& v) -> Vector { return -apply(v); };
   const double largest = largest_eigenpair(size, apply, 1e-2, 8, workers).values[0];
   const double least = -largest_eigenpair(size, negated, 1e-7, 32, workers).values[0];

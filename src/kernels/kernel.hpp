@@ -1,13 +1,14 @@
 #pragma once
 
-#include "kernels/sample.hpp"
+#include "data/sample.hpp"
+#include "kernels/formula.hpp"
 #include "linalg/panels.hpp"
 
 namespace orkcca::detail {
 
-bool has_width(const Kernel& kernel);
+inline bool has_width(const Kernel& kernel) { return formula_of(kernel).has_width; }
 /// Whether the kernel's values come from the caller, and so may be no kernel's at all.
-bool is_supplied(const Kernel& kernel);
+inline bool is_supplied(const Kernel& kernel) { return formula_of(kernel).supply != nullptr; }
 /// Whether resolve() will want a sample.
 inline bool needs_median(const Kernel& kernel) { return has_width(kernel) && !kernel.gamma; }
 
@@ -19,27 +20,27 @@ struct ViewKernel {
   bool expand = false;
 
   static ViewKernel resolve(const Kernel& spec, const Columns& columns, bool scale,
-                            const RowSample& sample, const char* name, Workers& workers);
+                            const RowSample& sample, const std::string& name, Workers& workers);
   void prepare(RowMatrix& rows) const;
 };
 
 /// Prepared rows, packed so that the kernel can be evaluated against them.
 ///
-/// For the RBF and Laplacian kernels the values are less 1. Centring removes the constant anyway,
+/// The values of radial kernels are less 1. Centring removes the constant anyway,
 /// and a kernel that is nearly constant keeps its digits.
 class Basis {
  public:
   /// For a precomputed kernel, `rows` is one column of the training rows' numbers.
-  Basis(ViewKernel kernel, RowMatrix rows, const char* name);
+  Basis(ViewKernel kernel, RowMatrix rows, std::string name);
 
   const ViewKernel& kernel() const { return kernel_; }
   const RowMatrix& rows() const { return rows_; }
-  const char* name() const { return name_; }
+  const std::string& name() const { return name_; }
   Index size() const { return rows_.rows(); }
   Basis subset(const Indices& indices) const { return {kernel_, take_rows(rows_, indices), name_}; }
 
   /// out(i, j) = k(prepared row i, basis row first + j). Both are row-major, and `first` is a
-  /// multiple of kPanel. `minus` is what the exponential kernels lose.
+  /// multiple of kPanel. `minus` is what radial kernels lose.
   void evaluate(In prepared, Index first, Out out, const Workers& workers, double minus = 1) const;
 
   /// A copy whose products go to BLAS in single precision, if that costs the kernel no more than
@@ -53,7 +54,7 @@ class Basis {
 
   ViewKernel kernel_;
   RowMatrix rows_;
-  const char* name_;
+  std::string name_;
   Panels packed_;
   Vector norms_;
   Eigen::MatrixXf single_;
@@ -62,7 +63,8 @@ class Basis {
 /// A view's training rows, between any of which the kernel can be evaluated.
 class TrainingKernel {
  public:
-  TrainingKernel(const ViewKernel& kernel, RowMatrix rows, const char* name, Workers& workers);
+  TrainingKernel(const ViewKernel& kernel, RowMatrix rows, const std::string& name,
+                 Workers& workers);
 
   const std::shared_ptr<const Basis>& basis() const { return basis_; }
   const RowMatrix& prepared() const { return given_.size() > 0 ? given_ : basis_->rows(); }
@@ -74,16 +76,16 @@ class TrainingKernel {
 };
 
 /// k(row, row) for each prepared row. They are the first rows of a precomputed kernel.
-Vector kernel_diagonal(const ViewKernel& kernel, const RowMatrix& prepared, const char* name,
+Vector kernel_diagonal(const ViewKernel& kernel, const RowMatrix& prepared, const std::string& name,
                        Workers& workers);
 
 /// Refuses a symmetric operator with a clearly negative eigenvalue.
 void require_semidefinite(Index size, const std::function<Vector(const Vector&)>& apply,
-                          const char* name, Workers& workers);
+                          const std::string& name, Workers& workers);
 
 template <class Archive>
 void fields(Archive& archive, Kernel& kernel) {
-  archive.bounded(kernel.type, KernelType::callable);
+  archive.bounded(kernel.type, static_cast<KernelType>(formulas().size() - 1));
   archive(kernel.gamma, kernel.degree, kernel.coef0);
 }
 

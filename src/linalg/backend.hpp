@@ -52,3 +52,13 @@ Vector tridiagonal_values(const Tridiagonal& t);
 void tridiagonal_eigen(const Tridiagonal& t, Index count, Vector& values, Matrix& vectors);
 
 }  // namespace orkcca::detail::backend
+
+namespace orkcca::detail {
+
+/// The threads of a call that uses BLAS.
+struct BlasWorkers : Workers {
+  using Workers::Workers;
+  backend::SingleThreaded blas;
+};
+
+}  // namespace orkcca::detail

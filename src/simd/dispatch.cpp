@@ -38,7 +38,7 @@ const std::vector<const Simd*>& supported_simd() {
 }
 
 const Simd& simd_for(const Workers& workers) {
-  const std::string& forced = workers.forced().instruction_set;
+  const std::string& forced = workers.overrides().instruction_set;
   for (const Simd* set : supported_simd()) {
     if (forced.empty() || forced == set->name) return *set;
   }

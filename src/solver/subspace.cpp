@@ -3,6 +3,7 @@
 #include "base/random.hpp"
 #include "linalg/products.hpp"
 #include "linalg/spectral.hpp"
+#include "solver/tolerances.hpp"
 
 namespace orkcca::detail {
 namespace {
@@ -14,12 +15,13 @@ Directions times(const Directions& directions, const Matrix& mix, Workers& worke
 
 }  // namespace
 
-Subspace::Subspace(const FeatureSpace& space, double penalty, Workers& workers)
-    : space_(space),
+Subspace::Subspace(const FeatureOperator& features, double penalty, Workers& workers)
+    : features_(features),
       penalty_(penalty),
-      probes_(Random(2).matrix(space.rows(), 2)),
-      probed_(space.gram ? space.variates(probes_, workers) : space.adjoint(probes_, workers)),
-      basis_{Matrix(probed_.rows(), 0), Matrix(space.rows(), 0)} {}
+      probes_(Random(2).matrix(features.rows(), 2)),
+      probed_(features.is_dual() ? features.apply(probes_, workers)
+                                 : features.adjoint(probes_, workers)),
+      basis_{Matrix(probed_.rows(), 0), Matrix(features.rows(), 0)} {}
 
 /// Variates are carried along as directions are combined, which saves a product with K but
 /// magnifies their rounding wherever much cancels. g'u - (F' g)' a shows by how much.
@@ -28,12 +30,12 @@ bool Subspace::refresh_drifted(Directions& directions, Workers& workers) const {
                        product(probed_.transpose(), directions.coefficients, workers);
   Indices drifted;
   for (Index j = 0; j < drift.cols(); ++j) {
-    if (drift.col(j).norm() > 1e-10) drifted.push_back(j);
+    if (drift.col(j).norm() > tolerance::kDrift) drifted.push_back(j);
   }
   if (drifted.empty()) return false;
   Matrix coefficients = take_columns(directions.coefficients, drifted);
-  space_.purify(coefficients);
-  const Matrix variates = space_.variates(coefficients, workers);
+  features_.drop_null_space(coefficients);
+  const Matrix variates = features_.apply(coefficients, workers);
   for (Index j = 0; j < variates.cols(); ++j) {
     directions.coefficients.col(drifted[j]) = coefficients.col(j);
     directions.variates.col(drifted[j]) = variates.col(j);
@@ -42,7 +44,7 @@ bool Subspace::refresh_drifted(Directions& directions, Workers& workers) const {
 }
 
 Matrix Subspace::inner(const Directions& a, const Directions& b, Workers& workers) const {
-  if (space_.dual) {
+  if (features_.is_dual()) {
     const Matrix both = b.variates + penalty_ * b.coefficients;
     return product(a.variates.transpose(), both, workers);
   }
@@ -52,16 +54,17 @@ Matrix Subspace::inner(const Directions& a, const Directions& b, Workers& worker
 }
 
 Matrix Subspace::metric(Workers& workers) const {
-  return product(basis_.coefficients.transpose(), partner(basis_), workers);
+  return product(basis_.coefficients.transpose(), features_.metric(basis_), workers);
 }
 
 void Subspace::extend(Directions more, Workers& workers) {
   // The first pass makes what is new orthonormal, roughly. The last only polishes, and drops what
   // has proved to be rounding.
-  for (const double least : {1e-12, 0.25}) {
+  for (const double least : {tolerance::kNewDirection, 0.25}) {
     if (more.variates.cols() == 0) return;
-    const Vector squares = more.variates.cwiseAbs2().colwise().sum() +
-                           penalty_ * more.coefficients.cwiseProduct(partner(more)).colwise().sum();
+    const Vector squares =
+        more.variates.cwiseAbs2().colwise().sum() +
+        penalty_ * more.coefficients.cwiseProduct(features_.metric(more)).colwise().sum();
     const Vector unit = inverse_or_zero(squares.cwiseMax(0).cwiseSqrt());
     const Matrix known = inner(basis_, more, workers);
     add_product(-1, basis_.coefficients, known, more.coefficients, workers);

@@ -1,18 +1,13 @@
 #pragma once
 
-#include "solver/feature_space.hpp"
+#include "features/operator.hpp"
 
 namespace orkcca::detail {
-
-/// Directions together with their variates F a.
-struct Directions {
-  Matrix coefficients, variates;
-};
 
 /// A basis of directions for one view, orthonormal in B.
 class Subspace {
  public:
-  Subspace(const FeatureSpace& space, double penalty, Workers& workers);
+  Subspace(const FeatureOperator& features, double penalty, Workers& workers);
 
   Index size() const { return basis_.variates.cols(); }
   const Directions& basis() const { return basis_; }
@@ -27,11 +22,6 @@ class Subspace {
     basis_ = combine(coordinates, workers);
   }
 
-  /// What coefficients are multiplied with to give the penalty's inner product.
-  const Matrix& partner(const Directions& directions) const {
-    return space_.dual ? directions.variates : directions.coefficients;
-  }
-
  private:
   /// a' B b
   Matrix inner(const Directions& a, const Directions& b, Workers& workers) const;
@@ -39,7 +29,7 @@ class Subspace {
   /// Returns whether there were any.
   bool refresh_drifted(Directions& directions, Workers& workers) const;
 
-  const FeatureSpace& space_;
+  const FeatureOperator& features_;
   double penalty_;
   Matrix probes_, probed_;  ///< Random variates g, and F' g.
   Directions basis_;

@@ -1,8 +1,30 @@
-add_executable(orkcca_tests main.cpp test_models.cpp test_hard_inputs.cpp test_files.cpp
-                            test_resampling.cpp)
-set_target_properties(orkcca_tests PROPERTIES UNITY_BUILD ON)
-target_compile_definitions(orkcca_tests PRIVATE FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures")
-add_test(NAME core COMMAND orkcca_tests)
+find_package(doctest 2.4.9 REQUIRED)
+add_library(test_main OBJECT main.cpp)
+target_link_libraries(test_main PUBLIC doctest::doctest)
+target_include_directories(test_main PUBLIC ${PROJECT_SOURCE_DIR}/src)
+
+function(add_doctest name)
+  add_executable(${name} ${ARGN})
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ON)
+  target_link_libraries(${name} PRIVATE test_main)
+  add_test(NAME ${name} COMMAND ${name})
+endfunction()
+
+add_doctest(test_api test_models.cpp test_hard_inputs.cpp test_files.cpp test_multi.cpp
+            test_resampling.cpp)
+target_compile_definitions(test_api PRIVATE FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures")
+
+# These reach into the library, so they share its Eigen. A shared library hides its parts.
+if(NOT BUILD_SHARED_LIBS)
+  add_doctest(test_parts parts/test_features.cpp parts/test_preconditioners.cpp
+              parts/test_search_space.cpp)
+  add_executable(costs EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/benchmarks/costs.cpp)
+  target_include_directories(costs PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  set(insiders test_parts costs)
+endif()
+foreach(program IN LISTS insiders)
+  target_compile_definitions(${program} PRIVATE $<TARGET_PROPERTY:orkcca,COMPILE_DEFINITIONS>)
+endforeach()
 
 add_executable(fit ${PROJECT_SOURCE_DIR}/examples/fit.cpp)
 add_executable(serve ${PROJECT_SOURCE_DIR}/examples/serve.cpp)
@@ -16,7 +38,7 @@ file(CONFIGURE OUTPUT manual.cpp CONTENT "@CMAKE_MATCH_1@" @ONLY)
 add_executable(manual ${CMAKE_CURRENT_BINARY_DIR}/manual.cpp)
 add_test(NAME manual COMMAND manual)
 
-foreach(program orkcca_tests fit serve manual)
+foreach(program test_api ${insiders} fit serve manual)
   orkcca_enable_warnings(${program})
   target_link_libraries(${program} PRIVATE orkcca::orkcca Threads::Threads)
 endforeach()

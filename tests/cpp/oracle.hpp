@@ -96,7 +96,3 @@ inline bool is_exact(const Model& model, const MatrixXd& fresh, const Truth& tru
   }
   return exact;
 }
-
-inline Run forced(const std::string& route, const std::string& instruction_set = "") {
-  return {0, {}, {route, instruction_set}};
-}

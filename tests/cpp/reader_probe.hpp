@@ -30,12 +30,16 @@ inline bool loads(const std::string& bytes) {
     return false;
   }
   try {
-    model->predict(Eigen::MatrixXd::Ones(2, model->x_mean().size()), {1});
-    model->predict_x(Eigen::MatrixXd::Ones(2, model->y_mean().size()), {1});
     std::ostringstream out;
     model->save(out);
+    orkcca::structure(*model);
+    for (orkcca::Index view = 0; view < model->n_views(); ++view) {
+      model->view(view).transform(Eigen::MatrixXd::Ones(2, model->view(view).mean().size()), {1});
+    }
+    model->predict(Eigen::MatrixXd::Ones(2, model->x_mean().size()), {1});
+    model->predict_x(Eigen::MatrixXd::Ones(2, model->y_mean().size()), {1});
   } catch (const orkcca::InvalidInput&) {
-    // Damaged numbers may overflow.
+    // Damaged numbers may overflow, and MultiCCA does not predict.
   }
   return true;
 }

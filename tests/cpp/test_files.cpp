@@ -1,6 +1,6 @@
 #include <fstream>
 
-#include "harness.hpp"
+#include "checks.hpp"
 #include "oracle.hpp"
 #include "reader_probe.hpp"
 
@@ -17,7 +17,7 @@ std::vector<std::string> released_files() {
   return files;
 }
 
-TEST(models_follow_each_other_on_a_stream) {
+TEST_CASE("models follow each other on a stream") {
   const Views train = linked(80, 10, 3);
   const Model first = fit(train.x, train.y, CcaOptions{}),
               second = fit(train.x, train.y, OrkccaOptions{});
@@ -26,10 +26,10 @@ TEST(models_follow_each_other_on_a_stream) {
   second.save(stream);
   CHECK(distance(load(stream).predict(train.x), first.predict(train.x)) == 0);
   CHECK(distance(load(stream).transform(train.x), second.transform(train.x)) == 0);
-  CHECK_THROWS(BadFile, "not an orkcca model", load(stream));
+  CHECK_THROWS_SAYING(BadFile, "not an orkcca model", load(stream));
 }
 
-TEST(a_callable_kernel_fits_but_is_not_saved) {
+TEST_CASE("a callable kernel fits but is not saved") {
   const Views train = linked(50, 3, 3);
   Kernel kernel{KernelType::callable};
   kernel.function = [](const Data& a, const Data& b, double* out) {
@@ -39,34 +39,37 @@ TEST(a_callable_kernel_fits_but_is_not_saved) {
   const Model named = fit(train.x, train.y, OrkccaOptions{2, Kernel{KernelType::rbf, 0.5}});
   CHECK(distance(model.transform(train.x), named.transform(train.x)) < 1e-7);
   std::ostringstream out;
-  CHECK_THROWS(InvalidInput, "callable kernel", model.save(out));
+  CHECK_THROWS_SAYING(InvalidInput, "callable kernel", model.save(out));
   CHECK(out.str().empty());
 }
 
-TEST(every_cut_and_every_changed_byte_is_noticed) {
+TEST_CASE("every cut and every changed byte is noticed") {
   const std::vector<std::string> files = released_files();
   const std::string& file = files.front();
   for (std::size_t i = 0; i < file.size(); ++i) {
     std::string changed = file;
     changed[i] ^= 1 << i % 8;
-    CHECK(!loads(changed) && !loads(file.substr(0, i)));
+    CHECK(!loads(changed));
+    CHECK(!loads(file.substr(0, i)));
   }
 }
 
-TEST(damage_behind_a_good_checksum_does_no_harm) {
+TEST_CASE("damage behind a good checksum does no harm") {
   const std::uint64_t awkward[] = {0,          1,          2,          5,     6,
                                    1ull << 31, 1ull << 40, 1ull << 61, ~0ull, 0x7ff8ull << 48};
   std::mt19937 random(0);
   int accepted = 0, refused = 0;
   std::vector<std::string> files = released_files();
   const Views train = linked(20, 3, 2);
-  for (const Options& options : {Options(OrccaOptions{}), Options(OrkccaOptions{})}) {
+  for (const Options& options : {Options(OrccaOptions{}), Options(OrkccaOptions{}),
+                                 Options(MultiCcaOptions{2, {{}, {Kernel{}}}, {{1, 2}, {2, 0}}})}) {
     std::ostringstream current;
     fit(train.x, train.y, options).save(current);
     files.push_back(current.str());
   }
   for (const std::string& file : files) {
-    CHECK(loads(file) && resealed(file) == file);
+    CHECK(loads(file));
+    CHECK(resealed(file) == file);
     for (int round = 0; round < 1500; ++round) {
       std::string changed = file;
       const std::size_t at = 24 + random() % (file.size() - 40);
@@ -78,5 +81,6 @@ TEST(damage_behind_a_good_checksum_does_no_harm) {
       ++(loads(resealed(changed)) ? accepted : refused);
     }
   }
-  CHECK(accepted > 100 && refused > 100);
+  CHECK(accepted > 100);
+  CHECK(refused > 100);
 }

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import orkcca
+from multi_oracle import blocks
 from oracle import linked
 
 ROOT = Path(__file__).parents[2]
@@ -60,6 +61,17 @@ def test_nutrimouse_on_made_up_mice(tmp_path):
     for name, view in zip(("gene", "lipid"), linked(40, 120, 21, noise=2), strict=True):
         pd.DataFrame(view).add_prefix(name).to_csv(tmp_path / f"{name}.csv", index=False)
     assert "p-values: [0.001" in run_example("nutrimouse.py", tmp_path, tmp_path / "mice.png")
+
+
+def test_tcga_on_made_up_tumours(tmp_path):
+    views = dict(zip(("mrna", "mirna", "protein"), blocks(220, [200, 184, 142]), strict=True))
+    views["subtype"] = pd.qcut(views["protein"][:, :9].sum(axis=1), 3, ["A", "B", "C"])
+    for name, view in views.items():
+        pd.DataFrame(view)[:150].to_csv(tmp_path / f"train_{name}.csv")
+        if name != "protein":
+            pd.DataFrame(view)[150:].to_csv(tmp_path / f"test_{name}.csv")
+    printed = run_example("tcga.py", tmp_path, tmp_path / "tumours.png")
+    assert int(re.search(r"(\d+)% of the 70 test tumours", printed)[1]) > 75
 
 
 def test_the_papers_experiments_run_small(tmp_path):

@@ -1,4 +1,4 @@
-// Choosing the parameters and testing the finding.
+// Choosing the parameters and testing the finding, for CCA, ORCCA and ORKCCA.
 #pragma once
 
 #include "orkcca/model.hpp"
@@ -42,6 +42,19 @@ struct NaturalScale {
 /// Of the views as they are, unless the options' scale is set.
 ORKCCA_API NaturalScale natural_scale(const Data& x, const Data& y, const Options& options,
                                       const Run& run = {});
+
+/// What a search tries unless it is told otherwise: every gamma with every regularization.
+struct SearchGrid {
+  /// For ORCCA, 1e-4 to 100 times each view's median column variance, in every combination. For
+  /// ORKCCA, six powers of ten that follow the size of each kernel.
+  std::vector<PerView<double>> regularizations;
+  /// A quarter of, once and four times the widths. Empty if no kernel has one.
+  std::vector<PerView<std::optional<double>>> gammas;
+};
+
+/// About natural_scale().
+ORKCCA_API SearchGrid default_grid(const Data& x, const Data& y, const Options& options,
+                                   const Run& run = {});
 
 /// If both views are series, the distance in rows at which their dependence has faded. 0 if the
 /// rows are independent, or merely sorted. Folds should keep such a gap about their test rows.

@@ -3,19 +3,15 @@
 #pragma once
 
 #include <Eigen/Core>
-#include <cstddef>
-#include <cstring>
-#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "orkcca/export.hpp"
+#include "orkcca/row_source.hpp"
 
 namespace orkcca {
 
-using Index = std::ptrdiff_t;
 using RowMatrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
 /// A read-only Eigen map that keeps alive the model whose numbers it shows.
@@ -38,13 +34,13 @@ class ORKCCA_API Data {
  public:
   /// Any dense Eigen matrix, map or block is viewed in place; other expressions are evaluated.
   template <class Derived>
-  Data(const Eigen::DenseBase<Derived>& matrix) : rows_(matrix.rows()), cols_(matrix.cols()) {
+  Data(const Eigen::DenseBase<Derived>& matrix) {
     using Scalar = typename Derived::Scalar;
     constexpr Index size = sizeof(Scalar);
     if constexpr ((Derived::Flags & Eigen::DirectAccessBit) != 0) {
       const Derived& stored = matrix.derived();
-      *this =
-          Data(stored.data(), rows_, cols_, stored.rowStride() * size, stored.colStride() * size);
+      *this = Data(stored.data(), stored.rows(), stored.cols(), stored.rowStride() * size,
+                   stored.colStride() * size);
     } else {
       *this = Data(Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic>(matrix.derived()));
     }
@@ -60,20 +56,21 @@ class ORKCCA_API Data {
   /// Strides are in bytes, and may be negative or unaligned.
   template <class Scalar>
   Data(const Scalar* first, Index rows, Index cols, Index row_stride, Index col_stride)
-      : first_(reinterpret_cast<const char*>(first)),
-        rows_(rows),
-        cols_(cols),
-        row_stride_(row_stride),
-        col_stride_(col_stride),
-        convert_(&convert<Scalar>),
-        epsilon_(static_cast<double>(std::numeric_limits<Scalar>::epsilon())) {}
+      : source_(std::make_shared<const detail::DenseRows<Scalar>>(first, rows, cols, row_stride,
+                                                                  col_stride)) {}
 
-  Index rows() const { return rows_; }
-  Index cols() const { return cols_; }
+  explicit Data(std::shared_ptr<const RowSource> source) : source_(std::move(source)) {}
+
+  Index rows() const { return source_->rows(); }
+  Index cols() const { return source_->cols(); }
 
   /// A model keeps its training columns' names and refuses rows that come under others.
   Data named(std::vector<std::string> column_names) const;
   const std::vector<std::string>& names() const;
+
+  /// What error messages call these rows. A Dataset sets it from the name or the position.
+  Data called(std::string label) const;
+  const std::string& label() const { return label_; }
 
   /// Ranks are judged by the precision in which the numbers came. For columns that were converted
   /// from a coarser type, this gives each one's machine epsilon.
@@ -88,30 +85,14 @@ class ORKCCA_API Data {
   Data take_columns(const std::vector<Index>& columns) const;
 
   /// Writes rows [first, first + count) to `out`, each `stride` values after the last.
-  void read(Index first, Index count, double* out, Index stride) const;
-
- private:
-  template <class Scalar>
-  static void convert(const char* in, Index in_stride, Index count, double* out, Index out_stride) {
-    const auto load = [](const char* address) {
-      Scalar value;
-      std::memcpy(&value, address, sizeof value);
-      return static_cast<double>(value);
-    };
-    constexpr Index size = sizeof(Scalar);
-    if (in_stride == size && out_stride == 1) {
-      for (Index i = 0; i < count; ++i) out[i] = load(in + i * size);
-    } else {
-      for (Index i = 0; i < count; ++i) out[i * out_stride] = load(in + i * in_stride);
-    }
+  void read(Index first, Index count, double* out, Index stride) const {
+    source_->read(first, count, out, stride);
   }
 
-  const char* first_ = nullptr;
-  Index rows_ = 0, cols_ = 0, row_stride_ = 0, col_stride_ = 0;
-  void (*convert_)(const char*, Index, Index, double*, Index) = nullptr;
-  std::shared_ptr<const std::vector<Index>> taken_rows_, taken_columns_;
+ private:
+  std::shared_ptr<const RowSource> source_;
+  std::string label_;
   std::shared_ptr<const std::vector<std::string>> names_;
-  double epsilon_ = 0;
   std::shared_ptr<const std::vector<double>> epsilons_;
   std::optional<Index> first_row_;
   std::shared_ptr<const void> owned_;

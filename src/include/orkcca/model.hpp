@@ -3,14 +3,13 @@
 #include <filesystem>
 #include <iosfwd>
 
-#include "orkcca/blocks.hpp"
+#include "orkcca/dataset.hpp"
 #include "orkcca/options.hpp"
+#include "orkcca/view_model.hpp"
 
 namespace orkcca {
 
 namespace detail {
-struct Fitted;
-
 /// What Python's containers were like, so that it can answer in kind.
 struct Containers {
   bool flat_y = false;            ///< Y was one-dimensional.
@@ -18,27 +17,11 @@ struct Containers {
 };
 }  // namespace detail
 
-/// A fitted CCA, ORCCA or ORKCCA. It never changes: copies are cheap and threads may share one.
+/// A fitted CCA, ORCCA, ORKCCA or MultiCCA. It never changes: copies are cheap and threads may
+/// share one. Its vectors and matrices are views into it, and keep it alive.
 class ORKCCA_API Model {
  public:
   explicit Model(std::shared_ptr<const detail::Fitted> fitted) : fitted_(std::move(fitted)) {}
-
-  /// The variates of rows of X, one column per pair.
-  RowMatrix transform(const Data& x, const Run& run = {}) const { return apply(0, false, x, run); }
-  RowMatrix transform_y(const Data& y, const Run& run = {}) const {
-    return apply(1, false, y, run);
-  }
-
-  /// Y in its own units, by least squares on X's variates.
-  RowMatrix predict(const Data& x, const Run& run = {}) const { return apply(0, true, x, run); }
-  RowMatrix predict_x(const Data& y, const Run& run = {}) const { return apply(1, true, y, run); }
-
-  /// The mean Pearson correlation of the pairs on these rows.
-  double score(const Data& x, const Data& y, const Run& run = {}) const;
-
-  /// Whether these are the training rows, in any order, as far as their number, their means and
-  /// the pairs' correlations tell.
-  bool was_fitted_on(const Data& x, const Data& y, const Run& run = {}) const;
 
   const Options& options() const;
   Index n_components() const;
@@ -49,91 +32,110 @@ class ORKCCA_API Model {
   bool is_loose() const;
   /// Empty unless the fit is loose at a regularization or gamma that was given.
   const std::string& overfit_warning() const;
-  /// What the fit used, whether it was given or chosen from the data.
-  PerView<double> regularization() const;
-  PerView<bool> scale() const;
-  /// Empty for a view whose kernel has no width.
-  PerView<std::optional<double>> gamma() const;
-  /// The share of each centred kernel's trace that the landmarks left out; 0 for an exact fit.
-  PerView<double> kernel_left_out() const;
-  const std::vector<std::string>& x_names() const;
-  const std::vector<std::string>& y_names() const;
+  /// Of each component on the training rows. For several views, the weighted mean over the links.
+  VectorView correlations() const { return vector(Field::correlations); }
+  VectorView eigenvalues() const { return vector(Field::eigenvalues); }
 
-  // These are views into the model, and keep it alive.
-  VectorView correlations() const { return vector(0, Field::correlations); }
-  VectorView eigenvalues() const { return vector(0, Field::eigenvalues); }
-  VectorView x_mean() const { return vector(0, Field::mean); }
-  VectorView y_mean() const { return vector(1, Field::mean); }
-  VectorView x_std() const { return vector(0, Field::deviation); }
-  VectorView y_std() const { return vector(1, Field::deviation); }
-  VectorView x_variate_std() const { return vector(0, Field::variate_deviation); }
-  VectorView y_variate_std() const { return vector(1, Field::variate_deviation); }
-  /// The correlation of each column with its own view's variates.
-  MatrixView x_loadings() const { return matrix(0, Field::loadings); }
-  MatrixView y_loadings() const { return matrix(1, Field::loadings); }
-  /// The correlation of each column with the other view's variates.
-  MatrixView x_cross_loadings() const { return matrix(0, Field::cross_loadings); }
-  MatrixView y_cross_loadings() const { return matrix(1, Field::cross_loadings); }
-  /// Linear models only: transform(x) is (x - x_mean) x_weights.
-  MatrixView x_weights() const { return matrix(0, Field::weights); }
-  MatrixView y_weights() const { return matrix(1, Field::weights); }
-  /// Linear models only: sqrt(eigenvalue) of every pair, also those beyond n_components, and the
-  /// views' ranks. Significance tests need them. The first is empty unless the model is CCA.
-  VectorView all_correlations() const { return vector(0, Field::all_correlations); }
-  PerView<Index> ranks() const;
+  Index n_views() const;
+  /// Those of the Dataset, or X and Y.
+  const std::vector<std::string>& view_names() const;
+  ViewModel view(Index position) const;
+  ViewModel view(const std::string& name) const;
+
+  // A Dataset may hold any of the views by name, or else all of them in their order.
+
+  /// The variates of each view in `data`.
+  std::vector<RowMatrix> transform(const Dataset& data, const Run& run = {}) const {
+    std::vector<RowMatrix> variates;
+    for (const Index position : detail::positions(view_names(), data.names())) {
+      variates.push_back(view(position).transform(data[static_cast<Index>(variates.size())], run));
+    }
+    return variates;
+  }
+  /// The mean over the components of what correlations() would be on these rows.
+  double score(const Dataset& data, const Run& run = {}) const;
+  /// Whether these are the training rows, in any order, as far as their number, their means and
+  /// the components' correlations tell.
+  bool was_fitted_on(const Dataset& data, const Run& run = {}) const;
 
   /// Replaces the file only once the new one is whole.
   void save(const std::filesystem::path& path) const;
   void save(std::ostream& stream) const;
 
+  // The short forms for two views: X is view(0) and Y is view(1).
+
+  RowMatrix transform(const Data& x, const Run& run = {}) const {
+    return view(0).transform(x, run);
+  }
+  RowMatrix transform_y(const Data& y, const Run& run = {}) const {
+    return view(1).transform(y, run);
+  }
+  /// Y in its own units, by least squares on X's variates. Not for MultiCCA.
+  RowMatrix predict(const Data& x, const Run& run = {}) const {
+    return view(0).apply(true, x, run);
+  }
+  RowMatrix predict_x(const Data& y, const Run& run = {}) const {
+    return view(1).apply(true, y, run);
+  }
+  double score(const Data& x, const Data& y, const Run& run = {}) const;
+
+  PerView<double> regularization() const { return both(&ViewModel::regularization); }
+  PerView<bool> scale() const { return both(&ViewModel::scale); }
+  PerView<std::optional<double>> gamma() const { return both(&ViewModel::gamma); }
+  PerView<double> kernel_left_out() const { return both(&ViewModel::kernel_left_out); }
+  PerView<Index> ranks() const { return both(&ViewModel::rank); }
+  const std::vector<std::string>& x_names() const;
+  const std::vector<std::string>& y_names() const;
+  VectorView x_mean() const { return view(0).mean(); }
+  VectorView y_mean() const { return view(1).mean(); }
+  VectorView x_std() const { return view(0).std(); }
+  VectorView y_std() const { return view(1).std(); }
+  VectorView x_variate_std() const { return view(0).variate_std(); }
+  VectorView y_variate_std() const { return view(1).variate_std(); }
+  MatrixView x_loadings() const { return view(0).loadings(); }
+  MatrixView y_loadings() const { return view(1).loadings(); }
+  MatrixView x_cross_loadings() const { return view(0).loadings(1); }
+  MatrixView y_cross_loadings() const { return view(1).loadings(0); }
+  MatrixView x_weights() const { return view(0).weights(); }
+  MatrixView y_weights() const { return view(1).weights(); }
+  /// The correlation of every pair, also those beyond n_components. Empty unless the model is CCA.
+  VectorView all_correlations() const { return vector(Field::all_correlations); }
+
   const detail::Fitted& fitted() const { return *fitted_; }
 
  private:
-  enum class Field {
-    correlations,
-    eigenvalues,
-    all_correlations,
-    mean,
-    deviation,
-    variate_deviation,
-    loadings,
-    cross_loadings,
-    weights
-  };
-  struct Span {
-    const double* values;
-    Index rows, cols;
-  };
+  enum class Field { correlations, eigenvalues, all_correlations };
 
-  Span field(int view, Field field) const;
-  void apply(int view, bool predict, const Data& rows, const detail::Allocate&, const Run&) const;
-
-  MatrixView matrix(int view, Field name) const {
-    const Span span = field(view, name);
-    return {span.values, span.rows, span.cols, fitted_};
-  }
-  VectorView vector(int view, Field name) const {
-    const Span span = field(view, name);
+  detail::Span field(Field name) const;
+  VectorView vector(Field name) const {
+    const detail::Span span = field(name);
     return {span.values, span.rows, 1, fitted_};
   }
-  RowMatrix apply(int view, bool predict, const Data& rows, const Run& run) const {
-    RowMatrix result;
-    apply(view, predict, rows, detail::into(result), run);
-    return result;
+  template <class T>
+  PerView<T> both(T (ViewModel::*of)() const) const {
+    return {(view(0).*of)(), (view(1).*of)()};
   }
 
   std::shared_ptr<const detail::Fitted> fitted_;
 };
 
+/// Only MultiCcaOptions take other than two views.
+ORKCCA_API Model fit(const Dataset& data, const Options& options, const Run& run = {});
 ORKCCA_API Model fit(const Data& x, const Data& y, const Options& options, const Run& run = {});
 
 ORKCCA_API Model load(const std::filesystem::path& path);
 ORKCCA_API Model load(std::istream& stream);
 
 namespace detail {
-/// The file format without the refusal of callable kernels, for callers that carry those along.
+/// The file format without the refusal of callable kernels, for callers that carry those along: one
+/// function for each view, empty where it has none.
 ORKCCA_API std::string to_bytes(const Model& model);
-ORKCCA_API Model model_from_bytes(std::string_view bytes, const PerView<KernelFunction>& kernels);
+ORKCCA_API Model model_from_bytes(std::string_view bytes,
+                                  const std::vector<KernelFunction>& kernels);
+ORKCCA_API std::vector<KernelFunction> kernel_functions(const Model& model);
+
+/// Model::score() from the variates of the views, for callers that work those out elsewhere.
+ORKCCA_API double score_variates(const Model& model, const Dataset& variates, const Run& run);
 
 ORKCCA_API Containers containers_of(const Model& model);
 ORKCCA_API Model with_containers(const Model& model, const Containers& containers);

@@ -23,14 +23,28 @@ struct PerView {
   template <class U, class = std::enable_if_t<std::is_same_v<T, std::optional<U>>>>
   PerView(const PerView<U>& pair) : x(pair.x), y(pair.y) {}
 
-  T& operator[](int view) { return view == 0 ? x : y; }
-  const T& operator[](int view) const { return view == 0 ? x : y; }
+  T& operator[](Index view) { return view == 0 ? x : y; }
+  const T& operator[](Index view) const { return view == 0 ? x : y; }
 
   T x{}, y{};
 };
 
-// Model files hold the numbers of these two enumerations: add at the end.
-enum class KernelType { rbf, linear, poly, laplacian, cosine, precomputed, callable };
+// Model files hold the numbers of the kernels and the penalties: add at the end.
+// clang-format off
+#define ORKCCA_KERNELS(EACH) \
+  EACH(rbf)                  \
+  EACH(linear)               \
+  EACH(poly)                 \
+  EACH(laplacian)            \
+  EACH(cosine)               \
+  EACH(precomputed)          \
+  EACH(callable)
+// clang-format on
+
+#define ORKCCA_ENUMERATOR(name) name,
+enum class KernelType { ORKCCA_KERNELS(ORKCCA_ENUMERATOR) };
+#undef ORKCCA_ENUMERATOR
+
 enum class Penalty { coefficients, rkhs };
 
 /// Writes the Gram block of two sets of rows to `out`, row by row. Threads call it at once.
@@ -72,9 +86,29 @@ struct OrkccaOptions {
   std::uint64_t random_state = 0;      ///< Seeds the landmarks and the sample for the median.
 };
 
-using Options = std::variant<CcaOptions, OrccaOptions, OrkccaOptions>;
+/// How MultiCCA treats one view.
+struct ViewOptions {
+  std::optional<Kernel> kernel = {};          ///< Empty: linear, as in ORCCA.
+  std::optional<double> regularization = {};  ///< Empty: chosen from the data.
+  Penalty penalty = Penalty::rkhs;            ///< For a kernel.
+  std::optional<bool> scale = {};             ///< Empty: chosen from the data.
+};
 
-/// Throws InvalidInput, naming the option and what it accepts. Every fit calls it.
-ORKCCA_API void validate(const Options& options);
+struct MultiCcaOptions {
+  Index n_components = 2;
+  std::vector<ViewOptions> views = {};  ///< None for the defaults, one for all, or one for each.
+  /// How much each two views should agree: a symmetric matrix of weights that are not negative.
+  /// Empty: 1 between all different views.
+  std::vector<std::vector<double>> links = {};
+  std::optional<Index> max_rank =
+      {};                          ///< Approximate each kernel with at most this many landmarks.
+  std::uint64_t random_state = 0;  ///< Seeds the landmarks and the sample for the median.
+};
+
+using Options = std::variant<CcaOptions, OrccaOptions, OrkccaOptions, MultiCcaOptions>;
+
+/// Throws InvalidInput, naming the option and what it accepts. Every fit calls it. MultiCCA's
+/// options are also checked against the names of a Dataset's views, if those are given.
+ORKCCA_API void validate(const Options& options, const std::vector<std::string>& view_names = {});
 
 }  // namespace orkcca

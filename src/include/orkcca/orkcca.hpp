@@ -4,4 +4,5 @@
 #include "orkcca/blocks.hpp"
 #include "orkcca/errors.hpp"
 #include "orkcca/model.hpp"
+#include "orkcca/report.hpp"
 #include "orkcca/streaming.hpp"

@@ -14,14 +14,6 @@ struct Progress {
   double fraction;         ///< Estimated share of the stage that is done.
 };
 
-namespace detail {
-/// Overrides what the library would choose, so that tests and benchmarks reach every path.
-struct Forced {
-  std::string route;
-  std::string instruction_set;
-};
-}  // namespace detail
-
 /// How one call runs. The thread count never changes a result.
 struct Run {
   /// 0 means OMP_NUM_THREADS if that is set, else every core that the process may use.
@@ -29,7 +21,6 @@ struct Run {
   /// Called on the calling thread at each stage and about 20 times a second. Return false to stop
   /// the call, which then throws Cancelled.
   std::function<bool(const Progress&)> on_progress = {};
-  detail::Forced forced = {};
 };
 
 struct Config {

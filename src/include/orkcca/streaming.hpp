@@ -11,17 +11,21 @@ struct LandmarkPlan;
 struct LandmarkTally;
 }  // namespace detail
 
-/// All that CCA and ORCCA need to know of some rows. Its size depends on the columns alone.
+/// All that linear views need to know of some rows, in any model. Its size depends on the columns
+/// alone.
 class ORKCCA_API Summary {
  public:
   Summary() = default;
-  Summary(const Data& x, const Data& y, const Run& run = {});
+  explicit Summary(const Dataset& data, const Run& run = {});
+  Summary(const Data& x, const Data& y, const Run& run = {}) : Summary(Dataset::pair(x, y), run) {}
 
-  /// If these throw, the summary is as it was.
+  /// Every chunk has the same views in the same order. If these throw, the summary is as it was.
+  void add(const Dataset& data, const Run& run = {}) { merge(Summary(data, run), run); }
   void add(const Data& x, const Data& y, const Run& run = {}) { merge(Summary(x, y, run), run); }
   void merge(const Summary& other, const Run& run = {});
 
   Index n_samples() const;
+  std::vector<std::string> view_names() const;
   Model fit(const Options& options, const Run& run = {}) const;
 
   /// A summary may hold centred rows as they are. This gives the same summary without them, or

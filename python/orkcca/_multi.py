@@ -1,0 +1,216 @@
+"""MultiCCA."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import TransformerMixin
+
+from . import _core
+from ._inputs import Array
+from ._parameters import KernelName, Seed, multi_options
+from ._report import Report, report
+from ._runtime import reporting
+from ._streaming import Streaming
+from ._views import ByView, Tables, Views, in_kind
+
+
+class FromViews:
+    """A fitted attribute: a property of each of the core model's views, by name or in a list."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __get__(self, estimator: "MultiCCA | None", owner: type) -> Any:
+        if estimator is None:
+            return self
+        model = estimator._fitted()
+        return in_kind(model.view_names, (getattr(view, self._name) for view in model.views))
+
+
+def _refuse_labels(y: None) -> None:
+    if y is not None:
+        raise TypeError("MultiCCA takes no y; pass all the views in one dict or list")
+
+
+def _refuse_kernels(options: _core.MultiCcaOptions, tables: Tables, what: str) -> None:
+    for view, label in zip(options.views, tables.labels, strict=True):
+        if view.kernel is not None:
+            raise ValueError(
+                f"{what} serves linear views only, and {label} has a kernel; pass kernel=None, or "
+                "fit on arrays, which may be memory maps, with max_rank"
+            )
+
+
+class MultiCCA(TransformerMixin, Streaming, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+    """CCA of any number of views, each linear or with its own kernel.
+
+    Each component has one variate for each view, and makes those of linked views agree. Two views
+    give the directions of `ORCCA` or `ORKCCA`. The variates of a component have variances that
+    average 1, so a view that has little to say weighs little.
+
+    Parameters
+    ----------
+    n_components : int, default=2
+    kernel : None, str or callable, default=None
+        None is linear. The others are those of `ORKCCA`. This and the next six parameters take one
+        value, a list to match the views, or a dict by name, in which a view that is left out has
+        the default.
+    gamma, degree, coef0
+        As for `ORKCCA`.
+    regularization : float or "auto", default="auto"
+        As for `ORCCA` in a linear view, and as for `ORKCCA` in the others.
+    penalty : {"rkhs", "coefficients"}, default="rkhs"
+        As for `ORKCCA`. It does not affect linear views.
+    scale : bool or "auto", default="auto"
+        As for `ORCCA`.
+    links : array-like of shape (n_views, n_views), optional
+        How much each two views should agree: symmetric weights that are not negative and connect
+        all views. They are in the order of the views, or a data frame labelled with their names. By
+        default, 1 between all different views.
+    max_rank, random_state, verbose
+        As for `ORKCCA`. Linear views stay exact.
+
+    Attributes
+    ----------
+    eigenvalues_ : ndarray of shape (n_components,)
+        Descending, from 1 where all views agree perfectly to 0.
+    correlations_ : ndarray of shape (n_components, n_views, n_views)
+        The Pearson correlations between the views' variates on the training rows.
+    weights_, means_ : dict or list, like the views
+        For a linear view, ``(rows - mean) @ weights`` is its variates. One with a kernel has None
+        for weights.
+    loadings_, regularization_, scale_, gamma_, kernel_left_out_ : dict or list
+        For each view, as in `ORKCCA`.
+    n_components_ : int
+    solver_ : str
+    """
+
+    weights_ = FromViews("weights")
+    means_ = FromViews("mean")
+    loadings_ = FromViews("loadings")
+    regularization_ = FromViews("regularization")
+    scale_ = FromViews("scale")
+    gamma_ = FromViews("gamma")
+    kernel_left_out_ = FromViews("kernel_left_out")
+
+    def __init__(
+        self,
+        n_components: int = 2,
+        *,
+        kernel: ByView[KernelName | None] = None,
+        gamma: ByView[float | str] = "median",
+        degree: ByView[int] = 3,
+        coef0: ByView[float] = 1.0,
+        regularization: ByView[float | str] = "auto",
+        penalty: ByView[str] = "rkhs",
+        scale: ByView[bool | str] = "auto",
+        links: ArrayLike | None = None,
+        max_rank: int | None = None,
+        random_state: Seed = 0,
+        verbose: bool = False,
+    ) -> None:
+        self.n_components = n_components
+        self.kernel = kernel
+        self.gamma = gamma
+        self.degree = degree
+        self.coef0 = coef0
+        self.regularization = regularization
+        self.penalty = penalty
+        self.scale = scale
+        self.links = links
+        self.max_rank = max_rank
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._model is not None or self._accumulated is not None
+
+    def _options_for(self, view_names: list[str]) -> _core.MultiCcaOptions:
+        return multi_options(self, view_names)
+
+    def _tables(self, views: Views) -> Tables:
+        return Tables.of(views, self._fitted().view_names)
+
+    @property
+    def correlations_(self) -> Array:
+        return np.stack([view.correlations for view in self._fitted().views], axis=1)
+
+    def fit(self, views: Views, y: None = None) -> "MultiCCA":
+        """Find the components.
+
+        Parameters
+        ----------
+        views : dict or list of array-likes, each of shape (n_samples, its columns)
+            If all are linear, they may be Dask arrays.
+        """
+        _refuse_labels(y)
+        tables = Tables.of(views)
+        options = self._options_for(tables.names)
+        if tables.is_lazy():
+            _refuse_kernels(options, tables, "a fit on Dask arrays")
+        if all(view.kernel is None for view in options.views):
+            model, accumulated = self._summarized(tables, options)
+        else:
+            with reporting(self.verbose) as reported:
+                model, accumulated = _core.fit(tables.read(), options, reported), None
+        self._finish_fit(model)
+        self._accumulated, self._pending = accumulated, None
+        return self
+
+    def partial_fit(self, views: Views, y: None = None) -> "MultiCCA":
+        """Add a chunk of rows of all the views, which must be linear.
+
+        The components are solved for when a result is next asked for. A chunk that is refused
+        changes nothing.
+        """
+        _refuse_labels(y)
+        known = None if self._accumulated is None else self._accumulated.view_names
+        tables = Tables.of(views) if known is None else Tables.of(views, known).arranged(known)
+        options = self._options_for(tables.names)
+        _core.validate(options, tables.names)
+        _refuse_kernels(options, tables, "partial_fit")
+        return self._add(tables.read())
+
+    def transform(self, views: Views) -> Any:
+        """Map rows to their variates. Each view's need that view alone.
+
+        Parameters
+        ----------
+        views : dict or list of array-likes
+            A list holds all the views. A dict holds any of them, by name or, after a fit on a
+            list, by position.
+
+        Returns
+        -------
+        dict or list of arrays of shape (n_samples, n_components), like `views`
+            Lazy for Dask arrays.
+        """
+        tables = self._tables(views)
+        positions = _core.positions(self._fitted().view_names, tables.names)
+        variates = self._transform_all(positions, tables)
+        return dict(zip(views, variates, strict=True)) if isinstance(views, Mapping) else variates
+
+    def fit_transform(self, views: Views, y: None = None) -> Any:
+        """Fit on the views, and return their variates."""
+        return self.fit(views, y).transform(views)
+
+    def score(self, views: Views, y: None = None) -> float:
+        """Return the mean Pearson correlation between these views' variates.
+
+        The mean is over the components and, with the weights of `links`, over the pairs of views.
+        """
+        _refuse_labels(y)
+        return self._score(self._tables(views))
+
+    def summary(self, views: Views | None = None) -> Report:
+        """Report the correlations, weights, loadings and explained variance.
+
+        Parameters
+        ----------
+        views : dict or list of array-likes, optional
+            Held-out rows of some or all views, whose figures are added to the training ones.
+        """
+        held_out = None if views is None else self._tables(views).read()
+        return report(type(self).__name__, self._fitted(), held_out)

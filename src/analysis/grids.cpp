@@ -1,0 +1,106 @@
+// Where a search should look.
+#include "analysis/resampling.hpp"
+#include "base/random.hpp"
+#include "fit/view_features.hpp"
+#include "orkcca/analysis.hpp"
+
+namespace orkcca {
+
+using namespace detail;
+
+namespace {
+
+/// The trace of K / n, or of K^2 / n, from a few hundred rows.
+double feature_variance(const Dataset& data, const Settings& settings, Index view,
+                        const ViewKernel& kernel, Workers& workers) {
+  Indices some = Random(0).permutation(data.rows());
+  some.resize(std::min<Index>(data.rows(), 400));
+  const TrainingKernel among(kernel, read_all(select(data, settings, some, some)[view], workers),
+                             data[view].label(), workers);
+  RowMatrix gram(among.size(), among.size());
+  among.basis()->evaluate(among.prepared(), 0, gram, workers);
+  const Vector means = gram.rowwise().mean();
+  Adjustment::center_gram(gram, means.data(), means.data(), means.mean());
+  return settings.views[view].penalty == Penalty::rkhs
+             ? gram.diagonal().mean()
+             : gram.cwiseAbs2().mean() * real(data.rows());
+}
+
+/// About a view's median variance, with one more value if all of those would drown a column.
+std::vector<double> linear_grid(double median, double least) {
+  auto grid = collect(7, [&](Index i) { return median * std::pow(10.0, real(i - 4)); });
+  if (grid[0] >= least / 10) grid.insert(grid.begin(), least / 100);
+  return grid;
+}
+
+}  // namespace
+
+PerView<bool> choose_scale(const Data& x, const Data& y, const Options& options, const Run& run) {
+  const Dataset data = Dataset::pair(x, y);
+  const Settings settings(options);
+  Workers workers(run);
+  const auto of = [&](Index view) {
+    const ViewSettings& own = settings.views[view];
+    return own.scale.has_value() ? *own.scale
+                                 : own.standardizes(Columns::of(data[view], workers).deviation());
+  };
+  return {of(0), of(1)};
+}
+
+NaturalScale natural_scale(const Data& x, const Data& y, const Options& options, const Run& run) {
+  BlasWorkers workers(run);
+  const Dataset data = Dataset::pair(x, y);
+  const Settings settings = usable_settings(data, options, workers);
+  NaturalScale scale;
+  for (const Index view : {0, 1}) {
+    ViewSettings own = settings.views[view];
+    own.scale = own.scale.value_or(false);
+    const Columns columns = Columns::of(data[view], workers);
+    require_variation(columns, own.label);
+    if (own.is_kernel) {
+      own.kernel = std::get<OrkccaOptions>(options).kernel[view];
+      const ViewKernel kernel =
+          resolve_kernel(data[view], columns, own, settings.random_state, workers);
+      scale.gamma[view] = kernel.spec.gamma;
+      scale.variance[view] = feature_variance(data, settings, view, kernel, workers);
+      continue;
+    }
+    Vector variances = columns.deviation().cwiseAbs2();
+    if (*own.scale) variances.setOnes();
+    std::sort(variances.begin(), variances.end(), std::greater<>());
+    // One column in other units would carry a mean away.
+    const Index varying = std::max<Index>((variances.array() > 0).count(), 1);
+    scale.variance[view] = variances[varying / 2];
+    scale.least_variance[view] = variances[varying - 1];
+  }
+  return scale;
+}
+
+SearchGrid default_grid(const Data& x, const Data& y, const Options& options, const Run& run) {
+  const auto [variance, gamma, least] = natural_scale(x, y, options, run);
+  SearchGrid grid;
+  const auto* kernel = std::get_if<OrkccaOptions>(&options);
+  if (!kernel) {
+    for (const double for_x : linear_grid(variance.x, least.x)) {
+      for (const double for_y : linear_grid(variance.y, least.y)) {
+        grid.regularizations.emplace_back(for_x, for_y);
+      }
+    }
+    return grid;
+  }
+  const int lowest = kernel->penalty == Penalty::rkhs ? -5 : -6;
+  for (int power = lowest; power < lowest + 6; ++power) {
+    const double share = std::pow(10.0, power);
+    grid.regularizations.emplace_back(variance.x * share, variance.y * share);
+  }
+  if (!gamma.x && !gamma.y) return grid;
+  for (const double factor : {0.25, 1.0, 4.0}) {
+    auto& widths = grid.gammas.emplace_back(gamma);
+    for (const Index view : {0, 1}) {
+      if (widths[view]) *widths[view] *= factor;
+    }
+  }
+  return grid;
+}
+
+}  // namespace orkcca

@@ -1,0 +1,27 @@
+#include "fit/fit.hpp"
+
+#include "linalg/backend.hpp"
+
+namespace orkcca {
+
+using namespace detail;
+
+void validate(const Options& options, const Names& view_names) {
+  // Without names, there are as many views as the options speak of.
+  std::size_t views = 2;
+  if (const auto* multi = std::get_if<MultiCcaOptions>(&options)) {
+    views = std::max({views, multi->views.size(), multi->links.size()});
+  }
+  [[maybe_unused]] const Settings checked(options, view_names.empty() ? Names(views) : view_names);
+}
+
+Model fit(const Dataset& data, const Options& options, const Run& run) {
+  BlasWorkers workers(run);
+  return fit(data, Settings(options, data.names()), workers);
+}
+
+Model fit(const Data& x, const Data& y, const Options& options, const Run& run) {
+  return fit(Dataset::pair(x, y), options, run);
+}
+
+}  // namespace orkcca

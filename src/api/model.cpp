@@ -1,0 +1,166 @@
+#include "orkcca/model.hpp"
+
+#include "analysis/score.hpp"
+#include "base/memory.hpp"
+
+namespace orkcca {
+
+using namespace detail;
+
+namespace {
+
+template <class Dense>
+Span span_of(const Dense& dense) {
+  return {dense.data(), dense.rows(), dense.cols()};
+}
+
+void require_view(const Fitted& fitted, Index position) {
+  require(position >= 0 && position < count_of(fitted.views), "the model has no view ", position,
+          "; it has ", fitted.views.size(), " views");
+}
+
+double score_of(const Fitted& fitted, const Indices& positions, const ByView<Matrix>& variates) {
+  const Vector correlations = mean_correlations(fitted, positions, variates);
+  require(correlations.size() > 0, "a score needs two views that are linked, and none of those ",
+          "given is linked to ", fitted.settings.views[positions[0]].label);
+  return correlations.mean();
+}
+
+}  // namespace
+
+void ViewModel::apply(bool predict, const Data& rows, const Allocate& allocate,
+                      const Run& run) const {
+  require(!predict || !fitted_->settings.is_multi(),
+          "MultiCCA predicts no view; regress the view that you want on the variates");
+  const Data checked = like_training(*fitted_, view_, rows);
+  const FittedView& own = fitted_->views[view_];
+  const Index width = (predict ? own.to_other_view : own.to_variates).outputs();
+  Workers workers(run);
+  require_memory(real(rows.rows()) * real(width), "the result", "pass fewer rows at a time",
+                 workers);
+  double* out = allocate(rows.rows(), width);
+  prefer_huge_pages(out, rows.rows() * width);
+  own.to_variates.apply(checked, out, workers, predict ? &own.to_other_view : nullptr);
+}
+
+const Names& ViewModel::column_names() const { return fitted_->views[view_].names; }
+Index ViewModel::rank() const { return fitted_->views[view_].rank; }
+double ViewModel::regularization() const { return fitted_->views[view_].regularization; }
+bool ViewModel::scale() const { return fitted_->views[view_].scaled; }
+double ViewModel::kernel_left_out() const { return fitted_->views[view_].left_out; }
+bool ViewModel::has_weights() const {
+  return !fitted_->views[view_].to_variates.projection().basis;
+}
+
+std::optional<double> ViewModel::gamma() const {
+  const auto& basis = fitted_->views[view_].to_variates.projection().basis;
+  return basis ? basis->kernel().spec.gamma : std::nullopt;
+}
+
+Span ViewModel::field(Field name, Index other_view) const {
+  const FittedView& own = fitted_->views[view_];
+  switch (name) {
+    case Field::mean:
+      return span_of(own.mean);
+    case Field::deviation:
+      return span_of(own.deviation);
+    case Field::variate_deviation:
+      return span_of(own.variate_deviation);
+    case Field::correlations:
+      return span_of(own.correlations);
+    case Field::loadings:
+      require_view(*fitted_, other_view);
+      return span_of(own.loadings[other_view]);
+    case Field::weights:
+      break;
+  }
+  require(has_weights(), "a kernel model has no weights on the columns of ",
+          fitted_->settings.views[view_].label, "; see its loadings");
+  return span_of(own.to_variates.projection().weights);
+}
+
+const Options& Model::options() const { return fitted_->settings.options; }
+Index Model::n_components() const { return fitted_->correlations.size(); }
+Index Model::n_samples() const { return fitted_->rows; }
+Index Model::n_views() const { return count_of(fitted_->views); }
+const std::string& Model::solver() const { return fitted_->solver; }
+bool Model::is_loose() const { return fitted_->loose; }
+const Names& Model::view_names() const { return fitted_->settings.view_names; }
+const Names& Model::x_names() const { return fitted_->views[0].names; }
+const Names& Model::y_names() const { return fitted_->views[1].names; }
+
+ViewModel Model::view(Index position) const {
+  require_view(*fitted_, position);
+  return {fitted_, position};
+}
+
+ViewModel Model::view(const std::string& name) const {
+  require(!name.empty(), "a view's name cannot be empty");
+  return {fitted_, positions(view_names(), {name})[0]};
+}
+
+Span Model::field(Field name) const {
+  return span_of(name == Field::correlations  ? fitted_->correlations
+                 : name == Field::eigenvalues ? fitted_->eigenvalues
+                                              : fitted_->all_correlations);
+}
+
+const std::string& Model::overfit_warning() const {
+  static const std::string none, warning =
+                                     "at this regularization and, for a kernel, this gamma, even "
+                                     "unrelated views would correlate near 1 on the training "
+                                     "rows, so the training correlations mean little; judge the "
+                                     "model on new rows, by their held-out correlation";
+  // Very wide views are loose even at the best penalty, and the defaults need no second look.
+  return fitted_->loose && !fitted_->settings.is_automatic() ? warning : none;
+}
+
+double Model::score(const Dataset& data, const Run& run) const {
+  Workers workers(run);
+  const HeldOut held_out(*fitted_, data);
+  return score_of(*fitted_, held_out.positions, held_out.unit_variates(workers));
+}
+
+double detail::score_variates(const Model& model, const Dataset& variates, const Run& run) {
+  Workers workers(run);
+  const auto unit = [&](Index i) { return unit_columns(read_all(variates[i], workers)); };
+  return score_of(model.fitted(), positions(model.view_names(), variates.names()),
+                  collect(variates.size(), unit));
+}
+
+double Model::score(const Data& x, const Data& y, const Run& run) const {
+  return score(Dataset{x.called("X"), y.called("Y")}, run);
+}
+
+bool Model::was_fitted_on(const Dataset& data, const Run& run) const {
+  Workers workers(run);
+  const HeldOut held_out(*fitted_, data);
+  const Indices& at = held_out.positions;
+  for (Index i = 0; i < data.size(); ++i) {
+    if (!Columns::of(held_out.rows[i], workers).matches(fitted_->rows, fitted_->views[at[i]].mean))
+      return false;
+  }
+  const Vector in_training = fitted_->settings.links.mean(
+      at, [&](Index i, Index j) { return fitted_->views[at[i]].correlations.col(at[j]); });
+  // Standardised tables all have the same means. The margin is for landmarks in single precision.
+  return ((mean_correlations(*fitted_, at, held_out.unit_variates(workers)) - in_training)
+              .array()
+              .abs() < 1e-5)
+      .all();
+}
+
+std::vector<KernelFunction> detail::kernel_functions(const Model& model) {
+  return collect(model.n_views(), [&](Index view) {
+    return model.fitted().settings.views[view].kernel.value_or(Kernel{}).function;
+  });
+}
+
+Containers detail::containers_of(const Model& model) { return model.fitted().containers; }
+
+Model detail::with_containers(const Model& model, const Containers& containers) {
+  Fitted fitted = model.fitted();
+  fitted.containers = containers;
+  return Model(std::make_shared<const Fitted>(std::move(fitted)));
+}
+
+}  // namespace orkcca

@@ -1,0 +1,105 @@
+#include "orkcca/streaming.hpp"
+
+#include "fit/fit.hpp"
+#include "io/stream_state.hpp"
+#include "linalg/backend.hpp"
+
+namespace orkcca {
+
+using namespace detail;
+
+Summary::Summary(const Dataset& data, const Run& run) {
+  BlasWorkers workers(run);
+  scatter_ = std::make_shared<const Scatter>(Scatter::of(data, workers));
+}
+
+void Summary::merge(const Summary& other, const Run& run) {
+  if (!other.scatter_) return;
+  BlasWorkers workers(run);
+  scatter_ = scatter_ ? std::make_shared<const Scatter>(scatter_->merged(*other.scatter_, workers))
+                      : other.scatter_;
+}
+
+Index Summary::n_samples() const { return scatter_ ? scatter_->rows : 0; }
+Names Summary::view_names() const { return scatter_ ? scatter_->view_names : Names(); }
+
+Model Summary::fit(const Options& options, const Run& run) const {
+  require(scatter_ != nullptr, "the summary has 0 sample(s), so its rank is 0; a fit needs rows");
+  const Settings settings(options, scatter_->view_names);
+  for (const ViewSettings& view : settings.views) {
+    require(!view.kernel, "a Summary serves linear views, and ", view.label,
+            " has a kernel; for ORKCCA use LandmarkFit");
+  }
+  BlasWorkers workers(run);
+  return detail::fit(scatter_, settings, workers);
+}
+
+std::optional<Summary> Summary::without_rows(const Run& run) const {
+  if (!scatter_ || scatter_->rows <= scatter_->root.cols()) return {};
+  BlasWorkers workers(run);
+  Summary same;
+  same.scatter_ = std::make_shared<const Scatter>(scatter_->compacted(workers));
+  return same;
+}
+
+std::string Summary::to_bytes() const { return detail::to_bytes(scatter_ ? *scatter_ : Scatter{}); }
+
+Summary Summary::from_bytes(std::string_view bytes) {
+  Scatter scatter = scatter_from_bytes(bytes);
+  Summary summary;
+  if (scatter.rows > 0) summary.scatter_ = std::make_shared<const Scatter>(std::move(scatter));
+  return summary;
+}
+
+Tally Tally::merged(const Tally& other) const {
+  return Tally(std::make_shared<const LandmarkTally>(tally_->merged(*other.tally_)));
+}
+
+std::string Tally::to_bytes() const { return detail::to_bytes(*tally_); }
+
+Tally Tally::from_bytes(std::string_view bytes) {
+  return Tally(std::make_shared<const LandmarkTally>(tally_from_bytes(bytes)));
+}
+
+LandmarkFit::LandmarkFit(const OrkccaOptions& options) {
+  validate(options);
+  require(options.max_rank.has_value(),
+          "exact ORKCCA needs all rows in memory at once; set max_rank (2048, say) to fit chunk by "
+          "chunk with landmarks");
+  LandmarkPlan plan;
+  plan.options = options;
+  plan_ = std::make_shared<const LandmarkPlan>(std::move(plan));
+}
+
+Tally LandmarkFit::scan(const Data& x, const Data& y, const Run& run) const {
+  BlasWorkers workers(run);
+  return Tally(std::make_shared<const LandmarkTally>(plan_->scan(Dataset::pair(x, y), workers)));
+}
+
+LandmarkFit LandmarkFit::next(const Tally& total, const Run& run) const {
+  BlasWorkers workers(run);
+  return LandmarkFit(std::make_shared<const LandmarkPlan>(plan_->next(*total.tally_, workers)));
+}
+
+bool LandmarkFit::done() const { return plan_->pass == Pass::done; }
+
+Model LandmarkFit::model() const {
+  require(done(), "this landmark fit needs more passes");
+  return *plan_->model;
+}
+
+const OrkccaOptions& LandmarkFit::options() const { return plan_->options; }
+
+std::string LandmarkFit::to_bytes() const {
+  require(!done(), "this landmark fit is done; save its model");
+  return detail::to_bytes(*plan_);
+}
+
+LandmarkFit LandmarkFit::from_bytes(std::string_view bytes,
+                                    const PerView<KernelFunction>& kernels) {
+  LandmarkPlan plan = plan_from_bytes(bytes, kernels);
+  validate(plan.options);
+  return LandmarkFit(std::make_shared<const LandmarkPlan>(std::move(plan)));
+}
+
+}  // namespace orkcca

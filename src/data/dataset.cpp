@@ -1,0 +1,76 @@
+#include "orkcca/dataset.hpp"
+
+#include "base/check.hpp"
+#include "data/input.hpp"
+
+namespace orkcca {
+
+using namespace detail;
+
+Dataset::Dataset(std::vector<Data> views, Names names)
+    : views_(std::move(views)), names_(std::move(names)) {
+  require(names_.empty() || count_of(names_) == size(), names_.size(), " names were given for ",
+          size(), " views");
+  names_.resize(views_.size());
+  check_view_names(names_);
+  for (Index view = 0; view < size(); ++view) {
+    Data& data = views_[view];
+    if (!names_[view].empty() || data.label().empty()) data = data.called(view_label(names_, view));
+    require_not_empty(data);
+    require(data.rows() == rows(), views_[0].label(), " has ", rows(), " rows and ", data.label(),
+            " has ", data.rows(), "; the views must hold the same samples, one per row");
+  }
+}
+
+Dataset::Dataset(std::initializer_list<Data> views) : Dataset(std::vector<Data>(views)) {}
+
+Dataset::Dataset(std::initializer_list<std::pair<std::string, Data>> named_views) {
+  std::vector<Data> views;
+  Names names;
+  for (const auto& [name, data] : named_views) {
+    names.push_back(name);
+    views.push_back(data);
+  }
+  *this = Dataset(std::move(views), std::move(names));
+}
+
+Dataset Dataset::pair(const Data& x, const Data& y) {
+  return Dataset(std::vector<Data>{x, y}, pair_names());
+}
+
+std::string detail::view_label(const Names& view_names, Index view) {
+  const std::string& name = view_names[view];
+  if (name == "X" || name == "Y") return name;
+  return name.empty() ? "view " + std::to_string(view) : "view '" + name + "'";
+}
+
+void detail::check_view_names(const Names& view_names) {
+  require(!view_names.empty(), "no views were given");
+  for (Index view = 0; view < count_of(view_names); ++view) {
+    const std::string& name = view_names[view];
+    require(name.empty() == view_names[0].empty(), "view ", name.empty() ? view : 0,
+            " has an empty name; name all the views or none");
+    require(name.empty() || std::count(view_names.begin(), view_names.end(), name) == 1,
+            "the name '", name, "' is given to more than one view");
+  }
+}
+
+Indices detail::positions(const Names& known, const Names& given) {
+  check_view_names(given);
+  if (given[0].empty()) {
+    require(given.size() == known.size(), "there are ", known.size(),
+            " views, and a list must hold them all; got ", given.size(),
+            ". Give views by name to leave some out");
+    return sequence(count_of(known));
+  }
+  return collect(count_of(given), [&](Index i) {
+    std::string labels;
+    for (Index view = 0; view < count_of(known); ++view) {
+      if (given[i] == (known[view].empty() ? std::to_string(view) : known[view])) return view;
+      labels += (view > 0 ? ", " : "") + view_label(known, view);
+    }
+    throw InvalidInput(text("there is no view '", given[i], "', only ", labels));
+  });
+}
+
+}  // namespace orkcca

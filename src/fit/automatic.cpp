@@ -1,0 +1,48 @@
+#include "fit/automatic.hpp"
+
+namespace orkcca::detail {
+namespace {
+
+/// The largest deviation over the lower quartile. Pixels of handwritten digits, which share a unit
+/// and must not be standardised, reach 16.
+constexpr double kMixedUnits = 100;
+/// Full shrinkage would be an infinite penalty. The directions no longer move by here.
+constexpr double kMostShrinkage = 0.999;
+
+/// Oracle approximating shrinkage: Chen, Wiesel, Eldar and Hero, "Shrinkage algorithms for MMSE
+/// covariance estimation", 2010. With t = tr S and t2 = tr S^2, the weight of the target t/p I is
+/// (t2 + t^2) / ((n + 1)(t2 - t^2/p)).
+double shrinkage_regularization(const Matrix& products, double trace, double n, double p) {
+  const double t2 = (products / trace).squaredNorm();  // In units where t is 1.
+  const double shrinkage = (t2 + 1) / std::max((n + 1) * (t2 - 1 / p), (t2 + 1) / kMostShrinkage);
+  return shrinkage / (1 - shrinkage) * trace / (n * p);
+}
+
+}  // namespace
+
+bool has_mixed_units(const Vector& deviations) {
+  Vector sorted = deviations;
+  std::sort(sorted.begin(), sorted.end());
+  const Index varying = (sorted.array() > 0).count();
+  return varying > 0 && sorted.maxCoeff() > kMixedUnits * sorted.tail(varying)[(varying - 1) / 4];
+}
+
+/// The penalty outweighs the data under the eigenvalue c = tr K / (10 sqrt n).
+double kernel_regularization(Penalty penalty, double trace, Index rows) {
+  const double n = real(rows), c = trace / (10 * std::sqrt(n));
+  return (penalty == Penalty::rkhs ? c : c * c) / n;
+}
+
+double regularization_for(const ViewSettings& view, const Matrix& products, double trace,
+                          const Vector& deviations, const Adjustment& adjustment) {
+  if (view.regularization) return *view.regularization;
+  const double chosen = view.is_kernel
+                            ? kernel_regularization(view.penalty, trace, adjustment.rows())
+                            : shrinkage_regularization(products, trace, adjustment.total_weight(),
+                                                       real((deviations.array() > 0).count()));
+  require(view.kernel || (chosen > 1e-280 && chosen < 1e280), "the variances of ", view.label,
+          " are beyond the range of double precision; rescale it or pass scale=True");
+  return chosen;
+}
+
+}  // namespace orkcca::detail

@@ -1,0 +1,18 @@
+// The one step from a solution to a fitted model: signs, scales, correlations, loadings and
+// regressions.
+#pragma once
+
+#include "fit/fitted.hpp"
+
+namespace orkcca::detail {
+
+/// The solution must be the one at the features' own regularizations. They are used up.
+Model describe(std::unique_ptr<Features> features, Solution solution, Workers& workers);
+
+/// The same from its parts, where the relations took a pass of their own. chance(a, b) is
+/// Features::chance_correlation().
+Model describe(const Settings& settings, Index rows, const ByView<ViewOutline>& outlines,
+               Solution solution, const Relations& relations,
+               const std::function<double(Index, Index)>& chance, Workers& workers);
+
+}  // namespace orkcca::detail

@@ -1,0 +1,174 @@
+#include "fit/exact_route.hpp"
+
+#include "base/memory.hpp"
+#include "features/gram_operator.hpp"
+#include "fit/automatic.hpp"
+#include "fit/extrapolation.hpp"
+#include "fit/planner.hpp"
+#include "fit/view_features.hpp"
+#include "linalg/products.hpp"
+
+namespace orkcca::detail {
+namespace {
+
+/// What the route holds of one view's rows. Each member may refer to those before it.
+struct HeldView {
+  std::optional<TrainingKernel> kernel;     ///< Empty for a linear view.
+  std::optional<PivotedCholesky> cholesky;  ///< Its factor is released into the next.
+  Matrix factor;                            ///< Centred.
+  std::optional<FactorOperator> sketch;
+  std::optional<GramOperator> gram;  ///< Unless the factor is exact.
+};
+
+class ExactRoute : public FactorRoute {
+ public:
+  ExactRoute(const Dataset& data, const Adjustment& by, const Settings& chosen, bool all_explicit,
+             Workers& workers)
+      : FactorRoute(chosen, by), data_(data), held_(views.size()) {
+    workers.report("reading the rows");
+    each_view(workers, [&](Index view) { read(view, workers); });
+    const std::string& forced = workers.overrides().route;
+    factorize(all_explicit || forced == "low-rank" ? Planner::Aim::factors
+              : forced.empty()                     ? Planner::Aim::cheapest
+                                                   : Planner::Aim::grams,
+              workers);
+  }
+
+  const char* route() const override { return "low-rank"; }
+
+  Eigenproblem eigenproblem() const override {
+    Eigenproblem problem = FactorRoute::eigenproblem();
+    if (!has_grams()) return problem;
+    for (const HeldView& held : held_) {
+      problem.operators.push_back(held.gram ? static_cast<const FeatureOperator*>(&*held.gram)
+                                            : &*held.sketch);
+    }
+    return problem;
+  }
+
+  void make_explicit(Workers& workers) override { factorize(Planner::Aim::factors, workers); }
+
+  Projection projection(Index view, const Matrix& directions, Workers& workers) const override {
+    const HeldView& held = held_[view];
+    if (!held.gram) return FactorRoute::projection(view, directions, workers);
+    // With coefficients that sum to 0, a new row needs only the training means.
+    Matrix a = directions;
+    adjustment.center(a);
+    return {held.kernel->basis(), {}, a, product(a.transpose(), held.gram->gram().means, workers)};
+  }
+
+  void measure(Index view, SolvedView& solved, Workers& workers) const override {
+    solved.set_variates(held_[view].sketch->apply(solved.directions, workers), data_.rows());
+  }
+
+  Relations finish(Solution& solution, Workers& workers) && override {
+    each_view(workers, [&](Index view) {
+      HeldView& held = held_[view];
+      if (!held.kernel || held.gram) return;
+      serve_distant_rows(*this, view, data_[view],
+                         {*held.kernel, factors_[view], *moments_, std::move(*held.cholesky),
+                          std::move(held.factor)},
+                         solution, workers);
+    });
+    const auto variates = [&](Index view, Index first, const RowMatrix& rows) -> Matrix {
+      return solution.views[view].unit_variates.middleRows(first, rows.rows());
+    };
+    return Relations::of(data_, columns_, count_, variates, workers);
+  }
+
+ private:
+  /// Whether each view had better have a thread of its own than share all of them.
+  bool is_small() const {
+    return data_.rows() * (column_starts(data_).back() / data_.size() + 50) < 1e6;
+  }
+  void each_view(Workers& workers, const std::function<void(Index)>& task) const {
+    workers.views(data_.size(), is_small(), task);
+  }
+  bool has_grams() const {
+    return std::any_of(held_.begin(), held_.end(),
+                       [](auto& held) { return held.gram.has_value(); });
+  }
+
+  void read(Index view, Workers& workers) {
+    const Data& data = data_[view];
+    const ViewSettings& own = settings.views[view];
+    require_memory(2 * real(data.rows()) * real(data.cols()),
+                   text("an exact kernel fit of ", own.label),
+                   "set max_rank to fit an approximation with landmarks", workers);
+    require_variation(columns_[view] = Columns::of(data, workers), own.label);
+    if (own.kernel) {
+      held_[view].kernel.emplace(
+          resolve_kernel(data, columns_[view], own, settings.random_state, workers),
+          read_all(data, workers), own.label, workers);
+      return;
+    }
+    LinearMap map = linear_map(data, own, workers);
+    held_[view].factor = map.to_features().apply(data, workers);
+    factors_[view] = {std::move(map), adjustment.center(held_[view].factor), {}};
+  }
+
+  /// Finds each kernel's factor, and a Gram matrix where that is only a sketch.
+  void factorize(Planner::Aim aim, Workers& workers) {
+    Planner planner(settings, data_.rows(), aim, workers);
+    for (Index view = 0; view < data_.size(); ++view) {
+      HeldView& held = held_[view];
+      held.gram.reset();
+      if (!held.kernel) continue;
+      held.factor.resize(0, 0);
+      planner.add(view, held.cholesky.emplace(*held.kernel, 0, workers));
+    }
+    planner.grow(is_small(), workers);
+    each_view(workers, [&](Index view) {
+      if (held_[view].kernel) take_factor(view, planner.penalty(view), workers);
+    });
+
+    const auto own_products = [&](Index view) {
+      return self_product(held_[view].factor.transpose(), workers);
+    };
+    std::vector<Matrix> cross;
+    for (const auto& [a, b, weight] : settings.links.all()) {
+      cross.push_back(product(held_[a].factor.transpose(), held_[b].factor, workers));
+    }
+    set_moments(collect(data_.size(), own_products), std::move(cross), workers);
+
+    for (Index view = 0; view < data_.size(); ++view) {
+      HeldView& held = held_[view];
+      held.sketch.emplace(held.factor, *moments_, view);
+      if (!held.kernel || planner.is_exact(view)) continue;
+      const ViewSettings& own = settings.views[view];
+      held.gram.emplace(*held.kernel, adjustment, own.penalty, *held.sketch,
+                        factors_[view].spectrum, factors_[view].left_out, workers);
+      views[view].rank = adjustment.degrees_of_freedom();
+      views[view].regularization = own.regularization.value_or(
+          kernel_regularization(own.penalty, held.gram->gram().diagonal.sum(), data_.rows()));
+    }
+    if (!has_grams()) workers.report("low-rank route");
+  }
+
+  void take_factor(Index view, double penalty, Workers& workers) {
+    HeldView& held = held_[view];
+    const ViewSettings& own = settings.views[view];
+    PivotedCholesky& cholesky = *held.cholesky;
+    require_resolved(cholesky, held.kernel->basis()->kernel(), columns_[view],
+                     cutoff(own.penalty, penalty), own.label);
+    Factor& factor =
+        factors_[view] = {cholesky.map(), Vector(cholesky.rank()), {}, cholesky.remainder()};
+    held.factor = cholesky.release();
+    workers.ranges(cholesky.rank(), 16, [&](Index first, Index count) {
+      factor.mean.segment(first, count) = adjustment.center(held.factor.middleCols(first, count));
+    });
+  }
+
+  Dataset data_;
+  ByView<HeldView> held_;
+};
+
+}  // namespace
+
+std::unique_ptr<Features> exact_route(const Dataset& data, const Adjustment& adjustment,
+                                      const Settings& settings, bool all_explicit,
+                                      Workers& workers) {
+  return std::make_unique<ExactRoute>(data, adjustment, settings, all_explicit, workers);
+}
+
+}  // namespace orkcca::detail

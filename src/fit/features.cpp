@@ -1,0 +1,28 @@
+#include "fit/features.hpp"
+
+#include "fit/chance.hpp"
+
+namespace orkcca::detail {
+
+void SolvedView::set_variates(const Matrix& variates, Index rows) {
+  const Vector lengths = column_norms(variates);
+  deviations = lengths / std::sqrt(real(rows - 1));
+  unit_variates = variates * inverse_or_zero(lengths).asDiagonal();
+}
+
+Indices Features::ranks() const {
+  return collect(count_of(views), [&](Index view) { return views[view].rank; });
+}
+
+ByView<double> Features::regularizations() const {
+  return collect(count_of(views), [&](Index view) { return views[view].regularization; });
+}
+
+double Features::chance_correlation(Index a, Index b, Workers& workers) const {
+  const Index rows = independent_rows(a, b, workers);
+  if (2 * (views[a].rank + views[b].rank) < rows) return 0;
+  return correlation_of_unrelated(smoother_eigenvalues(a, workers),
+                                  smoother_eigenvalues(b, workers), rows);
+}
+
+}  // namespace orkcca::detail

@@ -1,0 +1,80 @@
+// What a route makes of the data, and what is found in it.
+#pragma once
+
+#include "data/adjustment.hpp"
+#include "features/projection.hpp"
+#include "fit/relations.hpp"
+#include "fit/settings.hpp"
+#include "solver/solver.hpp"
+
+namespace orkcca::detail {
+
+/// What is known of a view before any solve.
+struct ViewOutline {
+  Names names;
+  Vector mean, deviation;
+  Index rank = 0;
+  double left_out = 0;        ///< The share of a kernel's trace that landmarks miss.
+  double regularization = 0;  ///< As given, or else the automatic one.
+};
+
+/// One view's part in a Solution. Its directions have length 1.
+struct SolvedView {
+  Matrix directions;
+  Vector sizes;  ///< As in Components.
+  Projection projection;
+  Vector deviations;     ///< Of the training variates.
+  Matrix unit_variates;  ///< Those variates at length 1, if the route has them at hand.
+
+  /// Sets the last two.
+  void set_variates(const Matrix& variates, Index rows);
+};
+
+struct Solution {
+  std::string solver;
+  Vector roots;  ///< sqrt(mu)
+  ByView<SolvedView> views;
+  Vector all_roots;  ///< For plain CCA: also those beyond the components wanted.
+};
+
+/// All views' features on one data set. They do not depend on the regularization. Each route is a
+/// subclass.
+class Features {
+ public:
+  Features(Settings chosen, Adjustment by)
+      : settings(std::move(chosen)), adjustment(std::move(by)), views(settings.view_count()) {}
+  virtual ~Features() = default;
+
+  const Settings settings;
+  const Adjustment adjustment;
+  ByView<ViewOutline> views;
+
+  Indices ranks() const;
+  ByView<double> regularizations() const;
+  /// The Pearson correlation that two views' first variates would reach if they were unrelated. 0
+  /// for ranks that are too small to come near 1.
+  double chance_correlation(Index a, Index b, Workers& workers) const;
+
+  /// What `solver_` says after the dense solver.
+  virtual const char* route() const = 0;
+  virtual Eigenproblem eigenproblem() const = 0;
+  /// Makes all features explicit. That is slow and sure.
+  virtual void make_explicit(Workers&) {}
+  virtual Projection projection(Index view, const Matrix& directions, Workers& workers) const = 0;
+  /// Sets the deviations of the variates of `solved.directions`, and if it can the variates.
+  virtual void measure(Index view, SolvedView& solved, Workers& workers) const = 0;
+  /// How many rows stand against the ranks of two views.
+  virtual Index independent_rows(Index /*a*/, Index /*b*/, Workers&) const {
+    return adjustment.rows();
+  }
+
+  /// Completes the solution at the views' own regularizations, and relates it to the columns. That
+  /// may use up the features' storage, so only the outlines and chance_correlation() remain.
+  virtual Relations finish(Solution& solution, Workers& workers) && = 0;
+
+ protected:
+  /// An estimate of the nonzero eigenvalues of F inverse(B) F'.
+  virtual Vector smoother_eigenvalues(Index view, Workers& workers) const = 0;
+};
+
+}  // namespace orkcca::detail

@@ -1,0 +1,123 @@
+#include "fit/fit.hpp"
+
+#include "fit/describe.hpp"
+#include "fit/exact_route.hpp"
+#include "fit/landmark_route.hpp"
+#include "fit/linear_route.hpp"
+#include "linalg/triangular.hpp"
+
+namespace orkcca::detail {
+
+Model fit(const Dataset& data, const Settings& settings, Workers& workers) {
+  check(data, settings);
+  const Adjustment adjustment(data.rows());
+  auto features = make_features(data, adjustment, settings, Need::components, workers);
+  Solution solution = solve(*features, workers);
+  return describe(std::move(features), std::move(solution), workers);
+}
+
+Model fit(std::shared_ptr<const Scatter> scatter, const Settings& settings, Workers& workers) {
+  settings.require_several_rows(scatter->rows);
+  auto features = linear_route(std::move(scatter), settings, workers);
+  Solution solution = solve(*features, workers);
+  return describe(std::move(features), std::move(solution), workers);
+}
+
+void check(const Dataset& data, const Settings& settings) {
+  settings.require_several_rows(data.rows());
+  for (Index view = 0; view < data.size(); ++view) {
+    if (!settings.views[view].is_precomputed()) continue;
+    require_square(data[view].called("the precomputed kernel " + data[view].label()));
+  }
+}
+
+std::unique_ptr<Features> make_features(const Dataset& data, const Adjustment& adjustment,
+                                        const Settings& settings, Need need, Workers& workers) {
+  if (settings.kernel_count() == 0) {
+    return linear_route(std::make_shared<const Scatter>(Scatter::of(data, workers)), settings,
+                        workers);
+  }
+  if (settings.max_rank && *settings.max_rank < data.rows()) {
+    return landmark_route(data, adjustment, settings, workers);
+  }
+  return exact_route(data, adjustment, settings, need == Need::explicit_features, workers);
+}
+
+namespace {
+
+/// What is added to each F'F. Refuses what would force correlations of 1.
+ByView<double> penalties_for(const Features& features, ByView<double> regularizations,
+                             Workers& workers) {
+  for (const auto& [a, b, weight] : features.settings.links.all()) {
+    if (a == b || regularizations[a] > 0 || regularizations[b] > 0) continue;
+    features.settings.require_unforced(
+        a, b, features.ranks(), features.independent_rows(a, b, workers), "the distinct rows");
+  }
+  for (double& value : regularizations) value *= features.adjustment.total_weight();
+  return regularizations;
+}
+
+Solution express(const Features& features, Components found, Workers& workers) {
+  const Index views = count_of(features.views), rows = features.adjustment.rows();
+  Solution solution{found.method ? found.method : features.route(),
+                    std::move(found.roots),
+                    ByView<SolvedView>(views),
+                    {}};
+  workers.views(views, rows < 20000 && features.settings.kernel_count() > 0, [&](Index view) {
+    SolvedView& solved = solution.views[view];
+    auto& [coefficients, variates] = found.directions[view];
+    solved.directions = std::move(coefficients);
+    solved.sizes = std::move(found.sizes[view]);
+    solved.projection = features.projection(view, solved.directions, workers);
+    if (variates.size() > 0) return solved.set_variates(variates, rows);
+    features.measure(view, solved, workers);
+  });
+  return solution;
+}
+
+}  // namespace
+
+Solution solve(Features& features, Workers& workers) {
+  Solution only;
+  solve_grid(features, {features.regularizations()}, workers,
+             [&](Index, Solution solution) { only = std::move(solution); });
+  return only;
+}
+
+void solve_grid(Features& features, const std::vector<ByView<double>>& grid, Workers& workers,
+                const std::function<void(Index, Solution)>& use) {
+  // The strongest penalty goes first: it is the easiest, and each solve starts from the last.
+  const auto strength = [&](Index number) {
+    return std::accumulate(grid[number].begin(), grid[number].end(), 1.0, std::multiplies<>());
+  };
+  Indices order = sequence(count_of(grid));
+  std::stable_sort(order.begin(), order.end(),
+                   [&](Index a, Index b) { return strength(a) > strength(b); });
+  Eigenproblem problem = features.eigenproblem();
+  if (grid.size() > 1 && !problem.operators.empty()) {
+    problem.least_penalties = penalties_for(features, features.regularizations(), workers);
+  }
+  std::unique_ptr<Solver> solver = choose_solver(problem);
+  for (const Index number : order) {
+    const ByView<double> penalties = penalties_for(features, grid[number], workers);
+    std::optional<Components> found = solver->solve(penalties, workers);
+    if (!found) {
+      solver.reset();
+      features.make_explicit(workers);
+      solver = choose_solver(features.eigenproblem());
+      found = solver->solve(penalties, workers);
+    }
+    use(number, express(features, std::move(found).value(), workers));
+  }
+}
+
+ByView<Projection> whitening(const Features& features, Workers& workers) {
+  const Whitened whitened = features.eigenproblem().moments.whiten(
+      penalties_for(features, features.regularizations(), workers), workers);
+  return collect(count_of(features.views), [&](Index view) {
+    return features.projection(view, inverse_of_lower(whitened.lower[view], workers).transpose(),
+                               workers);
+  });
+}
+
+}  // namespace orkcca::detail

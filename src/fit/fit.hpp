@@ -1,0 +1,33 @@
+#pragma once
+
+#include "features/scatter.hpp"
+#include "fit/fitted.hpp"
+
+namespace orkcca::detail {
+
+Model fit(const Dataset& data, const Settings& settings, Workers& workers);
+/// Linear views need no more of their rows than this.
+Model fit(std::shared_ptr<const Scatter> scatter, const Settings& settings, Workers& workers);
+
+// The steps, for those who need more or less than a model.
+
+/// Refuses data that do not suit the settings.
+void check(const Dataset& data, const Settings& settings);
+
+enum class Need { components, explicit_features };
+
+/// Picks the route. The features keep the data. They serve the settings' regularizations, and any
+/// that are larger.
+std::unique_ptr<Features> make_features(const Dataset& data, const Adjustment& adjustment,
+                                        const Settings& settings, Need need, Workers& workers);
+
+/// At the features' own regularizations.
+Solution solve(Features& features, Workers& workers);
+/// Calls use(number, solution) for each of a grid of regularizations, in an order of its own.
+void solve_grid(Features& features, const std::vector<ByView<double>>& grid, Workers& workers,
+                const std::function<void(Index, Solution)>& use);
+
+/// Maps of each view to all of its whitened features. Needs explicit features.
+ByView<Projection> whitening(const Features& features, Workers& workers);
+
+}  // namespace orkcca::detail

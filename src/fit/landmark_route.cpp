@@ -1,0 +1,162 @@
+#include "fit/landmark_route.hpp"
+
+#include "base/memory.hpp"
+#include "fit/automatic.hpp"
+#include "fit/view_features.hpp"
+#include "linalg/products.hpp"
+#include "linalg/triangular.hpp"
+
+namespace orkcca::detail {
+namespace {
+
+/// Landmarks that add less than this share of the kernel's size are dropped: the features of other
+/// rows would magnify their rounding.
+constexpr double kLeastPivot = 1e-13;
+
+Landmarks landmarks_of(const ViewSettings& view, Index most, const Columns& columns,
+                       const RowSample& sample, Workers& workers) {
+  const ViewKernel kernel = ViewKernel::resolve(
+      *view.kernel, columns, view.standardizes(columns.deviation()), sample, view.label, workers);
+  const WeightedRows& drawn = sample.uniform();
+  const Index count = std::min(most, drawn.rows.rows());
+  const TrainingKernel among(kernel, drawn.rows.topRows(count), view.label, workers);
+  PivotedCholesky factor(among, kLeastPivot, workers);
+  while (factor.remainder() > 0) {
+    workers.report("choosing landmarks", real(factor.rank()) / real(count));
+    factor.grow(128, 0, workers);
+  }
+  const double trace = factor.centered_trace() * real(columns.rows) / real(count);
+  const double regularization =
+      view.regularization.value_or(kernel_regularization(view.penalty, trace, columns.rows));
+  require_resolved(factor, kernel, columns, cutoff(view.penalty, real(count) * regularization),
+                   view.label);
+  const bool coarse = count >= 1024 && drawn.weights.head(count).sum() < real(columns.rows) / 4 &&
+                      factor.smallest_pivot() > 1e-4 && factor.noise() > 1e-25 &&
+                      factor.noise() < 1e5;
+  NystromMap map = factor.map();
+  if (coarse) {
+    // The features will come from this triangle's inverse in single precision. Make that exact.
+    const Eigen::MatrixXf rounded = inverse_of_lower(map.triangle, workers).cast<float>();
+    map.triangle = inverse_of_lower(rounded.cast<double>(), workers);
+  }
+  return {std::move(map), factor.release().colwise().mean(), coarse};
+}
+
+}  // namespace
+
+std::unique_ptr<Features> landmark_route(const Dataset& data, const Adjustment& adjustment,
+                                         const Settings& settings, Workers& workers) {
+  auto columns = collect(data.size(), [&](Index view) { return Columns::of(data[view], workers); });
+  require_fit_for_landmarks(settings, columns, workers);
+  ByView<Landmarks> landmarks(data.size());
+  ByView<RowSample> samples(data.size());
+  for (Index view = 0; view < data.size(); ++view) {
+    const ViewSettings& own = settings.views[view];
+    if (own.kernel) {
+      samples[view] = landmark_sample(data[view], columns[view],
+                                      landmark_sketch(data[view], own, workers), settings, workers);
+    } else {
+      const LinearMap map = linear_map(data[view], own, workers);
+      landmarks[view] = {map, Vector::Zero(map.rank())};
+    }
+  }
+  choose_landmarks(settings, columns, samples, landmarks, workers);
+  samples.clear();
+  return std::make_unique<LandmarkRoute>(settings, adjustment, std::move(columns), landmarks,
+                                         LandmarkSums::of(data, landmarks, workers), data, workers);
+}
+
+Matrix landmark_sketch(const Data& data, const ViewSettings& view, Workers& workers) {
+  return needs_median(*view.kernel) ? count_sketch(data, workers) : Matrix();
+}
+
+void require_fit_for_landmarks(const Settings& settings, const ByView<Columns>& columns,
+                               const Workers& workers) {
+  const Index count = std::min(*settings.max_rank, columns[0].rows);
+  double rank = 0, sampled = 0;
+  for (Index view = 0; view < settings.view_count(); ++view) {
+    require_variation(columns[view], settings.views[view].label);
+    const bool kernel = settings.views[view].kernel.has_value();
+    rank += real(kernel ? count : std::min(columns[view].count(), columns[view].rows));
+    sampled += kernel ? real(count) * real(columns[view].count()) : 0;
+  }
+  require_memory(4 * (rank * rank + sampled), text("a fit with max_rank=", *settings.max_rank),
+                 "lower max_rank", workers);
+}
+
+RowSample landmark_sample(const Data& data, const Columns& columns, const Matrix& sketch,
+                          const Settings& settings, Workers& workers) {
+  return RowSample::of(data, columns, sketch, std::max(*settings.max_rank, kMedianRows),
+                       settings.random_state, workers);
+}
+
+void choose_landmarks(const Settings& settings, const ByView<Columns>& columns,
+                      const ByView<RowSample>& samples, ByView<Landmarks>& landmarks,
+                      Workers& workers) {
+  workers.views(settings.view_count(), true, [&](Index view) {
+    if (!settings.views[view].kernel) return;
+    landmarks[view] = landmarks_of(settings.views[view], *settings.max_rank, columns[view],
+                                   samples[view], workers);
+  });
+  const bool coarse =
+      std::all_of(landmarks.begin(), landmarks.end(), [](auto& own) { return own.coarse; });
+  for (Landmarks& own : landmarks) own.coarse = coarse;
+  // Before the long pass.
+  settings.count_within(
+      collect(settings.view_count(), [&](Index view) { return rank_of(landmarks[view].map); }));
+}
+
+Relations landmark_relations(const Dataset& data, const ByView<Columns>& columns,
+                             const Solution& solution, bool coarse, Workers& workers) {
+  const auto to_unit_variates = collect(data.size(), [&](Index view) {
+    const SolvedView& solved = solution.views[view];
+    Projection projection = solved.projection;
+    if (coarse) projection.basis = std::make_shared<const Basis>(projection.basis->rough());
+    projection.rescale(
+        inverse_or_zero(solved.deviations * std::sqrt(real(columns[view].rows - 1))));
+    return Projector(std::move(projection));
+  });
+  const auto variates = [&](Index view, Index, const RowMatrix& rows) -> Matrix {
+    return to_unit_variates[view].apply(rows, workers);
+  };
+  return Relations::of(data, columns, solution.roots.size(), variates, workers);
+}
+
+LandmarkRoute::LandmarkRoute(const Settings& chosen, const Adjustment& by, ByView<Columns> columns,
+                             const ByView<Landmarks>& landmarks, LandmarkSums sums,
+                             std::optional<Dataset> rows, Workers& workers)
+    : FactorRoute(chosen, by), rows_(std::move(rows)), coarse_(landmarks[0].coarse) {
+  workers.report("landmark route: solving");
+  columns_ = std::move(columns);
+  const Index count = count_of(views);
+  const Indices ranks = collect(count, [&](Index view) { return rank_of(landmarks[view].map); });
+  const Indices starts = starts_of(ranks);
+  require(sums.products.rows() == starts.back(), "this tally is from another fit");
+  const Vector means = adjustment.center_products(sums.products, sums.features);
+  mirror_lower(sums.products);
+  const auto block = [&](Index a, Index b) -> Matrix {
+    return sums.products.block(starts[a], starts[b], ranks[a], ranks[b]);
+  };
+  ByView<Matrix> own = collect(count, [&](Index view) { return block(view, view); });
+  std::vector<Matrix> cross;
+  for (const auto& [a, b, weight] : settings.links.all()) cross.push_back(block(a, b));
+  sums.products.resize(0, 0);
+  for (Index view = 0; view < count; ++view) {
+    const Vector mean = means.segment(starts[view], ranks[view]) + landmarks[view].center;
+    const double captured = own[view].trace() + adjustment.total_weight() * mean.squaredNorm();
+    const double left_out = settings.views[view].kernel ? sums.traces[view] - captured : 0;
+    factors_[view] = {landmarks[view].map, mean, {}, std::max(left_out, 0.0)};
+  }
+  set_moments(std::move(own), std::move(cross), workers);
+  for (Index view = 0; view < count; ++view) {
+    views[view].left_out = factors_[view].left_out / factors_[view].trace();
+  }
+}
+
+void LandmarkRoute::measure(Index view, SolvedView& solved, Workers& workers) const {
+  const Matrix& a = solved.directions;
+  const Vector squares = column_dots(a, product(moments_->own(view), a, workers));
+  solved.deviations = (squares / real(adjustment.rows() - 1)).cwiseSqrt();
+}
+
+}  // namespace orkcca::detail

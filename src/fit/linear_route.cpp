@@ -1,0 +1,96 @@
+#include "fit/linear_route.hpp"
+
+#include "features/frame_moments.hpp"
+#include "fit/automatic.hpp"
+#include "fit/repeated_rows.hpp"
+#include "linalg/products.hpp"
+#include "linalg/spectral.hpp"
+
+namespace orkcca::detail {
+namespace {
+
+/// Variates and columns alike are held in the rows of the scatter's root.
+class LinearRoute : public Features {
+ public:
+  LinearRoute(std::shared_ptr<const Scatter> scatter, const Settings& chosen, Workers& workers)
+      : Features(chosen, Adjustment(scatter->rows)), scatter_(std::move(scatter)) {
+    workers.report("linear route");
+    ByView<LinearFeatures> features(views.size());
+    const bool small = scatter_->root.size() < 1000 * 1000;
+    workers.views(count_of(views), small, [&](Index view) {
+      const Vector deviation = scatter_->deviation(view);
+      features[view] =
+          LinearFeatures(*scatter_, view, settings.views[view].standardizes(deviation), workers);
+      views[view] = {scatter_->names[view], scatter_->mean(view), deviation, features[view].rank()};
+    });
+    count_ = settings.count_within(ranks());
+    workers.views(count_of(views), small, [&](Index view) {
+      const ViewSettings& own = settings.views[view];
+      const Matrix products =
+          own.regularization ? Matrix() : self_product(features[view].shape(), workers);
+      views[view].regularization =
+          regularization_for(own, products, products.trace(), views[view].deviation, adjustment);
+    });
+    moments_.emplace(settings.links, std::move(features), small, workers);
+  }
+
+  const char* route() const override { return "linear"; }
+  Eigenproblem eigenproblem() const override {
+    return {settings.links, *moments_, {}, count_, settings.orthogonal};
+  }
+
+  Projection projection(Index view, const Matrix& directions, Workers& workers) const override {
+    return {nullptr, views[view].mean, moments_->view(view).weights(directions, workers),
+            Vector::Zero(directions.cols())};
+  }
+
+  void measure(Index view, SolvedView& solved, Workers& workers) const override {
+    const LinearFeatures& features = moments_->view(view);
+    solved.set_variates(
+        product(features.frame(), product(features.shape(), solved.directions, workers), workers),
+        scatter_->rows);
+  }
+
+  Index independent_rows(Index a, Index b, Workers& workers) const override {
+    return detail::independent_rows(*scatter_, {a, b}, {views[a].rank, views[b].rank}, workers);
+  }
+
+  Relations finish(Solution& solution, Workers& workers) && override {
+    if (settings.is_classical()) {
+      const Matrix& cosines = moments_->cosines(0);
+      solution.all_roots = count_ == std::min(cosines.rows(), cosines.cols())
+                               ? solution.roots
+                               : squared_singular_values(cosines, workers).cwiseSqrt();
+    }
+    Matrix variates;
+    for (const SolvedView& solved : solution.views) append_columns(variates, solved.unit_variates);
+    Relations relations{Matrix(scatter_->root.cols(), variates.cols()),
+                        self_product(variates.transpose(), workers), Vector::Zero(variates.cols())};
+    for (Index view = 0; view < count_of(views); ++view) {
+      relations.columns.middleRows(scatter_->first(view), scatter_->cols[view]) =
+          product(scatter_->standardized(view).transpose(), variates, workers);
+    }
+    return relations;
+  }
+
+ private:
+  Vector smoother_eigenvalues(Index view, Workers& workers) const override {
+    Matrix whitened;
+    moments_->view(view).penalized_factor(adjustment.total_weight() * views[view].regularization,
+                                          whitened, workers);
+    return squared_singular_values(whitened, workers);
+  }
+
+  std::shared_ptr<const Scatter> scatter_;
+  Index count_ = 0;
+  std::optional<FrameMoments> moments_;
+};
+
+}  // namespace
+
+std::unique_ptr<Features> linear_route(std::shared_ptr<const Scatter> scatter,
+                                       const Settings& settings, Workers& workers) {
+  return std::make_unique<LinearRoute>(std::move(scatter), settings, workers);
+}
+
+}  // namespace orkcca::detail

@@ -1,0 +1,173 @@
+#include "fit/planner.hpp"
+
+#include "base/memory.hpp"
+#include "fit/automatic.hpp"
+#include "fit/view_features.hpp"
+#include "linalg/symmetric_tiles.hpp"
+#include "solver/tolerances.hpp"
+
+namespace orkcca::detail {
+namespace {
+
+constexpr const char* kWayOut = "set max_rank (2048, say) to fit an approximation with landmarks";
+/// By this rank it is clear how a kernel's remainder falls.
+constexpr Index kTellingRank = 256;
+/// A sketch preconditions well once it leaves out no more than this many times the cutoff.
+constexpr double kGoodSketch = 3;
+/// The power in Trend::final_rank() for an underestimate, a fair guess and an overestimate.
+constexpr double kHopeful = 1, kLikely = 0.6, kWary = 0.3;
+
+/// How the remainder has fallen so far, where its fall is log(whole / remainder).
+class Trend {
+ public:
+  Trend(const PivotedCholesky& factor, double target)
+      : rank_(real(factor.rank())),
+        fall_(std::log(factor.remainder_at(0) / factor.remainder())),
+        to_go_(
+            std::log(std::max(factor.remainder() / std::max(target, factor.noise() / 16), 1.0))) {
+    const Index from = factor.rank() * 2 / 3;
+    const double recent = std::log(factor.remainder_at(from) / factor.remainder());
+    steepness_ = std::max(recent * rank_ / std::max(rank_ - real(from), 1.0), 1e-9);
+  }
+
+  double progress() const { return fall_ / (fall_ + to_go_ + 1e-9); }
+  /// The fall for a growth of the rank by a factor of e.
+  double steepness() const { return steepness_; }
+
+  /// The rank that reaches the target. For a smooth kernel in d dimensions the fall goes as
+  /// rank^(1 / d). That power is estimated, but not below `least_power`: 1 gives an underestimate.
+  double final_rank(double least_power) const {
+    const double power = std::clamp(steepness_ / (fall_ + 1e-9), least_power, 1.0);
+    return rank_ * std::pow(1 + power * to_go_ / steepness_, 1 / power);
+  }
+
+ private:
+  double rank_, fall_, to_go_, steepness_;
+};
+
+}  // namespace
+
+Planner::Planner(const Settings& settings, Index rows, Aim aim, const Workers& workers)
+    : settings_(settings),
+      rows_(rows),
+      views_(std::max<Index>(settings.kernel_count(), 2)),
+      block_(block_size(*settings.n_components)),
+      aim_(aim) {
+  if (!fits_in_memory(real(settings.kernel_count()) * SymmetricTiles::doubles_for(rows) +
+                          Iteration{rows, views_, block_}.doubles(),
+                      workers)) {
+    // Factors of total rank R take n R + 3 R^2.
+    const double n = real(rows);
+    affordable_rank_ = (std::sqrt(n * n + 12 * available_doubles(workers)) - n) / real(6 * views_);
+  }
+}
+
+const Planner::Growing& Planner::of(Index view) const {
+  return *std::find_if(kernels_.begin(), kernels_.end(),
+                       [&](const Growing& kernel) { return kernel.view == view; });
+}
+
+double Planner::penalty(const Growing& kernel) const {
+  return real(rows_) * settings_.views[kernel.view].regularization.value_or(kernel_regularization(
+                           kind(kernel), kernel.factor.centered_trace(), rows_));
+}
+
+/// The trace that a factor may leave out and still be exact.
+double Planner::target(const Growing& kernel) const {
+  using namespace tolerance;
+  const double s = penalty(kernel);
+  const Index last = std::min(*settings_.n_components - 1, kernel.factor.rank());
+  return std::min(kind(kernel) == Penalty::rkhs
+                      ? std::min(kRkhsRemainder * s, kRkhsRemainderForNewRows * s * s)
+                      : kCoefficientRemainder * std::sqrt(s),
+                  kRemainderAtLastPair * kernel.factor.remainder_at(last));
+}
+
+bool Planner::has_few_rows(const Growing& kernel) const {
+  const PivotedCholesky& factor = kernel.factor;
+  const double remainder = factor.remainder();
+  // The first pivot takes only what all rows have in common.
+  const double flatness =
+      remainder > 0 ? remainder / factor.remainder_at(std::min<Index>(factor.rank(), 1)) : 0;
+  const double over_penalty = 2 * remainder / real(rows_) / cutoff(kind(kernel), penalty(kernel));
+  return choice(kernel).has_few_rows(flatness * std::min(1.0, over_penalty));
+}
+
+/// The least rank, in steps of a panel, at which the factor preconditions well.
+std::optional<Index> Planner::good_sketch_rank(const Growing& kernel) const {
+  const double allowed = kGoodSketch * cutoff(kind(kernel), penalty(kernel));
+  std::optional<Index> least;
+  for (Index rank = kernel.factor.rank(); rank > 0 && kernel.factor.remainder_at(rank) < allowed;
+       rank -= kPanel) {
+    least = rank;
+  }
+  return least;
+}
+
+Planner::Outlook Planner::outlook(const Growing& kernel) const {
+  const PivotedCholesky& factor = kernel.factor;
+  const double rank = real(factor.rank()), sketch_rank = choice(kernel).sketch_rank();
+  if (factor.remainder() <= target(kernel)) {
+    return aim_ == Aim::grams && rank >= sketch_rank ? Outlook::sketched : Outlook::exact;
+  }
+  if (factor.rank() < block_) return Outlook::growing;
+  const Trend trend(factor, target(kernel));
+  const std::optional<Index> good_rank = good_sketch_rank(kernel);
+  bool gram = aim_ == Aim::grams;
+  if (affordable_rank_) {
+    gram = trend.final_rank(factor.rank() < kTellingRank ? kHopeful : kWary) > *affordable_rank_;
+  } else if (aim_ == Aim::cheapest) {
+    gram = choice(kernel).prefers_gram(rank, trend.final_rank(kLikely), trend.final_rank(kHopeful),
+                                       good_rank);
+  }
+  if (!gram) return Outlook::growing;
+  return good_rank || choice(kernel).is_enough_sketch(rank, trend.steepness()) ? Outlook::sketched
+                                                                               : Outlook::sketching;
+}
+
+void Planner::step(Growing& kernel, Workers& workers) const {
+  PivotedCholesky& factor = kernel.factor;
+  const Index most = std::clamp<Index>(factor.rank() / 2, 48, 128);
+  const double total_rank = real(views_ * factor.rank());
+  workers.report("factorising the kernel", Trend(factor, target(kernel)).progress());
+  require_memory(real(rows_ * most) + 3 * total_rank * total_rank,
+                 text("the next step of an exact kernel fit on these ", rows_, " rows"), kWayOut,
+                 workers);
+  factor.grow(most, target(kernel) / real(rows_), workers);
+}
+
+void Planner::require_room(const Workers& workers) const {
+  const Index grams = std::count_if(kernels_.begin(), kernels_.end(), [](const Growing& kernel) {
+    return kernel.outlook >= Outlook::sketching;
+  });
+  if (grams == 0) return;
+  const double full_rank = real(views_ * rows_);
+  require_memory(aim_ == Aim::factors ? full_rank * (real(rows_) + 3 * full_rank)
+                                      : real(grams) * SymmetricTiles::doubles_for(rows_) +
+                                            Iteration{rows_, views_, block_}.doubles(),
+                 text("an exact kernel fit on these ", rows_, " rows"), kWayOut, workers);
+}
+
+void Planner::grow(bool side_by_side, Workers& workers) {
+  const auto grow_while = [&](const auto& go_on) {
+    workers.views(count_of(kernels_), side_by_side, [&](Index number) {
+      Growing& kernel = kernels_[number];
+      while (go_on(kernel.outlook = outlook(kernel), kernel.factor.rank())) step(kernel, workers);
+    });
+    require_room(workers);
+  };
+  grow_while([](Outlook now, Index rank) { return now == Outlook::growing && rank == 0; });
+  for (const Growing& kernel : kernels_) {
+    if (aim_ == Aim::cheapest && has_few_rows(kernel)) aim_ = Aim::factors;
+  }
+  // All views are looked at before long work goes into any.
+  if (affordable_rank_) {
+    grow_while(
+        [](Outlook now, Index rank) { return now == Outlook::growing && rank < kTellingRank; });
+    grow_while([](Outlook now, Index) { return now == Outlook::growing; });
+  }
+  grow_while(
+      [](Outlook now, Index) { return now == Outlook::growing || now == Outlook::sketching; });
+}
+
+}  // namespace orkcca::detail

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "features/pivoted_cholesky.hpp"
+#include "fit/settings.hpp"
+#include "solver/costs.hpp"
+
+namespace orkcca::detail {
+
+/// Grows the kernels' factors, and asks the cost model on the way which of them to complete.
+class Planner {
+ public:
+  enum class Aim {
+    cheapest,
+    factors,  ///< Complete the factors, whatever their rank.
+    grams     ///< Use Gram matrices unless the rank is tiny.
+  };
+
+  Planner(const Settings& settings, Index rows, Aim aim, const Workers& workers);
+
+  /// The factor must outlive the planner.
+  void add(Index view, PivotedCholesky& factor) { kernels_.push_back({view, factor}); }
+  /// Throws TooLarge as soon as it is clear that neither a factor nor a Gram matrix will fit.
+  void grow(bool side_by_side, Workers& workers);
+
+  /// False if a Gram matrix is cheaper, and the factor is a sketch of it.
+  bool is_exact(Index view) const { return of(view).outlook == Outlook::exact; }
+  /// n times the regularization. An automatic one is estimated from the factor, better as it grows.
+  double penalty(Index view) const { return penalty(of(view)); }
+
+ private:
+  enum class Outlook { exact, growing, sketching, sketched };
+  struct Growing {
+    Index view;
+    PivotedCholesky& factor;
+    Outlook outlook = Outlook::growing;
+  };
+
+  const Growing& of(Index view) const;
+  Penalty kind(const Growing& kernel) const { return settings_.views[kernel.view].penalty; }
+  FactorOrGram choice(const Growing& kernel) const { return {rows_, views_, block_, kind(kernel)}; }
+  double penalty(const Growing& kernel) const;
+  double target(const Growing& kernel) const;
+  Outlook outlook(const Growing& kernel) const;
+  bool has_few_rows(const Growing& kernel) const;
+  std::optional<Index> good_sketch_rank(const Growing& kernel) const;
+  void step(Growing& kernel, Workers& workers) const;
+  void require_room(const Workers& workers) const;
+
+  const Settings& settings_;
+  Index rows_, views_, block_;
+  Aim aim_;
+  std::vector<Growing> kernels_;
+  /// Set if the Gram matrices do not fit: the rank up to which the factors do.
+  std::optional<double> affordable_rank_;
+};
+
+}  // namespace orkcca::detail

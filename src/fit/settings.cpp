@@ -1,0 +1,171 @@
+#include "fit/settings.hpp"
+
+#include "fit/automatic.hpp"
+#include "fit/checked_links.hpp"
+#include "kernels/kernel.hpp"
+
+namespace orkcca::detail {
+namespace {
+
+// Each model's options become a ViewOptions for each view, and the rest of the settings.
+
+ByView<ViewOptions> unpack(const CcaOptions&, Settings& settings) {
+  settings.whiten = true;
+  return ByView<ViewOptions>(2, {{}, 0.0, Penalty::rkhs, true});
+}
+
+template <class Regularized>
+ByView<ViewOptions> unpack_pair(const Regularized& options, Settings& settings) {
+  settings.orthogonal = options.orthogonal;
+  settings.whiten = options.whiten;
+  return collect(2, [&](Index view) {
+    return ViewOptions{{}, options.regularization[view], Penalty::rkhs, options.scale[view]};
+  });
+}
+
+ByView<ViewOptions> unpack(const OrccaOptions& options, Settings& settings) {
+  return unpack_pair(options, settings);
+}
+
+ByView<ViewOptions> unpack(const OrkccaOptions& options, Settings& settings) {
+  settings.max_rank = options.max_rank;
+  settings.random_state = options.random_state;
+  ByView<ViewOptions> views = unpack_pair(options, settings);
+  for (const Index view : {0, 1}) {
+    views[view].kernel = options.kernel[view];
+    views[view].penalty = options.penalty;
+  }
+  return views;
+}
+
+ByView<ViewOptions> unpack(const MultiCcaOptions& options, Settings& settings) {
+  settings.max_rank = options.max_rank;
+  settings.random_state = options.random_state;
+  const std::size_t count = settings.view_names.size(), given = options.views.size();
+  require(given <= 1 || given == count, "there are options for ", given, " views, and ", count,
+          " views; give one for all or one for each");
+  if (given > 1) return options.views;
+  return ByView<ViewOptions>(count, given == 1 ? options.views[0] : ViewOptions{});
+}
+
+void validate_view(const ViewSettings& view, bool landmarks) {
+  if (view.regularization) view.require_in_range(*view.regularization);
+  const std::string of = " for " + view.label;
+  require(view.penalty == Penalty::coefficients || view.penalty == Penalty::rkhs,
+          "penalty must be one of the Penalty values", of);
+  if (!view.kernel) return;
+  const Kernel& kernel = *view.kernel;
+  require(static_cast<std::size_t>(kernel.type) < formulas().size(),
+          "kernel must be one of the KernelType values", of);
+  require(!kernel.gamma || (*kernel.gamma > 0 && std::isfinite(*kernel.gamma)),
+          "gamma must be a positive finite number or \"median\"; got ", kernel.gamma.value_or(0),
+          of);
+  require(kernel.degree >= 1, "degree must be a positive integer; got ", kernel.degree, of);
+  require(kernel.coef0 >= 0 && std::isfinite(kernel.coef0),
+          "coef0 must be a finite number that is not negative; got ", kernel.coef0, of);
+  require(kernel.type != KernelType::callable || kernel.function,
+          "a callable kernel needs its function", of);
+  if (!view.is_precomputed()) return;
+  require(view.scale != true, "scale=True cannot be applied to a precomputed kernel, as", of);
+  require(!landmarks, "max_rank needs the rows, not a precomputed kernel,", of);
+}
+
+}  // namespace
+
+bool ViewSettings::standardizes(const Vector& deviations) const {
+  return scale.has_value() ? *scale : has_mixed_units(deviations);
+}
+
+bool ViewSettings::has_option_in_units() const {
+  if (!kernel || kernel->type == KernelType::linear) return regularization.has_value();
+  return is_supplied(*kernel) || (has_width(*kernel) && kernel->gamma);
+}
+
+void ViewSettings::require_in_range(double given) const {
+  require(given < 1e100 && (is_kernel ? given > 1e-100 : given >= 0), "regularization must be a ",
+          is_kernel ? "positive number, from 1e-100" : "number from 0", " to 1e100; got ", given,
+          " for ", label);
+}
+
+Settings::Settings(const Options& chosen, const Names& names)
+    : options(chosen), view_names(is_multi() ? names : pair_names()) {
+  require(is_multi() ? names.size() >= 2 : names.size() == 2,
+          is_multi() ? "MultiCCA needs at least 2 views; got "
+                     : "only MultiCCA takes other than 2 views; got ",
+          names.size());
+  const auto unpack_any = [this](const auto& of_model) {
+    n_components = of_model.n_components;
+    return unpack(of_model, *this);
+  };
+  for (const ViewOptions& given : std::visit(unpack_any, options)) {
+    views.push_back({given, view_label(view_names, view_count()), given.kernel.has_value()});
+    ViewSettings& view = views.back();
+    validate_view(view, max_rank.has_value());
+    if (!view.kernel) view.penalty = Penalty::rkhs;
+    if (!view.scale.has_value() && view.has_option_in_units()) view.scale = false;
+    linear = linear && view.penalty == Penalty::rkhs &&
+             (!view.kernel || view.kernel->type == KernelType::linear);
+  }
+  require(n_components.value_or(1) >= 1, "n_components must be a positive integer; got ",
+          n_components.value_or(1));
+  require(!max_rank || *max_rank > *n_components,
+          "max_rank must be an integer above n_components=", n_components.value_or(0), "; got ",
+          max_rank.value_or(0));
+  links = is_multi() ? checked_links(std::get<MultiCcaOptions>(options).links, view_names)
+                     : Links::complete(2);
+  // The linear route never squares the data.
+  for (ViewSettings& view : views) {
+    if (linear && !max_rank) view.kernel.reset();
+  }
+}
+
+Index Settings::kernel_count() const {
+  return std::count_if(views.begin(), views.end(), [](auto& view) { return view.kernel; });
+}
+
+bool Settings::is_unpenalized() const {
+  return std::all_of(views.begin(), views.end(),
+                     [](auto& view) { return view.regularization == 0.0; });
+}
+
+bool Settings::is_automatic() const {
+  return std::none_of(views.begin(), views.end(),
+                      [](auto& view) { return view.regularization || view.has_option_in_units(); });
+}
+
+Index Settings::count_within(const Indices& ranks) const {
+  // By interlacing, so many roots are sure not to be negative. A constant view is no use, though.
+  Index limiting = std::min_element(ranks.begin(), ranks.end()) - ranks.begin();
+  for (const auto& [a, b, weight] : links.all()) {
+    const Index lesser = ranks[b] < ranks[a] ? b : a;
+    if (a != b && ranks[limiting] > 0 && ranks[lesser] > ranks[limiting]) limiting = lesser;
+  }
+  const Index rank = ranks[limiting], count = n_components.value_or(std::max<Index>(rank, 1));
+  if (count <= rank) return count;
+  const bool kernel = views[limiting].kernel.has_value();
+  const char* advice = rank == 0 ? "the view is constant"
+                       : kernel
+                           ? "ask for fewer pairs, or raise gamma if the kernel is nearly constant"
+                           : "ask for fewer pairs";
+  throw RankTooLow(
+      text("n_components=", count, " exceeds the rank: ", kernel ? "the centred kernel of " : "",
+           views[limiting].label, " has rank ", rank,
+           rank > 0 && view_count() > 2 ? ", and no two linked views both have more; " : "; ",
+           advice),
+      rank);
+}
+
+void Settings::require_unforced(Index a, Index b, const Indices& ranks, Index rows,
+                                const char* counted) const {
+  require(ranks[a] + ranks[b] < rows, "the ranks of ", views[a].label, " and ", views[b].label,
+          " (", ranks[a], " and ", ranks[b], ") sum to more than n - 1 = ", rows - 1,
+          ", where n counts ", counted, ". That forces correlations of 1 whatever the data; use ",
+          is_multi() ? "" : "ORCCA with ", "a positive regularization, or more rows");
+}
+
+void Settings::require_several_rows(Index rows) const {
+  require(rows > 1, is_multi() ? "the views" : "X and Y", " have ", rows,
+          " sample(s), so their rank is 0; a fit needs more rows");
+}
+
+}  // namespace orkcca::detail

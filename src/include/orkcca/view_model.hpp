@@ -1,0 +1,76 @@
+#pragma once
+
+#include "orkcca/blocks.hpp"
+
+namespace orkcca {
+
+namespace detail {
+struct Fitted;
+
+/// Numbers within a Fitted, column by column.
+struct Span {
+  const double* values;
+  Index rows, cols;
+};
+}  // namespace detail
+
+/// One view's part of a Model. It keeps the model alive, and so do its matrices.
+class ORKCCA_API ViewModel {
+ public:
+  /// The variates of rows of this view, one column per component.
+  RowMatrix transform(const Data& rows, const Run& run = {}) const {
+    return apply(false, rows, run);
+  }
+
+  const std::vector<std::string>& column_names() const;
+  Index rank() const;
+  /// What the fit used, whether it was given or chosen from the data.
+  double regularization() const;
+  bool scale() const;
+  /// Empty unless the view has a kernel with a width.
+  std::optional<double> gamma() const;
+  /// The share of the centred kernel's trace that the landmarks left out; 0 for an exact fit.
+  double kernel_left_out() const;
+  /// Whether the variates are linear in the columns, and not made through a kernel.
+  bool has_weights() const;
+
+  // Of the training rows.
+  VectorView mean() const { return as<VectorView>(Field::mean); }
+  VectorView std() const { return as<VectorView>(Field::deviation); }
+  VectorView variate_std() const { return as<VectorView>(Field::variate_deviation); }
+  /// transform(rows) is (rows - mean) weights.
+  MatrixView weights() const { return as<MatrixView>(Field::weights); }
+  /// The correlation of each column with this view's variates, or with those of another.
+  MatrixView loadings() const { return loadings(view_); }
+  MatrixView loadings(Index other_view) const {
+    return as<MatrixView>(Field::loadings, other_view);
+  }
+  /// Of this view's variates with each view's: a row per component, a column per view.
+  MatrixView correlations() const { return as<MatrixView>(Field::correlations); }
+
+ private:
+  friend class Model;
+  enum class Field { mean, deviation, variate_deviation, weights, loadings, correlations };
+
+  ViewModel(std::shared_ptr<const detail::Fitted> fitted, Index view)
+      : fitted_(std::move(fitted)), view_(view) {}
+
+  detail::Span field(Field name, Index other_view) const;
+  template <class View>
+  View as(Field name, Index other_view = 0) const {
+    const detail::Span span = field(name, other_view);
+    return {span.values, span.rows, span.cols, fitted_};
+  }
+
+  void apply(bool predict, const Data& rows, const detail::Allocate&, const Run&) const;
+  RowMatrix apply(bool predict, const Data& rows, const Run& run) const {
+    RowMatrix result;
+    apply(predict, rows, detail::into(result), run);
+    return result;
+  }
+
+  std::shared_ptr<const detail::Fitted> fitted_;
+  Index view_;
+};
+
+}  // namespace orkcca

@@ -1,0 +1,135 @@
+#include "solver/costs.hpp"
+
+#include "linalg/panels.hpp"
+#include "solver/rates.hpp"
+
+namespace orkcca::detail {
+namespace {
+
+// Counts, as seen over the benchmarks' sweep of shapes. Unlike the rates, they belong to the method
+// and not to the machine.
+
+/// The rounds with a perfect sketch, and the further ones for each unit of roughness.
+constexpr double kLeastRounds = 7, kRoundsPerRoughness = 6;
+/// Before the sketch is known: from a kernel that a block of pivots nearly exhausts, to one of
+/// which no sketch is good.
+constexpr double kFewRounds = 4, kManyRounds = 16;
+/// A direct preconditioner takes this many, or the sketch's over this plus the roughness.
+constexpr double kDirectRounds = 8, kDirectGain = 1.5;
+/// Convergence speeds up as the subspaces grow.
+constexpr double kAcceleration = 0.85;
+/// Between restarts a subspace is this full.
+constexpr double kMeanFill = 0.7;
+/// In blocks for two views: the rows under which factors of full rank win, and the further ones
+/// under a flat spectrum. The RKHS penalty has no K^2 to form.
+constexpr double kFewRows = 12, kFewRowsRkhs = 15, kFewRowsIfFlat = 32;
+
+double cube(double value) { return value * value * value; }
+
+}  // namespace
+
+Index block_size(Index count) { return whole_panels(count + 3 + count / 16); }
+
+/// A larger subspace converges in fewer rounds, but with few rows or many views its own
+/// eigenproblem costs more than those.
+SubspaceLimits subspace_limits(Index rows, Index views, Index block) {
+  const Index least = (views == 2 ? 6 : 4) * block;
+  const Index wanted =
+      views == 2 ? std::min<Index>(rows / 10, 224) : std::min<Index>(rows / 12, 320) / views;
+  const Index most = std::max(least, wanted);
+  return {most, (most > 6 * block ? 3 : 2) * block};
+}
+
+/// It takes ten to thirty blocks.
+bool lanczos_pays(Index size, Index count) {
+  return largest_lanczos_basis(size) >= 12 * block_size(count);
+}
+
+/// By then its solves have cost about a third of a reduction to tridiagonal form.
+Index largest_lanczos_basis(Index size) { return size / 3; }
+
+double factor_route_cost(Index rows, Index views, double rank) {
+  const double m = real(views);
+  return real(rows) * rank * rank * m * (rate::kPivoting + m * rate::kMoments) +
+         (views == 2 ? rate::kDensePair * cube(rank) : rate::kDenseJoint * cube(m * rank));
+}
+
+double Iteration::round(bool direct) const {
+  const double n = real(rows), m = real(views), b = real(block);
+  const double size = kMeanFill * real(subspace_limits(rows, views, block).most);
+  const double gram_products = rate::kGramProduct * real(products) * n;
+  const double solves = pair ? 1 : 1 + 2 * real(grams);
+  const double preconditioner =
+      direct ? gram_products + rate::kSolve * solves * n : rate::kSketch * real(sketch_rank);
+  return n * b * (gram_products + preconditioner + rate::kSubspace * m * size) + rate::kRound * m +
+         (views == 2 ? rate::kRitzPair * cube(size) : rate::kRitzJoint * cube(m * size));
+}
+
+bool Iteration::direct_pays(double rounds_to_go) const {
+  const double setup = rate::kCholesky + rate::kSquare * real(squares) +
+                       rate::kRoughSquare * real(rough_squares) +
+                       (pair ? 0 : (rate::kCholesky + rate::kInverse) * real(grams));
+  // It saves only the rounds that are the sketch's fault.
+  const double rounds =
+      std::max(rounds_to_go / (kDirectGain + roughness), std::min(rounds_to_go, kDirectRounds));
+  return rounds_to_go * round(false) > setup * cube(real(rows)) + rounds * round(true);
+}
+
+/// Half, since both are then paid for. Small problems get some dozens of rounds.
+double Iteration::budget() const {
+  return factor_route_cost(rows, views, real(rows)) / 2 + 128 * rate::kRound * real(views);
+}
+
+/// Coefficients and variates, of each basis and of the blocks in flight.
+double Iteration::doubles() const {
+  return 2 * real(views * rows) * real(subspace_limits(rows, views, block).most + 7 * block);
+}
+
+double Convergence::rounds_to_go() const {
+  const Index rounds = count_of(logs_), span = std::min<Index>(rounds - 1, 3);
+  if (rounds < 3) return kLeastRounds + kRoundsPerRoughness * roughness_;
+  const double rate = std::max((logs_[rounds - 1 - span] - logs_.back()) / real(span), 1e-3);
+  // A stall seldom lasts.
+  return std::min(kAcceleration * logs_.back() / rate, 8 * real(rounds));
+}
+
+double FactorOrGram::sketch_rank() const { return 2 * real(block) + 3.3 * std::sqrt(real(rows)); }
+
+bool FactorOrGram::is_enough_sketch(double rank, double steepness) const {
+  // A sketch that is improving fast is worth more pivots.
+  return rank >= sketch_rank() * (steepness > 1 ? 2.5 : 1);
+}
+
+bool FactorOrGram::prefers_gram(double rank, double likely_rank, double least_rank,
+                                std::optional<Index> good_rank) const {
+  const double break_even = break_even_rank(good_rank);
+  // The pivots so far are paid for: about half of the cost of their rank.
+  if (likely_rank <= std::hypot(break_even, std::sqrt(0.5) * rank)) return false;
+  // Early estimates are noisy, and a second look costs a tenth.
+  return rank > 0.3 * break_even || least_rank > 1.5 * break_even;
+}
+
+double FactorOrGram::break_even_rank(std::optional<Index> good_rank) const {
+  // The sooner the sketch is good, the fewer components crowd the wanted ones.
+  const double rounds =
+      good_rank ? std::clamp(3 + real(*good_rank) / real(2 * block), kFewRounds, kManyRounds)
+                : kManyRounds;
+  Iteration iteration{rows, views, block};
+  iteration.products = (penalty == Penalty::rkhs ? 1 : 2) * views;
+  iteration.sketch_rank = static_cast<Index>(sketch_rank()) * views;
+  const double by_gram =
+      rate::kGram * real(views) * real(rows) * real(rows) + rounds * iteration.round(false);
+  double rank = 0;
+  for (double step = real(rows); step > 0.5; step /= 2) {
+    if (factor_route_cost(rows, views, rank + step) < by_gram) rank += step;
+  }
+  return rank;
+}
+
+bool FactorOrGram::has_few_rows(double slowness) const {
+  const double blocks =
+      (penalty == Penalty::rkhs ? kFewRowsRkhs : kFewRows) + kFewRowsIfFlat * slowness;
+  return real(rows * views) < 2 * real(block) * blocks;
+}
+
+}  // namespace orkcca::detail

@@ -1,0 +1,77 @@
+// The cost model, from which every choice of route, solver and preconditioner comes. A cost is a
+// count of steps times their measured rate in rates.hpp, so no clock is read and a choice is the
+// same on every run. Nothing here affects the accuracy.
+#pragma once
+
+#include "base/types.hpp"
+
+namespace orkcca::detail {
+
+/// How many directions are improved at once: those wanted and a few more, in whole panels.
+Index block_size(Index count);
+
+struct SubspaceLimits {
+  Index most;  ///< The size at which a view's subspace is restarted.
+  Index kept;  ///< How many Ritz vectors it then keeps.
+};
+SubspaceLimits subspace_limits(Index rows, Index views, Index block);
+
+/// Whether Lanczos's method is worth a try on an explicit matrix, and how far.
+bool lanczos_pays(Index size, Index count);
+Index largest_lanczos_basis(Index size);
+
+/// Completing factors of this rank for all views, and solving their dense problem.
+double factor_route_cost(Index rows, Index views, double rank);
+
+/// Davidson's method on one problem.
+struct Iteration {
+  Index rows, views, block;
+  // Over all views; see FeatureOperator.
+  Index grams = 0, products = 0, sketch_rank = 0, squares = 0, rough_squares = 0;
+  double roughness = 0;  ///< The greatest.
+  bool pair = false;     ///< Whether the direct preconditioner would be the one for two views.
+
+  double round(bool direct) const;
+  /// Whether setting up the direct preconditioner costs less than the rounds that it saves.
+  bool direct_pays(double rounds_to_go) const;
+  /// After this much, complete factors would have been cheaper.
+  double budget() const;
+  /// The most memory that the subspaces take.
+  double doubles() const;
+};
+
+/// Predicts the rounds that are left from the errors so far, which are in units of the tolerance.
+class Convergence {
+ public:
+  explicit Convergence(double roughness) : roughness_(roughness) {}
+
+  void record(double error) { logs_.push_back(std::log(std::max(error, 1.0))); }
+  double progress() const { return 1 - logs_.back() / (logs_[0] + 1e-9); }
+  double rounds_to_go() const;
+
+ private:
+  double roughness_;
+  std::vector<double> logs_;
+};
+
+/// The choice between a factor and a Gram matrix for one kernel, among `views` of them.
+struct FactorOrGram {
+  Index rows, views, block;
+  Penalty penalty;
+
+  /// The rank of a sketch whose own cost is in balance with that of a round.
+  double sketch_rank() const;
+  /// `steepness` is the fall of the remainder's logarithm as the rank grows by a factor of e.
+  bool is_enough_sketch(double rank, double steepness) const;
+  /// For a factor of this rank, which is likely to end at the second and at best at the third.
+  /// `good_rank` is where it began to precondition well, if it has.
+  bool prefers_gram(double rank, double likely_rank, double least_rank,
+                    std::optional<Index> good_rank) const;
+  /// The final rank at which both cost the same.
+  double break_even_rank(std::optional<Index> good_rank) const;
+  /// Whether the rows are few enough to factorise whole. `slowness`, from 0 to 1, is how flat the
+  /// spectrum is where it stands above the penalty.
+  bool has_few_rows(double slowness) const;
+};
+
+}  // namespace orkcca::detail

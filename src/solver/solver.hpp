@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+
+#include "features/moments.hpp"
+#include "features/operator.hpp"
+
+namespace orkcca::detail {
+
+/// All that a solver sees. The problem is that of moments.hpp.
+struct Eigenproblem {
+  const Links& links;
+  /// Of the features or, if there are operators, of their sketches.
+  const Moments& moments;
+  ByView<const FeatureOperator*> operators;  ///< Empty if all features are explicit.
+  Index count;
+  bool orthogonal = false;  ///< Two views only: each view's directions must be orthogonal.
+  /// Announces a grid of solves, each of which may leave what it can for the next.
+  std::optional<ByView<double>> least_penalties = {};
+};
+
+struct Components {
+  Vector roots;  ///< r, descending.
+  /// Of length 1 in their metric, or 0 where a view has no part. A solver may leave out the
+  /// variates.
+  ByView<Directions> directions;
+  /// The multiples of these that solve the problem, with a' B a averaging 1 over the views.
+  ByView<Vector> sizes;
+  const char* method = nullptr;  ///< Unless it is the dense solver.
+};
+
+class Solver {
+ public:
+  virtual ~Solver() = default;
+  /// Nothing if it has not converged by the time that a full factorisation would have.
+  virtual std::optional<Components> solve(const ByView<double>& penalties, Workers& workers) = 0;
+};
+
+/// The first in solver.cpp's list that takes the problem.
+std::unique_ptr<Solver> choose_solver(const Eigenproblem& problem);
+
+}  // namespace orkcca::detail

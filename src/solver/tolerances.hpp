@@ -1,0 +1,54 @@
+// The constants that carry the accuracy promise: mu within 1e-8, and the variates of new rows
+// within 1e-5 where mu stands 1e-3 from its neighbours. Those that affect only the speed are in
+// costs.hpp.
+#pragma once
+
+namespace orkcca::detail::tolerance {
+
+inline constexpr double kVariates = 1e-5;
+inline constexpr double kPromisedGap = 1e-3;
+
+// Iteration.
+
+/// The estimated error allowed in a direction, relative and in the metric B. That is a tenth of the
+/// promise, since it is an estimate. The error of mu is its square.
+inline constexpr double kDirection = kVariates / 10;
+/// The same along a grid, where only a mean correlation is taken from each solution.
+inline constexpr double kScoredDirection = kVariates;
+/// Roots closer than this share of the first are not told apart any further. As mu = r^2 and
+/// r <= 1, the promised gap in mu is one of at least 5e-4 in r.
+inline constexpr double kLeastGap = 3e-4;
+/// A view's part of a direction is held to the tolerance by its own length, down to this share of
+/// the mean length. Rounding would stall the iteration before 1e-9 of the whole.
+inline constexpr double kLeastViewShare = 1e-2;
+/// Orthogonal pairs pass their errors on to the later ones. Measured against the dense solution.
+inline constexpr double kOrthogonalMargin = 30;
+/// How far a carried variate may be from F a: the error allowed times the least gap.
+inline constexpr double kDrift = 1e-10;
+/// The share of its squared length that must be new for a direction to join a subspace. The
+/// rounding of that square is some hundred epsilons.
+inline constexpr double kNewDirection = 1e-12;
+/// The residual allowed in an explicit eigenproblem. Over the least gap, it leaves kDirection in a
+/// view of the least share.
+inline constexpr double kResidual = kDirection * kLeastGap * kLeastViewShare;
+/// A view's part of a unit eigenvector that is shorter than this is rounding: epsilon over the
+/// least gap, with a margin of 10.
+inline constexpr double kAbsentView = 1e-11;
+
+// Factors: how large the trace of E = K - L L' may be, under a penalty s.
+
+/// RKHS penalty: E moves the smoother K / (K + s), and with it mu, by at most |E| / s.
+inline constexpr double kRkhsRemainder = 1e-8;
+/// Its coefficients grow as 1 / s, and new rows feel E through them, so there is a bound in s^2
+/// too. Its factor is measured; extrapolation.cpp checks the result.
+inline constexpr double kRkhsRemainderForNewRows = 1e-9;
+/// Coefficient penalty: E moves K^2 / (K^2 + s) by at most 0.65 |E| / sqrt(s), and mu by far less,
+/// since E is spread over many directions that the leading pairs hardly use.
+inline constexpr double kCoefficientRemainder = 1e-7;
+/// However strong the penalty: the share of what is left of K at the last pair wanted. Over the
+/// promised gap that moves a direction by 1e-4 at worst, and by far less as E is spread.
+inline constexpr double kRemainderAtLastPair = 1e-7;
+/// Rounding may hide eigenvalues of K up to this share of the one where the penalty takes over.
+inline constexpr double kHiddenSpectrum = kVariates;
+
+}  // namespace orkcca::detail::tolerance

@@ -1,0 +1,92 @@
+#include "solver/whitened.hpp"
+
+#include "base/random.hpp"
+#include "linalg/products.hpp"
+#include "solver/costs.hpp"
+#include "solver/lanczos.hpp"
+#include "solver/tolerances.hpp"
+
+namespace orkcca::detail {
+namespace {
+
+/// The unit vector along `v` that is orthogonal to the orthonormal `earlier`; any such vector if
+/// nothing of `v` is left.
+Vector orthonormal_to(const Matrix& earlier, Vector v) {
+  for (Random random(earlier.cols());;) {
+    for (int pass = 0; pass < 3 && length(v) > 0; ++pass) {
+      v /= length(v);
+      for (Index j = 0; j < earlier.cols(); ++j) v -= v.dot(earlier.col(j)) * earlier.col(j);
+      if (v.norm() > 0.5) return v.normalized();
+    }
+    v = random.matrix(v.size(), 1);
+  }
+}
+
+}  // namespace
+
+Indices sizes_of(const Links& links, const std::vector<Matrix>& cross) {
+  Indices sizes(links.views());
+  for (std::size_t i = 0; i < cross.size(); ++i) {
+    sizes[links.all()[i].a] = cross[i].rows();
+    sizes[links.all()[i].b] = cross[i].cols();
+  }
+  return sizes;
+}
+
+Matrix joined(const Links& links, const std::vector<Matrix>& cross) {
+  const Indices starts = starts_of(sizes_of(links, cross));
+  Matrix all = Matrix::Zero(starts.back(), starts.back());
+  for (std::size_t i = 0; i < cross.size(); ++i) {
+    const auto [a, b, weight] = links.all()[i];
+    all.block(starts[b], starts[a], cross[i].cols(), cross[i].rows()) =
+        weight * cross[i].transpose();
+  }
+  return all;
+}
+
+Eigenvectors leading_eigenvectors(const Links& links, const std::vector<Matrix>& cross, Index count,
+                                  double tolerance, Workers& workers) {
+  if (links.is_pair()) {
+    SingularTriplets top = largest_singular(cross[0], count, workers);
+    return {std::move(top.values), {std::move(top.vectors.x), std::move(top.vectors.y)}};
+  }
+  std::optional<Spectrum> top;
+  const Indices starts = starts_of(sizes_of(links, cross));
+  if (lanczos_pays(starts.back(), count)) {
+    top = shifted_lanczos(joined(links, cross), count, tolerance, workers);
+  }
+  if (!top) top = symmetric_eigen(joined(links, cross), count, workers);
+  return {
+      top->values, collect(links.views(), [&](Index view) -> Matrix {
+        const auto part = top->vectors.middleRows(starts[view], starts[view + 1] - starts[view]);
+        const Vector present = (column_norms(part).array() > tolerance::kAbsentView).cast<double>();
+        return part * (std::sqrt(real(links.views())) * present).asDiagonal();
+      })};
+}
+
+Eigenvectors deflated_pairs(Matrix cross, Index count, const ByView<Metric>& metrics,
+                            Workers& workers) {
+  Eigenvectors pairs{Vector(count), {Matrix(cross.rows(), count), Matrix(cross.cols(), count)}};
+  ByView<Matrix> barred{Matrix(cross.rows(), 0), Matrix(cross.cols(), 0)};
+  for (Index j = 0; j < count; ++j) {
+    const double size = std::max(cross.cwiseAbs().maxCoeff(), 1e-300);
+    const auto to_y = [&](const Vector& a) -> Vector { return cross.transpose() * a / size; };
+    const auto back = [&](const Vector& a) -> Vector { return cross * to_y(a) / size; };
+    const Vector a = orthonormal_to(
+        barred[0], largest_eigenpair(cross.rows(), back, 1e-14, cross.rows(), workers).vectors);
+    const Vector b = orthonormal_to(barred[1], to_y(a));
+    pairs.parts[0].col(j) = a;
+    pairs.parts[1].col(j) = b;
+    pairs.roots[j] = std::clamp(size * to_y(a).dot(b), 0.0, j > 0 ? pairs.roots[j - 1] : HUGE_VAL);
+    if (j + 1 == count) break;
+    for (const Index view : {0, 1}) {
+      const Vector bar = orthonormal_to(barred[view], metrics[view](pairs.parts[view].col(j)));
+      append_columns(barred[view], bar);
+      const Out side = view == 0 ? Out(cross) : Out(cross.transpose());
+      add_product(-1, bar, product(bar.transpose(), side, workers), side, workers);
+    }
+  }
+  return pairs;
+}
+
+}  // namespace orkcca::detail

@@ -1,0 +1,32 @@
+// The eigenproblem where every B is the identity.
+#pragma once
+
+#include "base/workers.hpp"
+#include "features/links.hpp"
+
+namespace orkcca::detail {
+
+struct Eigenvectors {
+  Vector roots;          ///< r, descending.
+  ByView<Matrix> parts;  ///< The squared lengths of a vector's parts average 1.
+};
+
+/// The inner product in which directions must be orthogonal, as its product with a vector.
+using Metric = std::function<Vector(const Vector&)>;
+
+/// How many coordinates each view has, given a block for each link.
+Indices sizes_of(const Links& links, const std::vector<Matrix>& cross);
+
+/// The lower triangle of the matrix of all views, with blocks C(a, b) cross(a, b).
+Matrix joined(const Links& links, const std::vector<Matrix>& cross);
+
+/// Its leading eigenvectors, to a residual of `tolerance` or less.
+Eigenvectors leading_eigenvectors(const Links& links, const std::vector<Matrix>& cross, Index count,
+                                  double tolerance, Workers& workers);
+
+/// For two views: each pair is the best among the directions that are orthogonal, in the metrics,
+/// to the earlier ones.
+Eigenvectors deflated_pairs(Matrix cross, Index count, const ByView<Metric>& metrics,
+                            Workers& workers);
+
+}  // namespace orkcca::detail
