@@ -83,7 +83,7 @@ class CoreEstimator(BaseEstimator):
     ) -> Estimator:
         if model.overfit_warning:
             warnings.warn(model.overfit_warning, OverfitWarning, stacklevel=3)
-        return self._adopt(model.with_containers(*noted))
+        return self._adopt(model.with_containers(*noted) if any(noted) else model)
 
     def _apply(self, view: int, rows: Any, label: str, predict: bool = False) -> Any:
         if is_dask(rows):

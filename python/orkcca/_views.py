@@ -30,7 +30,8 @@ class Tables(NamedTuple):
 
     @classmethod
     def pair(cls, X: Any, Y: Any) -> "Tables":
-        return cls([X, Y], ["X", "Y"], ["X", "Y"]).aligned()
+        require_aligned(X=X, Y=Y)
+        return cls([X, Y], ["X", "Y"], ["X", "Y"])
 
     @classmethod
     def of(cls, views: Views, known: list[str] | None = None) -> "Tables":

@@ -21,8 +21,10 @@ ByView<double> Features::regularizations() const {
 double Features::chance_correlation(Index a, Index b, Workers& workers) const {
   const Index rows = independent_rows(a, b, workers);
   if (2 * (views[a].rank + views[b].rank) < rows) return 0;
-  return correlation_of_unrelated(smoother_eigenvalues(a, workers),
-                                  smoother_eigenvalues(b, workers), rows);
+  PerView<Vector> eigenvalues;
+  workers.views(2, views[a].rank + views[b].rank < 1000,
+                [&](Index i) { eigenvalues[i] = smoother_eigenvalues(i == 0 ? a : b, workers); });
+  return correlation_of_unrelated(eigenvalues.x, eigenvalues.y, rows);
 }
 
 }  // namespace orkcca::detail

@@ -56,7 +56,7 @@ double factor_route_cost(Index rows, Index views, double rank) {
 
 double Iteration::round(bool direct) const {
   const double n = real(rows), m = real(views), b = real(block);
-  const double size = kMeanFill * real(subspace_limits(rows, views, block).most);
+  const double size = std::min(kMeanFill * real(subspace_limits(rows, views, block).most), b * rounds / 2);
   const double gram_products = rate::kGramProduct * real(products) * n;
   const double solves = pair ? 1 : 1 + 2 * real(grams);
   const double preconditioner =
@@ -70,9 +70,9 @@ bool Iteration::direct_pays(double rounds_to_go) const {
                        rate::kRoughSquare * real(rough_squares) +
                        (pair ? 0 : (rate::kCholesky + rate::kInverse) * real(grams));
   // It saves only the rounds that are the sketch's fault.
-  const double rounds =
+  const double direct_rounds =
       std::max(rounds_to_go / (kDirectGain + roughness), std::min(rounds_to_go, kDirectRounds));
-  return rounds_to_go * round(false) > setup * cube(real(rows)) + rounds * round(true);
+  return rounds_to_go * round(false) > setup * cube(real(rows)) + direct_rounds * round(true);
 }
 
 /// Half, since both are then paid for. Small problems get some dozens of rounds.
@@ -105,8 +105,8 @@ bool FactorOrGram::prefers_gram(double rank, double likely_rank, double least_ra
   const double break_even = break_even_rank(good_rank);
   // The pivots so far are paid for: about half of the cost of their rank.
   if (likely_rank <= std::hypot(break_even, std::sqrt(0.5) * rank)) return false;
-  // Early estimates are noisy, and a second look costs a tenth.
-  return rank > 0.3 * break_even || least_rank > 1.5 * break_even;
+  // Early estimates are noisy, and a second look costs little.
+  return rank > break_even / 4 || least_rank > 1.5 * break_even;
 }
 
 double FactorOrGram::break_even_rank(std::optional<Index> good_rank) const {
@@ -116,7 +116,8 @@ double FactorOrGram::break_even_rank(std::optional<Index> good_rank) const {
                 : kManyRounds;
   Iteration iteration{rows, views, block};
   iteration.products = (penalty == Penalty::rkhs ? 1 : 2) * views;
-  iteration.sketch_rank = static_cast<Index>(sketch_rank()) * views;
+  iteration.sketch_rank = good_rank.value_or(static_cast<Index>(sketch_rank())) * views;
+  iteration.rounds = rounds;
   const double by_gram =
       rate::kGram * real(views) * real(rows) * real(rows) + rounds * iteration.round(false);
   double rank = 0;
