@@ -30,7 +30,7 @@ known_types, new_types = (read(part, "subtype")["subtype"].squeeze() for part in
 accuracy = LinearDiscriminantAnalysis().fit(known, known_types).score(new, new_types)
 print(f"\n{accuracy:.0%} of the {len(new)} test tumours lie among their own subtype")
 
-figure, ax = plt.subplots(figsize=(7, 5.5), layout="constrained")
+figure, ax = plt.subplots(figsize=(8.5, 5.5), layout="constrained")
 for number, subtype in enumerate(sorted(set(known_types))):
     colour = f"C{number}"
     ax.scatter(*known[known_types == subtype, :2].T, color=colour, alpha=0.3, label=subtype)
@@ -38,5 +38,5 @@ for number, subtype in enumerate(sorted(set(known_types))):
         *new[new_types == subtype, :2].T, color=colour, marker="x", label=f"{subtype}, no proteins"
     )
 ax.set(xlabel="component 1", ylabel="component 2")
-ax.legend()
+figure.legend(loc="outside right upper")
 figure.savefig(sys.argv[2] if len(sys.argv) > 2 else "tcga.png", dpi=90)

@@ -23,6 +23,8 @@ constexpr double kMeanFill = 0.7;
 /// In blocks for two views: the rows under which factors of full rank win, and the further ones
 /// under a flat spectrum. The RKHS penalty has no K^2 to form.
 constexpr double kFewRows = 12, kFewRowsRkhs = 15, kFewRowsIfFlat = 32;
+/// What Lanczos's method takes.
+constexpr double kLeastBlocks = 6, kBlocksPerDigit = 2;
 
 double cube(double value) { return value * value * value; }
 
@@ -30,19 +32,17 @@ double cube(double value) { return value * value * value; }
 
 Index block_size(Index count) { return whole_panels(count + 3 + count / 16); }
 
-/// A larger subspace converges in fewer rounds, but with few rows or many views its own
-/// eigenproblem costs more than those.
+/// A larger subspace converges in fewer rounds, but with few rows its own eigenproblem costs more
+/// than those. That of several views is one of all their subspaces together.
 SubspaceLimits subspace_limits(Index rows, Index views, Index block) {
-  const Index least = (views == 2 ? 6 : 4) * block;
-  const Index wanted =
-      views == 2 ? std::min<Index>(rows / 10, 224) : std::min<Index>(rows / 12, 320) / views;
-  const Index most = std::max(least, wanted);
+  if (views > 2) return {4 * block, block};
+  const Index most = std::max(6 * block, std::min<Index>(rows / 10, 224));
   return {most, (most > 6 * block ? 3 : 2) * block};
 }
 
-/// It takes ten to thirty blocks.
-bool lanczos_pays(Index size, Index count) {
-  return largest_lanczos_basis(size) >= 12 * block_size(count);
+bool lanczos_pays(Index size, Index count, double tolerance) {
+  const double blocks = kLeastBlocks - kBlocksPerDigit * std::log10(tolerance);
+  return real(largest_lanczos_basis(size)) >= blocks * real(block_size(count));
 }
 
 /// By then its solves have cost about a third of a reduction to tridiagonal form.
@@ -56,7 +56,8 @@ double factor_route_cost(Index rows, Index views, double rank) {
 
 double Iteration::round(bool direct) const {
   const double n = real(rows), m = real(views), b = real(block);
-  const double size = std::min(kMeanFill * real(subspace_limits(rows, views, block).most), b * rounds / 2);
+  const double size =
+      std::min(kMeanFill * real(subspace_limits(rows, views, block).most), b * rounds / 2);
   const double gram_products = rate::kGramProduct * real(products) * n;
   const double solves = pair ? 1 : 1 + 2 * real(grams);
   const double preconditioner =
@@ -130,7 +131,7 @@ double FactorOrGram::break_even_rank(std::optional<Index> good_rank) const {
 bool FactorOrGram::has_few_rows(double slowness) const {
   const double blocks =
       (penalty == Penalty::rkhs ? kFewRowsRkhs : kFewRows) + kFewRowsIfFlat * slowness;
-  return real(rows * views) < 2 * real(block) * blocks;
+  return views == 2 && real(rows) < real(block) * blocks;
 }
 
 }  // namespace orkcca::detail

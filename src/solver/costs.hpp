@@ -17,7 +17,7 @@ struct SubspaceLimits {
 SubspaceLimits subspace_limits(Index rows, Index views, Index block);
 
 /// Whether Lanczos's method is worth a try on an explicit matrix, and how far.
-bool lanczos_pays(Index size, Index count);
+bool lanczos_pays(Index size, Index count, double tolerance);
 Index largest_lanczos_basis(Index size);
 
 /// Completing factors of this rank for all views, and solving their dense problem.
@@ -28,8 +28,8 @@ struct Iteration {
   Index rows, views, block;
   // Over all views; see FeatureOperator.
   Index grams = 0, products = 0, sketch_rank = 0, squares = 0, rough_squares = 0;
-  double roughness = 0;  ///< The greatest.
-  bool pair = false;     ///< Whether the direct preconditioner would be the one for two views.
+  double roughness = 0;      ///< The greatest.
+  bool pair = false;         ///< Whether the direct preconditioner would be the one for two views.
   double rounds = HUGE_VAL;  ///< If known. In few rounds the subspaces stay small.
 
   double round(bool direct) const;
@@ -70,8 +70,8 @@ struct FactorOrGram {
                     std::optional<Index> good_rank) const;
   /// The final rank at which both cost the same.
   double break_even_rank(std::optional<Index> good_rank) const;
-  /// Whether the rows are few enough to factorise whole. `slowness`, from 0 to 1, is how flat the
-  /// spectrum is where it stands above the penalty.
+  /// Whether the rows of two views are few enough to factorise whole. `slowness`, from 0 to 1, is
+  /// how flat the spectrum is where it stands above the penalty.
   bool has_few_rows(double slowness) const;
 };
 

@@ -76,7 +76,7 @@ void SearchSpace::extend_cross() {
 
 /// Keeps the best directions, and those of the round before, which carry the momentum.
 void SearchSpace::restart(Index kept) {
-  ByView<Matrix> spans = leading(kept).parts;
+  ByView<Matrix> spans = kept == ritz_.roots.size() ? ritz_.parts : leading(kept).parts;
   earlier_.resize(views());
   workers_.views(views(), true, [&](Index view) {
     Matrix &span = spans[view], &earlier = earlier_[view];

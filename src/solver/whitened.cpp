@@ -52,7 +52,7 @@ Eigenvectors leading_eigenvectors(const Links& links, const std::vector<Matrix>&
   }
   std::optional<Spectrum> top;
   const Indices starts = starts_of(sizes_of(links, cross));
-  if (lanczos_pays(starts.back(), count)) {
+  if (lanczos_pays(starts.back(), count, tolerance)) {
     top = shifted_lanczos(joined(links, cross), count, tolerance, workers);
   }
   if (!top) top = symmetric_eigen(joined(links, cross), count, workers);

@@ -129,7 +129,7 @@ def test_an_ill_conditioned_linear_view_beside_kernels(value, route):
 
 
 def test_many_linear_columns_through_lanczos():
-    fit_and_check(MultiCCA(3), blocks(560, [150, 200, 120]), 500)
+    fit_and_check(MultiCCA(3), blocks(660, [250, 300, 220]), 600)
 
 
 @pytest.mark.parametrize("kernel", [None, "rbf"])
