@@ -76,9 +76,12 @@ bool Iteration::direct_pays(double rounds_to_go) const {
   return rounds_to_go * round(false) > setup * cube(real(rows)) + direct_rounds * round(true);
 }
 
-/// Half, since both are then paid for. Small problems get some dozens of rounds.
-double Iteration::budget() const {
-  return factor_route_cost(rows, views, real(rows)) / 2 + 128 * rate::kRound * real(views);
+bool Iteration::should_give_up(double spent, double rounds_to_go, bool direct) const {
+  // Small problems get some dozens of rounds.
+  const double instead =
+      factor_route_cost(rows, views, real(rows)) + 256 * rate::kRound * real(views);
+  // A prediction counts once it rests on some work, and not for ever.
+  return spent > 4 * instead || (spent > instead / 2 && rounds_to_go * round(direct) > instead);
 }
 
 /// Coefficients and variates, of each basis and of the blocks in flight.
@@ -104,6 +107,7 @@ bool FactorOrGram::is_enough_sketch(double rank, double steepness) const {
 bool FactorOrGram::prefers_gram(double rank, double likely_rank, double least_rank,
                                 std::optional<Index> good_rank) const {
   const double break_even = break_even_rank(good_rank);
+  if (break_even >= real(rows)) return false;
   // The pivots so far are paid for: about half of the cost of their rank.
   if (likely_rank <= std::hypot(break_even, std::sqrt(0.5) * rank)) return false;
   // Early estimates are noisy, and a second look costs little.

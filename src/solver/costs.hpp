@@ -35,8 +35,8 @@ struct Iteration {
   double round(bool direct) const;
   /// Whether setting up the direct preconditioner costs less than the rounds that it saves.
   bool direct_pays(double rounds_to_go) const;
-  /// After this much, complete factors would have been cheaper.
-  double budget() const;
+  /// Whether to complete the factors instead, after so much has been spent.
+  bool should_give_up(double spent, double rounds_to_go, bool direct) const;
   /// The most memory that the subspaces take.
   double doubles() const;
 };

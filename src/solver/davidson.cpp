@@ -134,8 +134,10 @@ class Davidson : public Solver {
     Preconditioner precondition;
     Vector settled;
     bool direct = false, may_go_direct = forced != "iterative";
-    const double budget = (forced.empty() ? 1 : 10) * costs.budget();
-    for (double spent = 0; spent < budget; spent += costs.round(direct)) {
+    const double patience = forced.empty() ? 1 : 10;
+    for (double spent = 0;
+         !costs.should_give_up(spent / patience, convergence.rounds_to_go(), direct);
+         spent += costs.round(direct)) {
       if (may_go_direct && (forced == "direct" || costs.direct_pays(convergence.rounds_to_go()))) {
         may_go_direct = false;
         precondition = direct_preconditioner(penalties, workers);

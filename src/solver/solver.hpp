@@ -32,7 +32,7 @@ struct Components {
 class Solver {
  public:
   virtual ~Solver() = default;
-  /// Nothing if it has not converged by the time that a full factorisation would have.
+  /// Nothing if it stalls, or if a full factorisation would be done sooner.
   virtual std::optional<Components> solve(const ByView<double>& penalties, Workers& workers) = 0;
 };
 
