@@ -134,4 +134,4 @@ def russett(data: Path) -> str:
     r = 2 * np.sqrt(MultiCCA(1, regularization=0).fit(views).eigenvalues_[0])
     if abs(r - 1.25993985) > 5e-9:
         raise AssertionError(f"Russett gives {r}")
-    return f"It gives r = {r:.8f}."
+    return f"MultiCCA gives r = {r:.8f}."

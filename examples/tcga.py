@@ -1,8 +1,8 @@
 """Three assays of 150 breast tumours, and where 70 more belong that have only two of them.
 
 Usage: python tcga.py FOLDER [picture.png]. FOLDER holds the tables of mixOmics' breast.TCGA, from
-The Cancer Genome Atlas, as train_mrna.csv, train_mirna.csv, train_protein.csv, train_subtype.csv and
-the same for test_, which has no proteins. Each has the tumours' names in its first column.
+The Cancer Genome Atlas: train_mrna.csv, train_mirna.csv, train_protein.csv, train_subtype.csv, and
+the same for test_ but for the proteins. Each has the tumours' names in its first column.
 """
 
 import sys

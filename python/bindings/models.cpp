@@ -69,6 +69,7 @@ void bind_models(py::module_& module) {
           WithoutGil())
       .def("score", py::overload_cast<const Dataset&, const Run&>(&Model::score, py::const_),
            WithoutGil())
+      .def("correlations_on", &Model::correlations_on, WithoutGil())
       .def("score_variates", &detail::score_variates, WithoutGil())
       .def_property_readonly("views",
                              [](const Model& model) {

@@ -6,14 +6,10 @@ from . import _core
 from ._kernel import ORKCCA
 from ._linear import CCA, ORCCA
 from ._multi import MultiCCA
+from ._multi_parameters import multi_parameters
 from ._parameters import parameters_of
 
-_ESTIMATORS = {
-    _core.CcaOptions: CCA,
-    _core.OrccaOptions: ORCCA,
-    _core.OrkccaOptions: ORKCCA,
-    _core.MultiCcaOptions: MultiCCA,
-}
+_ESTIMATORS = {_core.CcaOptions: CCA, _core.OrccaOptions: ORCCA, _core.OrkccaOptions: ORKCCA}
 
 
 def load(path: str | PathLike[str]) -> CCA | ORCCA | ORKCCA | MultiCCA:
@@ -25,7 +21,8 @@ def load(path: str | PathLike[str]) -> CCA | ORCCA | ORKCCA | MultiCCA:
         If the file is truncated, altered, foreign or from a newer release.
     """
     model = _core.load(path)
-    estimator: CCA | ORCCA | ORKCCA | MultiCCA = _ESTIMATORS[type(model.options)](
-        **parameters_of(model.options, model.view_names)
-    )
+    options = model.options
+    if isinstance(options, _core.MultiCcaOptions):
+        return MultiCCA(**multi_parameters(options, model.view_names))._adopt(model)
+    estimator: CCA | ORCCA | ORKCCA = _ESTIMATORS[type(options)](**parameters_of(options))
     return estimator._adopt(model)

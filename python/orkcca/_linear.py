@@ -9,6 +9,7 @@ from ._base import LinearModel, containers
 from ._inputs import as_views, is_flat
 from ._labels import has_numbered_columns
 from ._parameters import Options, PerView, cca_options, orcca_options
+from ._runtime import run
 from ._streaming import Streaming
 from ._views import Tables
 
@@ -30,7 +31,7 @@ class _LinearPair(LinearModel, Streaming):
         X : array-like or Dask array of shape (n_samples, n_features)
         y : array-like or Dask array of shape (n_samples, n_targets) or (n_samples,)
         """
-        model, accumulated = self._summarized(Tables.pair(X, y), self._options())
+        model, accumulated = self._summarized(Tables.pair(X, y), self._options(), run())
         self._finish_fit(model, containers(X, y))
         self._accumulated, self._pending = accumulated, None
         return self

@@ -9,7 +9,8 @@ from sklearn.base import TransformerMixin
 
 from . import _core
 from ._inputs import Array
-from ._parameters import KernelName, Seed, multi_options
+from ._multi_parameters import multi_options
+from ._parameters import KernelName, Seed
 from ._report import Report, report
 from ._runtime import reporting
 from ._streaming import Streaming
@@ -150,10 +151,10 @@ class MultiCCA(TransformerMixin, Streaming, auto_wrap_output_keys=None):  # type
         options = self._options_for(tables.names)
         if tables.is_lazy():
             _refuse_kernels(options, tables, "a fit on Dask arrays")
-        if all(view.kernel is None for view in options.views):
-            model, accumulated = self._summarized(tables, options)
-        else:
-            with reporting(self.verbose) as reported:
+        with reporting(self.verbose) as reported:
+            if all(view.kernel is None for view in options.views):
+                model, accumulated = self._summarized(tables, options, reported)
+            else:
                 model, accumulated = _core.fit(tables.read(), options, reported), None
         self._finish_fit(model)
         self._accumulated, self._pending = accumulated, None

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from html import escape
+from itertools import combinations, product
 from typing import Any
 
 import numpy as np
 
 from . import _core
-from ._inputs import Array
 from ._runtime import run
 from ._table import Table, printable
 
@@ -23,8 +23,8 @@ class Report:
         ``correlations``, ``variance``, and with ``x_`` or ``y_`` before them ``loadings``,
         ``cross_loadings`` and, for linear models, ``weights``. For CCA, ``tests`` and
         ``sequential_tests``, and for the others ``settings``. With held-out rows, the loadings and
-        the variance come again with ``held_out_`` before them. `MultiCCA` has its views' names in place
-        of ``x`` and ``y``, or ``view0`` and so on, and ``between_views`` in place of cross-loadings.
+        the variance come again with ``held_out_`` before them. `MultiCCA` has its views' names, or
+        ``view0`` and so on, for ``x`` and ``y``, and ``between_views`` for the cross-loadings.
     """
 
     title: str
@@ -111,42 +111,51 @@ def _standardized_weights(model: _core.Model) -> dict[str, Table]:
     return tables
 
 
-def _structure(model: _core.Model, rows: str, found: list[_core.ViewStructure]) -> dict[str, Table]:
-    """The tables of the views in `found`."""
-    components, multi = _components(model), _is_multi(model)
-    keys, titles = ([names[own.view] for own in found] for names in (_keys(model), _titles(model)))
-    tables, variance, between = {}, [], []
-    for i, own in enumerate(found):
-        labels = column_labels(model, keys[i]), components
-        loadings, shares = own.loadings, own.variance
-        tables[f"{keys[i]}_loadings"] = Table(
-            f"{titles[i]} loadings ({rows})", *labels, loadings[i]
+def _pair_structure(
+    model: _core.Model, rows: str, found: list[_core.ViewStructure]
+) -> dict[str, Table]:
+    pairs, tables, variance = _components(model), {}, {}
+    for view, (key, own) in enumerate(zip("xy", found, strict=True)):
+        name, labels = key.upper(), (column_labels(model, key), pairs)
+        variance[f"{name} explained"] = own.variance[:, view]
+        variance[f"{name} redundancy"] = own.variance[:, 1 - view]
+        tables[f"{key}_loadings"] = Table(f"{name} loadings ({rows})", *labels, own.loadings[view])
+        tables[f"{key}_cross_loadings"] = Table(
+            f"{name} cross-loadings ({rows})", *labels, own.loadings[1 - view]
         )
-        variance.append((f"{titles[i]} explained", shares[:, i]))
-        for j in (j for j in range(len(found)) if j != i):
-            given = f" given {titles[j]}" if multi else ""
-            variance.append((f"{titles[i]} redundancy{given}", shares[:, j]))
-            if not multi:
-                title = f"{titles[i]} cross-loadings ({rows})"
-                tables[f"{keys[i]}_cross_loadings"] = Table(title, *labels, loadings[j])
-            elif j > i:
-                between.append((f"{titles[i]} with {titles[j]}", own.correlations[:, j]))
-
-    def stacked(title: str, lines: list[tuple[str, Array]]) -> Table:
-        names, values = [name for name, _ in lines], np.array([line for _, line in lines])
-        return (
-            Table(title, names, components, values)
-            if multi
-            else Table(title, components, names, values.T)
-        )
-
-    first = (
-        {"between_views": stacked(f"Correlations between views ({rows})", between)}
-        if between
-        else {}
-    )
     title = f"Share of standardised variance in own and in opposite variates ({rows})"
-    return first | {"variance": stacked(title, variance)} | tables
+    shares = np.column_stack(list(variance.values()))
+    return {"variance": Table(title, pairs, list(variance), shares)} | tables
+
+
+def _multi_structure(
+    model: _core.Model, rows: str, found: list[_core.ViewStructure]
+) -> dict[str, Table]:
+    """The views are many, so they go down the side of the tables."""
+    components, views = _components(model), range(len(found))
+    keys, names = ([labels[own.view] for own in found] for labels in (_keys(model), _titles(model)))
+    tables = {}
+    if pairs := list(combinations(views, 2)):
+        tables["between_views"] = Table(
+            f"Correlations between views ({rows})",
+            [f"{names[i]} with {names[j]}" for i, j in pairs],
+            components,
+            np.array([found[i].correlations[:, j] for i, j in pairs]),
+        )
+    tables["variance"] = Table(
+        f"Share of standardised variance in own and in other views' variates ({rows})",
+        [
+            f"{names[i]} explained" if i == j else f"{names[i]} redundancy given {names[j]}"
+            for i, j in product(views, views)
+        ],
+        components,
+        np.vstack([own.variance.T for own in found]),
+    )
+    for i in views:
+        labels = column_labels(model, keys[i]), components
+        title = f"{names[i]} loadings ({rows})"
+        tables[f"{keys[i]}_loadings"] = Table(title, *labels, found[i].loadings[i])
+    return tables
 
 
 def report(name: str, model: _core.Model, held_out: _core.Dataset | None) -> Report:
@@ -154,15 +163,16 @@ def report(name: str, model: _core.Model, held_out: _core.Dataset | None) -> Rep
     correlations = {"eigenvalue": model.eigenvalues, "training": model.correlations}
     is_classical = isinstance(model.options, _core.CcaOptions)
     tables = _tests(model) if is_classical else {"settings": _settings(model)}
-    tables |= _standardized_weights(model) | _structure(model, "training", _core.structure(model))
+    structure = _multi_structure if _is_multi(model) else _pair_structure
+    tables |= _standardized_weights(model) | structure(model, "training", _core.structure(model))
     if held_out and model.was_fitted_on(held_out, run()):
         title += "; the rows given are those training rows"
     elif held_out:
         title += f", and {held_out.rows} held-out rows"
         found = _core.structure(model, held_out, run())
-        if not _is_multi(model):
-            correlations["held-out"] = found[0].correlations[:, 1]
-        tables |= {f"held_out_{k}": t for k, t in _structure(model, "held-out", found).items()}
+        if linked := model.correlations_on(held_out, run()):
+            correlations["held-out"] = np.array(linked)
+        tables |= {f"held_out_{k}": t for k, t in structure(model, "held-out", found).items()}
     if model.is_loose:
         title += ". Even unrelated views would correlate near 1 in training: judge it on new rows"
     values = np.column_stack(list(correlations.values()))

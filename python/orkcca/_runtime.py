@@ -67,7 +67,7 @@ def reporting(verbose: bool) -> Iterator[_core.Run]:
 
 @contextmanager
 def forcing(route: str = "", instruction_set: str = "") -> Iterator[None]:
-    """Override what the core would choose on this thread, so that tests and benchmarks reach every path."""
+    """Override what the core would choose on this thread, for tests and benchmarks."""
     earlier = _core.exchange_overrides(route, instruction_set)
     try:
         yield

@@ -22,14 +22,14 @@ class Streaming(CoreEstimator):
         raise NotImplementedError
 
     def _summarized(
-        self, tables: Tables, options: Options
+        self, tables: Tables, options: Options, reported: _core.Run
     ) -> tuple[_core.Model, _core.Summary | None]:
         """The model of these rows, and what may be kept of them."""
         _core.validate(options, tables.names)
         summary = (
-            _dask.summarize(tables) if tables.is_lazy() else _core.Summary(tables.read(), run())
+            _dask.summarize(tables) if tables.is_lazy() else _core.Summary(tables.read(), reported)
         )
-        return summary.fit(options, run()), summary.without_rows(run())
+        return summary.fit(options, reported), summary.without_rows(reported)
 
     def _add(self: Estimator, data: _core.Dataset, flat_y: bool = False) -> Estimator:
         if self._accumulated is None and self._model is not None:

@@ -1,6 +1,6 @@
-"""Any number of views, by name or in a list, and the options that go with each."""
+"""Any number of views, by name or in a list."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from . import _core
@@ -71,31 +71,3 @@ class Tables(NamedTuple):
 
     def read(self) -> _core.Dataset:
         return _core.Dataset(list(map(as_data, self.values, self.labels)), self.names)
-
-
-def by_view(
-    name: str, value: Any, default: Any, names: list[str], convert: Callable[[str, Any], T]
-) -> list[T]:
-    """One value for all views, a list to match them, or a dict that may leave some out."""
-    if isinstance(value, Mapping):
-        values = [default] * len(names)
-        for at, item in zip(positions_in(name, value, names), value.values(), strict=True):
-            values[at] = item
-    else:
-        is_list = isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) > 0
-        values = list(value) if is_list else [value] * len(names)
-    if len(values) != len(names):
-        raise ValueError(
-            f"{name} must be one value, or one for each of the {len(names)} views; got {len(values)}"
-        )
-    pairs = zip(labels_of(names), values, strict=True)
-    return [convert(f"{name} for {label}", item) for label, item in pairs]
-
-
-def positions_in(name: str, keys: Iterable[Any], names: list[str]) -> list[int]:
-    """Where the views are that the option `name` speaks of."""
-    try:
-        texts = [str(key) for key in keys]
-        return _core.positions(names, texts) if texts else []
-    except ValueError as error:
-        raise ValueError(f"in {name}, {error}") from None

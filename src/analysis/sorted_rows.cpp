@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "base/check.hpp"
+#include "data/adjustment.hpp"
 #include "linalg/products.hpp"
 #include "linalg/spectral.hpp"
 
@@ -57,7 +57,7 @@ bool follow(const Matrix& columns, const Vector& key) {
 Matrix centered_within(Matrix columns, const Indices& edges) {
   for (std::size_t i = 0; i + 1 < edges.size(); ++i) {
     auto stretch = columns.middleRows(edges[i], edges[i + 1] - edges[i]);
-    stretch.rowwise() -= stretch.colwise().mean().eval();
+    Adjustment(stretch.rows()).center(stretch);
   }
   return columns;
 }

@@ -115,6 +115,14 @@ const std::string& Model::overfit_warning() const {
   return fitted_->loose && !fitted_->settings.is_automatic() ? warning : none;
 }
 
+std::vector<double> Model::correlations_on(const Dataset& data, const Run& run) const {
+  Workers workers(run);
+  const HeldOut held_out(*fitted_, data);
+  const Vector found =
+      mean_correlations(*fitted_, held_out.positions, held_out.unit_variates(workers));
+  return {found.begin(), found.end()};
+}
+
 double Model::score(const Dataset& data, const Run& run) const {
   Workers workers(run);
   const HeldOut held_out(*fitted_, data);

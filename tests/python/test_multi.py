@@ -101,6 +101,7 @@ def test_the_summary(model):
     assert_allclose(
         report.held_out_variance.to_frame().loc["genes redundancy given images"], redundancy
     )
+    assert report.correlations["held-out"].mean() == pytest.approx(model.score(test))
     assert "images_weights" not in report.tables
     assert "those training rows" in model.summary(rows(FRAMES, slice(120))).title
     assert "held_out_genes_loadings" in model.summary({"genes": test["genes"]}).tables

@@ -239,7 +239,8 @@ def test_the_gil_is_released():
         run_alone("""
         import sys, threading
         from orkcca import _core, _runtime, _views
-        arguments = _views.Tables.pair(*normal(size=(2, 2000, 20))).read(), orkcca.ORKCCA()._options()
+        data = _views.Tables.pair(*normal(size=(2, 2000, 20))).read()
+        arguments = data, orkcca.ORKCCA()._options()
         run, events = _runtime.run(), []
         sys.setswitchinterval(100)
         worker = threading.Thread(target=lambda: (_core.fit(*arguments, run), events.append("fit")))

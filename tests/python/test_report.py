@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy import stats
 from sklearn.datasets import load_linnerud
 
 from oracle import linked
@@ -34,6 +35,14 @@ def test_with_one_column_every_test_is_the_regression_f_test():
     share = CCA().fit(X[:30], Y[:30, 0]).eigenvalues_[0]
     tests = CCA().fit(X[:30], Y[:30, 0]).summary().tests
     assert_allclose(tests.values[:, 1:4], [[share / 6 / ((1 - share) / 23), 6, 23]] * 4)
+
+
+@pytest.mark.parametrize("shape", [(12, 5, 4), (60, 9, 2), (5000, 3, 3), (1500, 200, 300)])
+@pytest.mark.parametrize("noise", [1, 30])
+def test_the_p_values_are_the_tails_of_f(shape, noise):
+    report = CCA().fit(*linked(*shape, noise=noise)).summary()
+    _, f, df1, df2, p = np.vstack([report.tests, report.sequential_tests]).T
+    assert_allclose(p, stats.f.sf(f, df1, df2), rtol=1e-8, atol=1e-200)
 
 
 def test_sequential_tests_are_symmetric_and_use_ranks():

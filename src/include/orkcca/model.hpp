@@ -52,7 +52,9 @@ class ORKCCA_API Model {
     }
     return variates;
   }
-  /// The mean over the components of what correlations() would be on these rows.
+  /// What correlations() would be on these rows. Empty if no two of the views are linked.
+  std::vector<double> correlations_on(const Dataset& data, const Run& run = {}) const;
+  /// Their mean.
   double score(const Dataset& data, const Run& run = {}) const;
   /// Whether these are the training rows, in any order, as far as their number, their means and
   /// the components' correlations tell.
