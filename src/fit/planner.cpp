@@ -83,6 +83,15 @@ double Planner::target(const Growing& kernel) const {
                   kRemainderAtLastPair * kernel.factor.remainder_at(last));
 }
 
+/// Whether a subspace might come to hold nearly all that the Gram matrix can see. Under the RKHS
+/// penalty further directions would then be mostly null space, and iteration would stall. Radial
+/// kernels have full rank.
+bool Planner::might_be_exhausted(const Growing& kernel) const {
+  return kind(kernel) == Penalty::rkhs &&
+         !formula_of(*settings_.views[kernel.view].kernel).is_radial() &&
+         kernel.factor.rank() < 2 * subspace_limits(rows_, views_, block_).most;
+}
+
 bool Planner::has_few_rows(const Growing& kernel) const {
   const PivotedCholesky& factor = kernel.factor;
   const double remainder = factor.remainder();
@@ -110,7 +119,7 @@ Planner::Outlook Planner::outlook(const Growing& kernel) const {
   if (factor.remainder() <= target(kernel)) {
     return aim_ == Aim::grams && rank >= sketch_rank ? Outlook::sketched : Outlook::exact;
   }
-  if (factor.rank() < block_) return Outlook::growing;
+  if (factor.rank() < block_ || might_be_exhausted(kernel)) return Outlook::growing;
   const Trend trend(factor, target(kernel));
   const std::optional<Index> good_rank = good_sketch_rank(kernel);
   bool gram = aim_ == Aim::grams;

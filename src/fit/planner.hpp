@@ -41,6 +41,7 @@ class Planner {
   double penalty(const Growing& kernel) const;
   double target(const Growing& kernel) const;
   Outlook outlook(const Growing& kernel) const;
+  bool might_be_exhausted(const Growing& kernel) const;
   bool has_few_rows(const Growing& kernel) const;
   std::optional<Index> good_sketch_rank(const Growing& kernel) const;
   void step(Growing& kernel, Workers& workers) const;

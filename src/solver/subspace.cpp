@@ -43,20 +43,6 @@ bool Subspace::refresh_drifted(Directions& directions, Workers& workers) const {
   return true;
 }
 
-/// Once a subspace holds all that a Gram matrix of low rank can see, what is left of a direction
-/// lies in the null space, and its length a' K a is rounding: about epsilon K(i, i) a'a.
-void Subspace::drop_rounding(Directions& directions) const {
-  const double rounding = penalty_ * kEpsilon * features_.size() / real(features_.rows());
-  Indices real_ones;
-  for (Index j = 0; j < directions.coefficients.cols(); ++j) {
-    if (rounding * directions.coefficients.col(j).squaredNorm() < tolerance::kRoundedLength)
-      real_ones.push_back(j);
-  }
-  if (count_of(real_ones) == directions.coefficients.cols()) return;
-  directions = {take_columns(directions.coefficients, real_ones),
-                take_columns(directions.variates, real_ones)};
-}
-
 Matrix Subspace::inner(const Directions& a, const Directions& b, Workers& workers) const {
   if (features_.is_dual()) {
     const Matrix both = b.variates + penalty_ * b.coefficients;
@@ -89,8 +75,7 @@ void Subspace::extend(Directions more, Workers& workers) {
     const Vector scales = rest.values.head(kept).cwiseSqrt().cwiseInverse();
     more =
         times(more, unit.asDiagonal() * rest.vectors.leftCols(kept) * scales.asDiagonal(), workers);
-    if (features_.is_dual()) drop_rounding(more);
-    if (more.variates.cols() == 0 || least > 0.1) break;
+    if (kept == 0 || least > 0.1) break;
     if (!refresh_drifted(more, workers) && rest.values[kept - 1] > 1e-3) break;
   }
   append_columns(basis_.coefficients, more.coefficients);

@@ -26,7 +26,6 @@ class Subspace {
   /// a' B b
   Matrix inner(const Directions& a, const Directions& b, Workers& workers) const;
 
-  void drop_rounding(Directions& directions) const;
   /// Returns whether there were any.
   bool refresh_drifted(Directions& directions, Workers& workers) const;
 

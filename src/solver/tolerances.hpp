@@ -28,9 +28,6 @@ inline constexpr double kDrift = 1e-10;
 /// The share of its squared length that must be new for a direction to join a subspace. The
 /// rounding of that square is some hundred epsilons.
 inline constexpr double kNewDirection = 1e-12;
-/// The share of that square that may be rounding. The estimate is a typical size, and is good to a
-/// factor of 10.
-inline constexpr double kRoundedLength = 0.01;
 /// The residual allowed in an explicit eigenproblem. Over the least gap, it leaves kDirection in a
 /// view of the least share.
 inline constexpr double kResidual = kDirection * kLeastGap * kLeastViewShare;

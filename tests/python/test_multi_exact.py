@@ -118,6 +118,13 @@ def test_a_view_with_little_to_say_is_as_exact_as_the_rest(weight, route):
     assert variances[2].max() < weight**2
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_views_far_down_a_chain_of_weak_links_are_exact_too(seed, route):
+    links = np.diag([1, 0.05, 0.05], 1)
+    model = MultiCCA(1, kernel=[None, None, "rbf", "rbf"], links=links + links.T)
+    fit_and_check(model, blocks(180, [3, 3, 9, 8], seed), 150)
+
+
 @pytest.mark.parametrize("value", [0, 1e-9, 1])
 def test_an_ill_conditioned_linear_view_beside_kernels(value, route):
     views = blocks(200, [10, 6, 8])
