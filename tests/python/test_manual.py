@@ -65,7 +65,7 @@ def test_nutrimouse_on_made_up_mice(tmp_path):
 
 def test_tcga_on_made_up_tumours(tmp_path):
     views = dict(zip(("mrna", "mirna", "protein"), blocks(220, [200, 184, 142]), strict=True))
-    views["subtype"] = pd.qcut(views["mrna"][:, :9].sum(axis=1), 3, ["A", "B", "C"])
+    views["subtype"] = pd.qcut(views["protein"] @ views["protein"][0], 3, ["A", "B", "C"])
     for name, view in views.items():
         pd.DataFrame(view)[:150].to_csv(tmp_path / f"train_{name}.csv")
         if name != "protein":
