@@ -14,15 +14,20 @@ struct FittedView : ViewOutline {
   Projector to_other_view;  ///< From the variates. Not for MultiCCA.
 };
 
-struct Fitted {
-  explicit Fitted(Settings chosen) : settings(std::move(chosen)) {}
-
-  Settings settings;
+/// What belongs to no one view.
+struct Findings {
   Index rows = 0;
   Containers containers;
   std::string solver;
   bool loose = false;
   Vector correlations, eigenvalues, all_correlations;
+};
+
+struct Fitted : Findings {
+  explicit Fitted(Settings chosen, Findings found = {})
+      : Findings(std::move(found)), settings(std::move(chosen)) {}
+
+  Settings settings;
   ByView<FittedView> views;
 };
 

@@ -14,14 +14,9 @@ struct StoredView {
 };
 
 /// A Fitted that can go through an archive.
-struct StoredModel {
+struct StoredModel : Findings {
   Options options;
   Names view_names = pair_names();
-  Index rows = 0;
-  Containers containers;
-  std::string solver;
-  bool loose = false;
-  Vector correlations, eigenvalues, all_correlations;
   ByView<StoredView> views;
 
   bool is_multi() const { return std::holds_alternative<MultiCcaOptions>(options); }
@@ -113,16 +108,7 @@ Settings settings_of(StoredModel& stored, const ByView<KernelFunction>& kernels)
 
 std::string to_bytes(const Model& model) {
   const Fitted& f = model.fitted();
-  StoredModel stored{f.settings.options,
-                     f.settings.view_names,
-                     f.rows,
-                     f.containers,
-                     f.solver,
-                     f.loose,
-                     f.correlations,
-                     f.eigenvalues,
-                     f.all_correlations,
-                     {}};
+  StoredModel stored{f, f.settings.options, f.settings.view_names, {}};
   for (const FittedView& own : f.views) {
     stored.views.push_back({own, StoredProjection(own.to_variates.projection()),
                             StoredProjection(own.to_other_view.projection())});
@@ -140,14 +126,7 @@ Model model_from_bytes(std::string_view bytes, const ByView<KernelFunction>& ker
     correlations.col(1 - view) = stored.correlations;
   }
   require_shapes(stored);
-  Fitted fitted(settings_of(stored, kernels));
-  fitted.rows = stored.rows;
-  fitted.containers = stored.containers;
-  fitted.solver = stored.solver;
-  fitted.loose = stored.loose;
-  fitted.correlations = stored.correlations;
-  fitted.eigenvalues = stored.eigenvalues;
-  fitted.all_correlations = stored.all_correlations;
+  Fitted fitted(settings_of(stored, kernels), stored);
   for (StoredView& view : stored.views) fitted.views.push_back(std::move(view.fitted));
   const Index count = fitted.correlations.size();
   for (Index view = 0; view < count_of(fitted.views); ++view) {

@@ -72,7 +72,8 @@ bool Iteration::direct_pays(double rounds_to_go) const {
                        (pair ? 0 : (rate::kCholesky + rate::kInverse) * real(grams));
   // It saves only the rounds that are the sketch's fault.
   const double direct_rounds =
-      std::max(rounds_to_go / (kDirectGain + roughness), std::min(rounds_to_go, kDirectRounds));
+      std::max(rounds_to_go / (kDirectGain + roughness), std::min(rounds_to_go, kDirectRounds)) /
+      std::sqrt(std::min(spectral_gap, 1.0));
   return rounds_to_go * round(false) > setup * cube(real(rows)) + direct_rounds * round(true);
 }
 

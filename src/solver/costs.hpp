@@ -30,6 +30,7 @@ struct Iteration {
   Index grams = 0, products = 0, sketch_rank = 0, squares = 0, rough_squares = 0;
   double roughness = 0;      ///< The greatest.
   bool pair = false;         ///< Whether the direct preconditioner would be the one for two views.
+  double spectral_gap = 1;   ///< Of the links. Under 1, the direct preconditioner is only rough.
   double rounds = HUGE_VAL;  ///< If known. In few rounds the subspaces stay small.
 
   double round(bool direct) const;

@@ -164,6 +164,7 @@ class Davidson : public Solver {
 
   Iteration iteration_of(const ByView<double>& penalties) const {
     Iteration costs{problem_.operators[0]->rows(), views(), block_size(problem_.count)};
+    costs.spectral_gap = problem_.links.spectral_gap();
     costs.pair = suits_pair_preconditioner(problem_, penalties);
     for (Index view = 0; view < views(); ++view) {
       const FeatureOperator& features = *problem_.operators[view];
