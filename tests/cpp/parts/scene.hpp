@@ -23,13 +23,17 @@ enum class Kind { factor, mixed_factor, dual_gram, gram };
 
 class Scene {
  public:
-  /// Each view's factor has `rank` columns.
-  Scene(const std::vector<Kind>& kinds, const Links& chosen, Index rows, Index rank)
+  /// Each view's factor has `rank` columns. Its rows come `copies` times over.
+  Scene(const std::vector<Kind>& kinds, const Links& chosen, Index rows, Index rank,
+        Index copies = 1)
       : links(chosen), adjustment_(rows) {
     ByView<Penalty> penalties;
     for (const Kind kind : kinds) {
       const auto seed = static_cast<unsigned>(kernels_.size());
-      const MatrixXd x = noise(rows, 2, 0) * noise(2, 6, seed + 1) + 0.5 * noise(rows, 6, seed + 9);
+      const Index distinct = rows / copies;
+      const MatrixXd x = MatrixXd(noise(distinct, 2, 0) * noise(2, 6, seed + 1) +
+                                  0.5 * noise(distinct, 6, seed + 9))
+                             .replicate(copies, 1);
       const Kernel kernel{KernelType::rbf, 0.4};
       PivotedCholesky cholesky(kernels_.emplace_back(training_kernel(x, kernel, workers)), 0,
                                workers);

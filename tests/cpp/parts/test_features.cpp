@@ -106,6 +106,16 @@ TEST_CASE("a sketch sees the directions that were made from it") {
   }
 }
 
+TEST_CASE("a dual operator drops the mean and the differences between copies of a row") {
+  Scene scene({Kind::dual_gram, Kind::factor}, Links::complete(2), 240, 10, 3);
+  const Matrix given = noise(240, 2, 1);
+  Matrix a = given;
+  scene.features(0).drop_null_space(a);
+  CHECK(distance(scene.dense[0] * a, scene.dense[0] * given) < 1e-12);
+  CHECK(distance(a, a.topRows(80).replicate(3, 1)) == 0);
+  CHECK(a.colwise().sum().norm() < 1e-13);
+}
+
 TEST_CASE("the tail of F has its closed forms") {
   for (const double f : {1e-9, 0.3, 1.0, 4.0, 300.0}) {
     for (const double df : {1.0, 7.5, 200.0}) {
