@@ -108,7 +108,8 @@ bool FactorOrGram::is_enough_sketch(double rank, double steepness) const {
 bool FactorOrGram::prefers_gram(double rank, double likely_rank, double least_rank,
                                 std::optional<Index> good_rank) const {
   const double break_even = break_even_rank(good_rank);
-  if (break_even >= real(rows)) return false;
+  // For two views, has_few_rows() has settled that with more to go by.
+  if (views > 2 && break_even >= real(rows)) return false;
   // The pivots so far are paid for: about half of the cost of their rank.
   if (likely_rank <= std::hypot(break_even, std::sqrt(0.5) * rank)) return false;
   // Early estimates are noisy, and a second look costs little.
