@@ -21,10 +21,8 @@ constexpr double kGuessNoise = 0.01;
 ByView<Directions> first_guess(const Eigenproblem& problem, const ByView<double>& penalties,
                                Workers& workers) {
   const Whitened sketch = problem.moments.whiten(penalties, workers);
-  const Indices ranks = sizes_of(problem.links, sketch.cross);
   const Index count =
-      std::min(block_size(problem.count),
-               starts_of(ranks).back() - *std::max_element(ranks.begin(), ranks.end()));
+      std::min(block_size(problem.count), most_roots(sizes_of(problem.links, sketch.cross)));
   Eigenvectors guess =
       leading_eigenvectors(problem.links, sketch.cross, count, kGuessNoise, workers);
   return collect(problem.links.views(), [&](Index view) {
@@ -140,7 +138,7 @@ class Davidson : public Solver {
          spent += costs.round(direct)) {
       if (may_go_direct && (forced == "direct" || costs.direct_pays(convergence.rounds_to_go()))) {
         may_go_direct = false;
-        precondition = direct_preconditioner(penalties, workers);
+        precondition = direct_preconditioner(costs.pair, penalties, workers);
         direct = precondition != nullptr;
       }
       if (!precondition) precondition = sketch_preconditioner(problem_, penalties, workers);
@@ -181,8 +179,8 @@ class Davidson : public Solver {
   }
 
   /// Empty if it does not fit in memory, or rounding defeats it.
-  Preconditioner direct_preconditioner(const ByView<double>& penalties, Workers& workers) {
-    const bool pair = suits_pair_preconditioner(problem_, penalties);
+  Preconditioner direct_preconditioner(bool pair, const ByView<double>& penalties,
+                                       Workers& workers) {
     const Index matrices = !pair ? views() + 2 : problem_.least_penalties ? 3 : 1;
     const double n = real(problem_.operators[0]->rows());
     if (!fits_in_memory(real(matrices) * n * n, workers)) return {};

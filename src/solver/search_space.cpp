@@ -22,13 +22,8 @@ Indices SearchSpace::sizes() const {
   return collect(views(), [&](Index view) { return subspaces_[view].size(); });
 }
 
-Index SearchSpace::most_roots() const {
-  const Indices all = sizes();
-  return starts_of(all).back() - *std::max_element(all.begin(), all.end());
-}
-
 Eigenvectors SearchSpace::leading(Index count) const {
-  return leading_eigenvectors(problem_.links, cross_, std::min(count, most_roots()),
+  return leading_eigenvectors(problem_.links, cross_, std::min(count, most_roots(sizes())),
                               tolerance::kResidual, workers_);
 }
 
@@ -43,7 +38,7 @@ bool SearchSpace::extend(ByView<Directions> more) {
   }
   workers_.views(views(), true,
                  [&](Index view) { subspaces_[view].extend(std::move(more[view]), workers_); });
-  if (most_roots() < problem_.count || sizes() == before) return false;
+  if (most_roots(sizes()) < problem_.count || sizes() == before) return false;
   extend_cross();
 
   const auto metric = [&](Index view) -> Metric {
@@ -51,7 +46,7 @@ bool SearchSpace::extend(ByView<Directions> more) {
         [gram = subspaces_[view].metric(workers_)](const Vector& z) -> Vector { return gram * z; };
   };
   earlier_ = std::move(ritz_.parts);
-  ritz_ = problem_.orthogonal ? deflated_pairs(cross_[0], std::min(block, most_roots()),
+  ritz_ = problem_.orthogonal ? deflated_pairs(cross_[0], std::min(block, most_roots(sizes())),
                                                collect(2, metric), workers_)
                               : leading(block);
   workers_.views(views(), true, [&](Index view) {

@@ -29,8 +29,6 @@ class SearchSpace {
  private:
   Index views() const { return problem_.links.views(); }
   Indices sizes() const;
-  /// No more roots than this are positive, unless a view is linked to itself.
-  Index most_roots() const;
   Eigenvectors leading(Index count) const;
   void extend_cross();
   void restart(Index kept);

@@ -33,6 +33,10 @@ Indices sizes_of(const Links& links, const std::vector<Matrix>& cross) {
   return sizes;
 }
 
+Index most_roots(const Indices& sizes) {
+  return starts_of(sizes).back() - *std::max_element(sizes.begin(), sizes.end());
+}
+
 Matrix joined(const Links& links, const std::vector<Matrix>& cross) {
   const Indices starts = starts_of(sizes_of(links, cross));
   Matrix all = Matrix::Zero(starts.back(), starts.back());

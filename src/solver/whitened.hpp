@@ -17,6 +17,9 @@ using Metric = std::function<Vector(const Vector&)>;
 /// How many coordinates each view has, given a block for each link.
 Indices sizes_of(const Links& links, const std::vector<Matrix>& cross);
 
+/// No more roots than this are positive, unless a view is linked to itself.
+Index most_roots(const Indices& sizes);
+
 /// The lower triangle of the matrix of all views, with blocks C(a, b) cross(a, b).
 Matrix joined(const Links& links, const std::vector<Matrix>& cross);
 
