@@ -1,7 +1,6 @@
 cmake_minimum_required(VERSION 3.22...4.0)
 project(orkcca VERSION 0.1.0 LANGUAGES CXX)
 
-option(ORKCCA_USE_BLAS "Use the system's BLAS and LAPACK if there are any, in place of Eigen's" ON)
 option(ORKCCA_BUILD_TESTS "Build the tests and the examples" OFF)
 option(ORKCCA_WARNINGS_AS_ERRORS "Compile this project's own code with -Werror" OFF)
 option(ORKCCA_INSTALL "Install the library and its CMake package" ${PROJECT_IS_TOP_LEVEL})

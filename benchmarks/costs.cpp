@@ -11,7 +11,6 @@
 
 #include "features/gram_operator.hpp"
 #include "features/pivoted_cholesky.hpp"
-#include "linalg/backend.hpp"
 #include "linalg/products.hpp"
 #include "linalg/triangular.hpp"
 #include "solver/preconditioners.hpp"
@@ -191,7 +190,7 @@ int main(int count, char** arguments) {
     return 2;
   }
   const Run run;
-  BlasWorkers workers(run);
+  Workers workers(run);
   const Matrix square = Random(0).matrix(2000, 2000);
   const double peak = 2 * std::pow(2000, 3) / seconds_of([&] { product(square, square, workers); });
   std::cout << config().blas << ", " << workers.threads() << " threads, " << peak / 1e9

@@ -4,7 +4,7 @@ add_library(orkcca)
 foreach(layer IN LISTS ORKCCA_LAYERS)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
   # These depend on the machine, and are added below.
-  list(FILTER sources EXCLUDE REGEX "/(avx[0-9]+|backend_[a-z]+|routines_linked)\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/avx[0-9]+\\.cpp$")
   target_sources(orkcca PRIVATE ${sources})
 endforeach()
 add_library(orkcca::orkcca ALIAS orkcca)
@@ -14,7 +14,7 @@ target_compile_features(orkcca PUBLIC cxx_std_17)
 target_include_directories(orkcca
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(orkcca PUBLIC Eigen3::Eigen PRIVATE Threads::Threads)
+target_link_libraries(orkcca PUBLIC Eigen3::Eigen PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(orkcca PROPERTIES
   CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON POSITION_INDEPENDENT_CODE ON
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
@@ -35,7 +35,7 @@ endif()
 # Parsing Eigen once, not once a file, makes the build three times as fast.
 set_target_properties(orkcca PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
 set_source_files_properties(simd/baseline.cpp simd/avx2.cpp simd/avx512.cpp base/memory.cpp
-                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+                            base/cores.cpp                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 include(CheckCXXSourceCompiles)
 check_cxx_source_compiles("
@@ -50,27 +50,4 @@ if(ORKCCA_X86)
     "$<IF:$<BOOL:${MSVC}>,/arch:AVX2,-mavx2;-mfma>")
   set_source_files_properties(simd/avx512.cpp PROPERTIES COMPILE_OPTIONS
     "$<IF:$<BOOL:${MSVC}>,/arch:AVX512,-mavx512f>")
-endif()
-
-if(SKBUILD AND PROJECT_IS_TOP_LEVEL)
-  # The bindings supply SciPy's routines.
-  target_sources(orkcca PRIVATE linalg/backend_lapack.cpp)
-  return()
-endif()
-if(ORKCCA_USE_BLAS)
-  find_package(LAPACK QUIET)
-endif()
-if(ORKCCA_USE_BLAS AND LAPACK_FOUND)
-  target_sources(orkcca PRIVATE linalg/backend_lapack.cpp linalg/routines_linked.cpp)
-  target_link_libraries(orkcca PRIVATE LAPACK::LAPACK)
-  set(CMAKE_REQUIRED_LIBRARIES LAPACK::LAPACK)
-  check_cxx_source_compiles("
-    extern \"C\" int openblas_get_num_threads();
-    int main() { return openblas_get_num_threads(); }" ORKCCA_OPENBLAS)
-  target_compile_definitions(orkcca PRIVATE $<$<BOOL:${ORKCCA_OPENBLAS}>:ORKCCA_OPENBLAS>)
-  set(ORKCCA_LINKS_LAPACK ON PARENT_SCOPE)
-  message(STATUS "orkcca: large products and factorisations by ${LAPACK_LIBRARIES}")
-else()
-  target_sources(orkcca PRIVATE linalg/backend_eigen.cpp)
-  message(STATUS "orkcca: large products and factorisations by Eigen, with no BLAS")
 endif()

@@ -1,8 +1,7 @@
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 CONFIG REQUIRED)
 
-pybind11_add_module(_core NO_EXTRAS module.cpp exit.cpp inputs.cpp models.cpp functions.cpp
-                    scipy_routines.cpp)
+pybind11_add_module(_core NO_EXTRAS module.cpp exit.cpp inputs.cpp models.cpp functions.cpp)
 orkcca_enable_warnings(_core)
 set_target_properties(_core PROPERTIES UNITY_BUILD ON)
 target_include_directories(_core PRIVATE ${PROJECT_SOURCE_DIR}/src)

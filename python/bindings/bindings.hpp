@@ -30,7 +30,6 @@ class CoreCall {
 using WithoutGil = py::call_guard<CoreCall>;
 
 void bind_exit();
-void bind_scipy_routines(py::module_& module);
 void bind_inputs(py::module_& module);
 void bind_models(py::module_& module);
 void bind_functions(py::module_& module);

@@ -19,7 +19,6 @@ void translate(std::exception_ptr thrown) {
 
 PYBIND11_MODULE(_core, module) {
   using namespace orkcca::python;
-  bind_scipy_routines(module);
   py::register_local_exception_translator(translate);
   bind_exit();
   bind_inputs(module);

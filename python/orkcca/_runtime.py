@@ -2,9 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from ctypes import c_void_p, cast
-from itertools import product
-from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
@@ -12,34 +9,17 @@ from . import _core
 
 VERSION, _EIGEN_VERSION, INSTRUCTION_SETS, _DEFAULT_THREADS = _core.config()
 
-# The names under which the BLAS of SciPy's builds gets and sets its thread count. NumPy's wheels
-# add a suffix to theirs.
-_THREAD_CONTROLS = [
-    ("scipy_openblas_get_num_threads", "scipy_openblas_set_num_threads"),
-    ("openblas_get_num_threads", "openblas_set_num_threads"),
-    ("MKL_Get_Max_Threads", "MKL_Set_Num_Threads"),
-]
-
-
-def _hand_over_blas(pools: list[Any]) -> Any:
-    """Let the core hold SciPy's BLAS to one thread while its own threads call it.
-
-    threadpoolctl cannot do that: it heeds only the first thread that sets a limit.
-    """
-    for names, pool in product(_THREAD_CONTROLS, pools):
-        if pool.user_api == "blas" and hasattr(pool.dynlib, names[0]):
-            _core.control_blas(*(cast(pool.dynlib[name], c_void_p).value for name in names))
-            return pool
-    return None
-
-
-_POOLS = ThreadpoolController().lib_controllers
-_BLAS = _hand_over_blas(_POOLS)
+_CONTROLLER = ThreadpoolController()
+_POOLS = [_CONTROLLER.select(user_api=kind).lib_controllers for kind in ("blas", "openmp")]
 
 
 def allowed_threads() -> int:
-    """The least that threadpoolctl or the environment allows any pool."""
-    limits = (_core.blas_threads() if pool is _BLAS else pool.num_threads for pool in _POOLS)
+    """The least that threadpoolctl or the environment allows the BLAS or OpenMP.
+
+    A limit reaches all libraries of a kind. One that is lower than its peers was loaded after
+    OMP_PROC_BIND had bound this thread, and has miscounted the cores.
+    """
+    limits = (max((pool.num_threads or 0 for pool in pools), default=0) for pools in _POOLS)
     return min([_DEFAULT_THREADS, *filter(None, limits)])
 
 
@@ -76,9 +56,8 @@ def forcing(route: str = "", instruction_set: str = "") -> Iterator[None]:
 
 
 def show_config() -> None:
-    """Print the version, and the instruction set, BLAS and threads in use."""
-    blas = f"{_BLAS.internal_api} {_BLAS.version}" if _BLAS else "the system library"
+    """Print the version, and the instruction set and threads in use."""
     print(f"orkcca {VERSION}, built with Eigen {_EIGEN_VERSION}")
     print(f"instruction set: {INSTRUCTION_SETS[0]} (available: {', '.join(INSTRUCTION_SETS)})")
-    print(f"BLAS: SciPy's ({blas})")
+    print("BLAS: none needed")
     print(f"threads: {allowed_threads()}")

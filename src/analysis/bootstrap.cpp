@@ -111,7 +111,7 @@ PerView<Matrix> variates_of(const Model& model, const Dataset& data, Workers& wo
 
 BootstrapResult bootstrap(const Data& x, const Data& y, const Options& options,
                           const BootstrapOptions& resampling, const Run& run) {
-  BlasWorkers workers(run);
+  Workers workers(run);
   const Index count = resampling.n_resamples;
   require_repeats("n_resamples", count);
   const double level = resampling.confidence_level;

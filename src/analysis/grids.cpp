@@ -48,7 +48,7 @@ PerView<bool> choose_scale(const Data& x, const Data& y, const Options& options,
 }
 
 NaturalScale natural_scale(const Data& x, const Data& y, const Options& options, const Run& run) {
-  BlasWorkers workers(run);
+  Workers workers(run);
   const Dataset data = Dataset::pair(x, y);
   const Settings settings = usable_settings(data, options, workers);
   NaturalScale scale;

@@ -177,7 +177,7 @@ PermutationResult test_rows(const Dataset& data, const Settings& settings,
 
 PermutationResult permutation_test(const Data& x, const Data& y, const Options& options,
                                    const PermutationOptions& test, const Run& run) {
-  BlasWorkers workers(run);
+  Workers workers(run);
   require_repeats("n_permutations", test.n_permutations);
   const Dataset data = Dataset::pair(x, y);
   const Settings settings = usable_settings(data, options, workers);

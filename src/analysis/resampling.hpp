@@ -1,7 +1,6 @@
 #pragma once
 
 #include "fit/fit.hpp"
-#include "linalg/backend.hpp"
 
 namespace orkcca::detail {
 

@@ -3,7 +3,6 @@
 #include "analysis/sorted_rows.hpp"
 #include "base/check.hpp"
 #include "data/columns.hpp"
-#include "linalg/backend.hpp"
 #include "orkcca/analysis.hpp"
 
 namespace orkcca {
@@ -148,7 +147,7 @@ void require_stationary(const SerialDependence& dependence, Index rows, const ch
 }  // namespace detail
 
 Index serial_span(const Data& x, const Data& y, const Run& run) {
-  detail::BlasWorkers workers(run);
+  detail::Workers workers(run);
   return detail::serial_dependence(Dataset::pair(x, y), {}, workers).span;
 }
 

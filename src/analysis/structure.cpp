@@ -1,5 +1,4 @@
 #include "analysis/score.hpp"
-#include "linalg/backend.hpp"
 #include "linalg/products.hpp"
 #include "orkcca/report.hpp"
 
@@ -34,7 +33,7 @@ std::vector<ViewStructure> structure(const Model& model) {
 }
 
 std::vector<ViewStructure> structure(const Model& model, const Dataset& data, const Run& run) {
-  BlasWorkers workers(run);
+  Workers workers(run);
   const HeldOut held_out(model.fitted(), data);
   const ByView<Matrix> variates = held_out.unit_variates(workers);
   return collect(data.size(), [&](Index i) {

@@ -147,7 +147,7 @@ Index pairs_that_hold_up(const std::vector<Matrix>& by_fold, Index held_out) {
 
 Scores cross_validate(const Data& x, const Data& y, const Options& options, const Grid& grid,
                       Index n_folds, const Folds& folds, const Run& run) {
-  BlasWorkers workers(run);
+  Workers workers(run);
   const Dataset data = Dataset::pair(x, y);
   const Settings given = usable_settings(data, options, workers);
   require(!given.is_classical(), "CCA has no regularization to choose; use ORCCA");

@@ -3,7 +3,6 @@
 #include "analysis/score.hpp"
 #include "base/memory.hpp"
 #include "kernels/gram.hpp"
-#include "linalg/backend.hpp"
 #include "linalg/products.hpp"
 #include "linalg/spectral.hpp"
 #include "linalg/triangular.hpp"
@@ -98,7 +97,7 @@ void generalized_eigh(const Data& a, const Data& b, std::optional<Index> k, cons
   require(b.rows() == n, "A and B must have the same size; they have ", n, " and ", b.rows(),
           " rows");
   require(count >= 1 && count <= n, "k must be an integer from 1 to ", n, "; got ", count);
-  BlasWorkers workers(run);
+  Workers workers(run);
   require_memory(real(n) * real(3 * n + 3 * count), text("an eigenproblem of size ", n),
                  "reduce it first", workers);
   const auto read_symmetric = [&](const Data& data, const char* name) -> Matrix {
@@ -114,7 +113,7 @@ void generalized_eigh(const Data& a, const Data& b, std::optional<Index> k, cons
           "B is not positive definite; add a multiple of the identity to it");
   whiten(lower, reduced, lower, workers);
   require(reduced.allFinite(), "the eigenvalues overflow; rescale A or B");
-  Spectrum found = symmetric_eigen(std::move(reduced), count, workers);
+  Spectrum found = symmetric_eigen(reduced, count, workers);
   solve_triangular(lower.transpose(), found.vectors, workers);
   std::copy_n(found.values.data(), count, values(count, 1));
   std::copy_n(found.vectors.data(), n * count, vectors(n, count));
@@ -122,7 +121,7 @@ void generalized_eigh(const Data& a, const Data& b, std::optional<Index> k, cons
 
 void correlate(const Data& a, const Data& b, const Allocate& allocate, const Run& run) {
   const Dataset both = Dataset::pair(a, b);
-  BlasWorkers workers(run);
+  Workers workers(run);
   const Matrix correlations = product(unit_columns(read_all(both[0], workers)).transpose(),
                                       unit_columns(read_all(both[1], workers)), workers);
   Eigen::Map<Matrix>(allocate(a.cols(), b.cols()), a.cols(), b.cols()) =

@@ -1,5 +1,5 @@
 #include "base/check.hpp"
-#include "linalg/backend.hpp"
+#include "base/cores.hpp"
 #include "simd/dispatch.hpp"
 
 namespace orkcca {
@@ -12,7 +12,7 @@ Config config() {
   const std::string eigen =
       text(EIGEN_WORLD_VERSION, ".", EIGEN_MAJOR_VERSION, ".", EIGEN_MINOR_VERSION);
 #endif
-  Config result{ORKCCA_VERSION, eigen, backend::name(), {}, default_threads()};
+  Config result{ORKCCA_VERSION, eigen, "none", {}, default_threads()};
   for (const Simd* set : supported_simd()) result.instruction_sets.emplace_back(set->name);
   return result;
 }

@@ -1,7 +1,5 @@
 #include "fit/fit.hpp"
 
-#include "linalg/backend.hpp"
-
 namespace orkcca {
 
 using namespace detail;
@@ -16,7 +14,7 @@ void validate(const Options& options, const Names& view_names) {
 }
 
 Model fit(const Dataset& data, const Options& options, const Run& run) {
-  BlasWorkers workers(run);
+  Workers workers(run);
   return fit(data, Settings(options, data.names()), workers);
 }
 

@@ -2,20 +2,19 @@
 
 #include "fit/fit.hpp"
 #include "io/stream_state.hpp"
-#include "linalg/backend.hpp"
 
 namespace orkcca {
 
 using namespace detail;
 
 Summary::Summary(const Dataset& data, const Run& run) {
-  BlasWorkers workers(run);
+  Workers workers(run);
   scatter_ = std::make_shared<const Scatter>(Scatter::of(data, workers));
 }
 
 void Summary::merge(const Summary& other, const Run& run) {
   if (!other.scatter_) return;
-  BlasWorkers workers(run);
+  Workers workers(run);
   scatter_ = scatter_ ? std::make_shared<const Scatter>(scatter_->merged(*other.scatter_, workers))
                       : other.scatter_;
 }
@@ -30,13 +29,13 @@ Model Summary::fit(const Options& options, const Run& run) const {
     require(!view.kernel, "a Summary serves linear views, and ", view.label,
             " has a kernel; for ORKCCA use LandmarkFit");
   }
-  BlasWorkers workers(run);
+  Workers workers(run);
   return detail::fit(scatter_, settings, workers);
 }
 
 std::optional<Summary> Summary::without_rows(const Run& run) const {
   if (!scatter_ || scatter_->rows <= scatter_->root.cols()) return {};
-  BlasWorkers workers(run);
+  Workers workers(run);
   Summary same;
   same.scatter_ = std::make_shared<const Scatter>(scatter_->compacted(workers));
   return same;
@@ -72,12 +71,12 @@ LandmarkFit::LandmarkFit(const OrkccaOptions& options) {
 }
 
 Tally LandmarkFit::scan(const Data& x, const Data& y, const Run& run) const {
-  BlasWorkers workers(run);
+  Workers workers(run);
   return Tally(std::make_shared<const LandmarkTally>(plan_->scan(Dataset::pair(x, y), workers)));
 }
 
 LandmarkFit LandmarkFit::next(const Tally& total, const Run& run) const {
-  BlasWorkers workers(run);
+  Workers workers(run);
   return LandmarkFit(std::make_shared<const LandmarkPlan>(plan_->next(*total.tally_, workers)));
 }
 

@@ -2,13 +2,11 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <filesystem>
-#include <fstream>
 #include <iomanip>
 #include <limits>
-#include <optional>
 
 #include "base/check.hpp"
+#include "base/system_files.hpp"
 
 #if defined(_WIN32)
 #define NOMINMAX
@@ -26,35 +24,18 @@ namespace {
 
 constexpr double kUnlimited = std::numeric_limits<double>::infinity();
 
-/// The number after `key` in a file, or its first number if there is no key.
-std::optional<double> number_in(const std::filesystem::path& file, const std::string& key = "") {
-  std::ifstream stream(file);
-  for (std::string word; !key.empty() && stream >> word && word != key;) continue;
-  double number;
-  return stream >> number ? std::optional(number) : std::nullopt;
-}
-
 /// The least room in this process's control group and those above it. Cached files give way.
 double room_in_container() {
   double room = kUnlimited;
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    const bool unified = line.rfind("0::", 0) == 0;
-    if (!unified && line.find(":memory:") == std::string::npos) continue;
-    const std::filesystem::path root = unified ? "/sys/fs/cgroup" : "/sys/fs/cgroup/memory";
-    for (std::filesystem::path group = line.substr(line.find('/') + 1);;
-         group = group.parent_path()) {
-      const auto read = [&](const char* file, const std::string& key = "") {
-        return number_in(root / group / file, key);
-      };
-      const std::string total = unified ? "" : "total_";
-      const double used = read(unified ? "memory.current" : "memory.usage_in_bytes").value_or(0) -
-                          read("memory.stat", total + "inactive_file").value_or(0) -
-                          read("memory.stat", total + "active_file").value_or(0);
-      const auto limit = read(unified ? "memory.max" : "memory.limit_in_bytes");
-      room = std::min(room, limit.value_or(kUnlimited) - used);
-      if (group.empty()) break;
-    }
+  for (const auto& [folder, unified] : control_groups("memory")) {
+    const auto stat = [file = folder / "memory.stat",
+                       total = unified ? "" : "total_"](const std::string& key) {
+      return number_in(file, total + key).value_or(0);
+    };
+    const auto limit = number_in(folder / (unified ? "memory.max" : "memory.limit_in_bytes"));
+    if (!limit) continue;
+    const auto used = number_in(folder / (unified ? "memory.current" : "memory.usage_in_bytes"));
+    room = std::min(room, *limit - used.value_or(0) + stat("inactive_file") + stat("active_file"));
   }
   return room;
 }
@@ -62,8 +43,8 @@ double room_in_container() {
 double room_under(decltype(RLIMIT_AS) resource, const char* used_key, int threads) {
   rlimit limit;
   if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return kUnlimited;
-  // Each thread maps a stack, a heap and a BLAS buffer; OpenBLAS ends the process if it cannot.
-  const double for_threads = 110e6 * threads;
+  // Each thread maps a stack of 8 MiB and a heap of 64 MiB, and packs its products.
+  const double for_threads = 80e6 * threads;
   return static_cast<double>(limit.rlim_cur) - for_threads -
          1024 * number_in("/proc/self/status", used_key).value_or(0);
 }

@@ -1,13 +1,9 @@
 #include "base/workers.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "base/check.hpp"
-
-#ifdef __linux__
-#include <sched.h>
-#endif
+#include "base/cores.hpp"
 
 namespace orkcca::detail {
 namespace {
@@ -33,16 +29,6 @@ struct Raised {
 Overrides& overrides_of_thread() {
   thread_local Overrides overrides;
   return overrides;
-}
-
-int default_threads() {
-  const char* asked = std::getenv("OMP_NUM_THREADS");
-  if (asked && std::atoi(asked) > 0) return std::atoi(asked);
-#ifdef __linux__
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-#endif
-  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
 }
 
 struct Workers::Job {
@@ -114,7 +100,7 @@ void Workers::each(Index count, const std::function<void(Index)>& task) {
   }
   const Raised busy(busy_);
   while (static_cast<Index>(helpers_.size()) + 1 < std::min<Index>(threads_, count)) {
-    helpers_.emplace_back([this] { serve(); });
+    unbind(helpers_.emplace_back([this] { serve(); }));
   }
   const auto job = std::make_shared<Job>(count, task);
   {

@@ -16,8 +16,6 @@
 
 namespace orkcca::detail {
 
-int default_threads();
-
 /// The threads of one call, with its progress and cancellation. They start on first use and end
 /// with the call, so none spins between calls or is lost by fork().
 ///

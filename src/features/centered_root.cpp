@@ -43,13 +43,13 @@ class Products {
     const auto add = [&](Index first, Index count, Matrix& sum) {
       // An odd number of cache lines a row spreads a column over the whole cache.
       const Matrix block = source.read(first, count, padded | kPanel, sum.col(cols));
-      add_padded_self_product(block.topRows(padded), sum.leftCols(cols), workers);
+      add_self_product(1, block.topRows(cols), sum.topLeftCorner(cols, cols), workers);
       for (Index j = 0; j < cols; ++j) {
         if (sum(j, j) == 0) sum(j, cols + 1) += block.row(j).cwiseAbs().sum();
       }
       workers.report("cross-products", real(first) / real(n));
     };
-    const Index step = cols <= kCachedColumns ? 8 * ceil_div(2400, padded) : 512;
+    const Index step = 256;
     sums_ = sum_over(n, step, padded, cols + 2, workers, add);
     if (!sums_.col(cols).allFinite()) source.require_finite(workers);
     lengths = sums_.diagonal().head(cols).cwiseSqrt();

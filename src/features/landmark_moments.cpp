@@ -1,9 +1,9 @@
 #include "features/landmark_moments.hpp"
 
 #include "base/memory.hpp"
-#include "linalg/backend.hpp"
 #include "linalg/products.hpp"
 #include "linalg/triangular.hpp"
+#include "simd/dispatch.hpp"
 
 namespace orkcca::detail {
 namespace {
@@ -17,13 +17,14 @@ class NystromWriter {
         basis_(landmarks.coarse ? map_.basis->rough() : *map_.basis),
         subtracted_(map_.baseline + product(map_.triangle, landmarks.center, workers)) {
     if constexpr (std::is_same_v<T, float>) {
-      inverse_ = inverse_of_lower(map_.triangle, workers).cast<float>();
+      inverse_.assign(
+          Eigen::MatrixXf(inverse_of_lower(map_.triangle, workers).cast<float>()).transpose());
     }
   }
 
   /// One column of `out` per row. Returns the rows' share of the trace of the anchored kernel.
   double operator()(RowMatrix rows, Strided<T> out, Workers& workers) const {
-    const Index rank = map_.rank(), step = basis_.block_width();
+    const Index rank = map_.rank(), step = Basis::kBlockWidth;
     basis_.kernel().prepare(rows);
     // The anchor is the last basis row, so the blocks go from last to first.
     RowMatrix values(rows.rows(), std::min(step, rank + 1));
@@ -39,7 +40,7 @@ class NystromWriter {
       }
     }
     if constexpr (std::is_same_v<T, float>) {
-      backend::multiply_triangular(inverse_, out);
+      multiply_by_inverse(out, simd_for(workers));
     } else {
       solve_triangular(map_.triangle, out, workers);
     }
@@ -51,10 +52,34 @@ class NystromWriter {
   }
 
  private:
+  /// From the last rows up, since each needs only those above it.
+  void multiply_by_inverse(Strided<float> b, const Simd& simd) const {
+    constexpr Index kHeight = 6 * kPanelOf<float>;
+    Matrix sums(kHeight, b.cols);
+    for (Index first = (b.rows - 1) / kHeight * kHeight; first >= 0; first -= kHeight) {
+      const Index end = std::min(first + kHeight, b.rows);
+      for (Index t = 0; t < end; t += 2 * kRunDepth) {
+        simd.in_single({b.cols,
+                        std::min(2 * kRunDepth, end - t),
+                        end - first,
+                        {b.at(t, 0), b.stride, 1},
+                        inverse_.vectors(t, first),
+                        sums.data(),
+                        kHeight,
+                        1,
+                        t > 0});
+      }
+      for (Index j = 0; j < b.cols; ++j) {
+        Eigen::Map<Eigen::VectorXf>(b.at(first, j), end - first) =
+            sums.col(j).head(end - first).cast<float>();
+      }
+    }
+  }
+
   const NystromMap& map_;
   Basis basis_;
   Vector subtracted_;
-  Eigen::MatrixXf inverse_;
+  Packed<float> inverse_;  ///< Of the triangle, transposed.
 };
 
 template <class T>

@@ -80,7 +80,7 @@ void PivotedCholesky::grow(Index most, double negligible, Workers& workers) {
   gram.colwise() -= to_anchor;
   gram.rowwise() -= to_anchor.transpose();
   add_self_product(-1, known, gram, workers);
-  mirror_lower(gram);
+  mirror_lower(gram, workers);
 
   const double largest = residual_[candidates[0]];
   const Vector noise = rounding_of(candidates, known, workers);

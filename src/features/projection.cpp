@@ -15,7 +15,7 @@ Projector::Projector(Projection projection)
 RowMatrix Projector::apply(RowMatrix rows, Workers& workers) const {
   const Simd& simd = simd_for(workers);
   const Basis* basis = projection_.basis.get();
-  const Index step = basis ? basis->block_width() : 192;
+  const Index step = Basis::kBlockWidth;
   if (basis) {
     basis->kernel().prepare(rows);
   } else {
@@ -29,8 +29,9 @@ RowMatrix Projector::apply(RowMatrix rows, Workers& workers) const {
       workers.poll();
       basis->evaluate(rows, first, values.leftCols(count), workers);
     }
-    packed_.add_product(simd, basis ? values.leftCols(count) : rows.middleCols(first, count), first,
-                        sums);
+    const In run = basis ? values.leftCols(count) : rows.middleCols(first, count);
+    simd.in_double({run.rows, count, sums.cols(), scalar_side(run), packed_.vectors(first, 0),
+                    sums.data(), sums.cols()});
   }
   return sums.leftCols(outputs()).rowwise() - projection_.offset.transpose();
 }
@@ -38,7 +39,7 @@ RowMatrix Projector::apply(RowMatrix rows, Workers& workers) const {
 void Projector::apply(const Data& data, double* out, Workers& workers,
                       const Projector* then) const {
   const Index width = then ? then->outputs() : outputs();
-  const Index step = std::clamp<Index>(rows_per_block(data.cols()) / 12 * 12, 12, 192);
+  const Index step = std::clamp<Index>(rows_per_block(data.cols()) / kPanel * kPanel, kPanel, 192);
   // Small calls stay on this thread: starting another would take longer.
   const bool small = real(data.rows()) * real(packed_.depth()) * real(width + data.cols()) < 2e6;
   workers.ranges(data.rows(), small ? data.rows() : step, [&](Index first, Index count) {

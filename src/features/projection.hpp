@@ -17,7 +17,7 @@ struct Projection {
   void rescale(const Vector& factors);
 };
 
-/// A Projection packed for use. It works in blocks, and calls no BLAS unless its basis is rough.
+/// A Projection packed for use.
 class Projector {
  public:
   Projector() = default;

@@ -133,7 +133,7 @@ LandmarkRoute::LandmarkRoute(const Settings& chosen, const Adjustment& by, ByVie
   const Indices starts = starts_of(ranks);
   require(sums.products.rows() == starts.back(), "this tally is from another fit");
   const Vector means = adjustment.center_products(sums.products, sums.features);
-  mirror_lower(sums.products);
+  mirror_lower(sums.products, workers);
   const auto block = [&](Index a, Index b) -> Matrix {
     return sums.products.block(starts[a], starts[b], ranks[a], ranks[b]);
   };

@@ -2,25 +2,11 @@
 
 #include "base/check.hpp"
 #include "kernels/median.hpp"
-#include "linalg/backend.hpp"
 #include "linalg/products.hpp"
 #include "linalg/spectral.hpp"
 #include "simd/dispatch.hpp"
 
 namespace orkcca::detail {
-namespace {
-
-/// basis rows', one column per row.
-Eigen::MatrixXf single_products(Strided<const float> basis, In rows) {
-  Eigen::MatrixXf columns(rows.cols, rows.rows), products(basis.rows, rows.rows);
-  for (Index i = 0; i < rows.rows; ++i) {
-    columns.col(i) = Eigen::Map<const Vector>(rows.at(i, 0), rows.cols).cast<float>();
-  }
-  backend::multiply<float>(1, basis, columns, 0, products);
-  return products;
-}
-
-}  // namespace
 
 ViewKernel ViewKernel::resolve(const Kernel& spec, const Columns& columns, bool scale,
                                const RowSample& sample, const std::string& name, Workers& workers) {
@@ -61,13 +47,11 @@ void ViewKernel::prepare(RowMatrix& rows) const {
 
 Basis::Basis(ViewKernel kernel, RowMatrix rows, std::string name)
     : kernel_(std::move(kernel)), rows_(std::move(rows)), name_(std::move(name)) {
-  if (!is_supplied(kernel_.spec)) packed_ = Panels(rows_.transpose());
+  if (!is_supplied(kernel_.spec)) packed_.assign(rows_.transpose());
   if (!kernel_.expand) return;
   norms_.setZero(whole_panels(size()));
   for (Index i = 0; i < size(); ++i) norms_[i] = squared_length(&rows_(i, 0), rows_.cols());
 }
-
-Index Basis::block_width() const { return is_rough() ? 1056 : 192; }
 
 void Basis::evaluate(In prepared, Index first, Out out, const Workers& workers,
                      double minus) const {
@@ -76,21 +60,21 @@ void Basis::evaluate(In prepared, Index first, Out out, const Workers& workers,
   const Formula& formula = formula_of(spec);
   const bool expand = kernel_.expand;
   // A few rows at a time, so that their sums are finished while they are in the nearest cache.
-  const Index step = is_supplied(spec) ? out.rows : std::min<Index>(12, out.rows);
+  const Index step = is_supplied(spec) ? out.rows : std::min<Index>(2 * kPanel, out.rows);
   RowMatrix sums(step, is_supplied(spec) ? out.cols : whole_panels(out.cols));
-  const Eigen::MatrixXf single =
-      is_rough() ? single_products(single_.middleRows(first, out.cols), prepared)
-                 : Eigen::MatrixXf();
+  Eigen::MatrixXf single(is_rough() ? prepared.cols : 0, step);
   for (Index row = 0; row < out.rows; row += step) {
     const In rows = prepared.middle_rows(row, std::min(step, out.rows - row));
     if (formula.supply) {
       formula.supply(spec, rows, rows_.middleRows(first, out.cols), sums.data());
     } else if (is_rough()) {
-      sums.setZero();
-      sums.topLeftCorner(rows.rows, out.cols) =
-          single.middleCols(row, rows.rows).transpose().cast<double>();
+      for (Index i = 0; i < rows.rows; ++i) {
+        single.col(i) = Eigen::Map<const Vector>(rows.at(i, 0), rows.cols).cast<float>();
+      }
+      pair<float>(simd, Pairing::product, single.leftCols(rows.rows).transpose(), single_, first,
+                  out.cols, sums);
     } else {
-      packed_.pair(simd, expand ? Pairing::product : formula.pairing, rows, first, out.cols, sums);
+      pair(simd, expand ? Pairing::product : formula.pairing, rows, packed_, first, out.cols, sums);
     }
     for (Index i = 0; i < rows.rows; ++i) {
       double* values = out.at(row + i, 0);
@@ -110,7 +94,7 @@ Basis Basis::rough() const {
   Basis copy = *this;
   const double gamma = kernel_.spec.gamma.value_or(0);
   if (kernel_.expand && gamma * norms_.maxCoeff() < 4 && gamma > 1e-20 && gamma < 1e20) {
-    copy.single_ = rows_.cast<float>();
+    copy.single_.assign(Eigen::MatrixXf(rows_.transpose().cast<float>()));
   }
   return copy;
 }

@@ -40,24 +40,24 @@ class Basis {
   Basis subset(const Indices& indices) const { return {kernel_, take_rows(rows_, indices), name_}; }
 
   /// out(i, j) = k(prepared row i, basis row first + j). Both are row-major, and `first` is a
-  /// multiple of kPanel. `minus` is what radial kernels lose.
+  /// multiple of kPanel, or of kBlockWidth for a rough basis. `minus` is what radial kernels lose.
   void evaluate(In prepared, Index first, Out out, const Workers& workers, double minus = 1) const;
 
-  /// A copy whose products go to BLAS in single precision, if that costs the kernel no more than
+  /// A copy whose products are taken in single precision, if that costs the kernel no more than
   /// rounding its values to single precision would.
   Basis rough() const;
   /// How many basis rows to evaluate against at a time.
-  Index block_width() const;
+  static constexpr Index kBlockWidth = 192;
 
  private:
-  bool is_rough() const { return single_.size() > 0; }
+  bool is_rough() const { return single_.cols() > 0; }
 
   ViewKernel kernel_;
   RowMatrix rows_;
   std::string name_;
   Panels packed_;
   Vector norms_;
-  Eigen::MatrixXf single_;
+  Packed<float> single_;
 };
 
 /// A view's training rows, between any of which the kernel can be evaluated.

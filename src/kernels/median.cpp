@@ -66,8 +66,8 @@ double median_distance(const RowMatrix& rows, const Vector& counts, Pairing dist
   const Matrix weights =
       sum_over(strips, 1, kBins, 1, workers, [&](Index turn, Index, Matrix& sum) {
         const Index first = (strips - 1 - turn) * kStrip, count = std::min(kStrip, n - first);
-        packed.pair(simd_for(workers), distance, rows.middleRows(first, count), 0, first + count,
-                    strip(first));
+        pair<double>(simd_for(workers), distance, rows.middleRows(first, count), packed, 0,
+                     first + count, strip(first));
         each_pair(first, count, [&](double value, double weight) { sum(bin_of(value)) += weight; });
       });
   const double total = weights.sum();

@@ -1,35 +1,68 @@
 #include "linalg/panels.hpp"
 
+#include <cstring>
+
 #include "base/memory.hpp"
 
 namespace orkcca::detail {
 
-Panels::Panels(In matrix)
-    : values_(matrix.rows * kPanel, ceil_div(matrix.cols, kPanel)), cols_(matrix.cols) {
-  prefer_huge_pages(values_.data(), values_.size());
-  double* out = values_.data();
-  for (Index first = 0; first < cols_; first += kPanel) {
-    for (Index t = 0; t < matrix.rows; ++t) {
-      for (Index j = first; j < first + kPanel; ++j) *out++ = j < cols_ ? *matrix.at(t, j) : 0;
+template <class T>
+void Packed<T>::resize(Index depth, Index cols) {
+  depth_ = depth;
+  cols_ = cols;
+  const Index size = panel() * ceil_div(cols, kWidth);
+  if (size <= values_.size()) return;
+  values_.resize(size);
+  prefer_huge_pages(values_.data(), size);
+}
+
+template <class T>
+void Packed<T>::fill(Index first, Strided<const T> columns) {
+  const Index depth = depth_, stride = columns.stride, whole = columns.cols / kWidth * kWidth;
+  // Along the matrix's own lines, so that few of them are read at once.
+  if (columns.row_major) {
+    for (Index band = 0; band < depth; band += kPanel) {
+      for (Index j = 0; j < whole; j += kWidth) {
+        T* out = at(0, first + j);
+        for (Index t = band; t < std::min(band + kPanel, depth); ++t) {
+          std::memcpy(out + t * kWidth, columns.data + t * stride + j, kWidth * sizeof(T));
+        }
+      }
+    }
+  } else {
+    for (Index j = 0; j < whole; j += kWidth) {
+      T* __restrict out = at(0, first + j);
+      const T* in = columns.data + j * stride;
+      for (Index t = 0; t < depth; ++t) {
+        for (Index lane = 0; lane < kWidth; ++lane) out[t * kWidth + lane] = in[lane * stride + t];
+      }
     }
   }
-}
-
-void Panels::pair(const Simd& simd, Pairing pairing, In a, Index first, Index count,
-                  Out out) const {
-  constexpr Index kCachedDepth = 400;
-  const Index step = ceil_div(depth(), ceil_div(depth(), kCachedDepth));
-  for (Index t = 0; t < depth(); t += step) {
-    simd.accumulate({pairing, t > 0, a.rows, std::min(step, depth() - t), ceil_div(count, kPanel),
-                     a.data + t, a.stride, 1, &values_(t * kPanel, first / kPanel), values_.rows(),
-                     kPanel, out.data, out.stride, kPanel});
+  if (whole == columns.cols) return;
+  T* out = at(0, first + whole);
+  std::fill_n(out, depth * kWidth, T{0});
+  for (Index j = whole; j < columns.cols; ++j) {
+    for (Index t = 0; t < depth; ++t) out[t * kWidth + j - whole] = *columns.at(t, j);
   }
 }
 
-void Panels::add_product(const Simd& simd, In a, Index first, Out out) const {
-  simd.accumulate({Pairing::product, true, a.rows, a.cols, values_.cols(), a.data, a.stride, 1,
-                   &values_(first * kPanel, 0), values_.rows(), kPanel, out.data, out.stride,
-                   kPanel});
+template <class T>
+void pair(const Simd& simd, Pairing pairing, Strided<const T> a, const Packed<T>& b, Index first,
+          Index count, Out out) {
+  // The last run may be longer, since a short one is slow.
+  const Index step =
+      ceil_div(b.depth(), std::max<Index>((b.depth() + kRunDepth / 3) / kRunDepth, 1));
+  for (Index t = 0; t < b.depth(); t += step) {
+    const auto run = a.middle_cols(t, std::min(step, b.depth() - t));
+    simd.accumulate(Accumulation<T>{a.rows, run.cols, whole_panels(count), scalar_side(run),
+                                    b.vectors(t, first), out.data, out.stride, 1, t > 0, pairing});
+  }
 }
+
+template class Packed<double>;
+template class Packed<float>;
+template void pair(const Simd&, Pairing, In, const Panels&, Index, Index, Out);
+template void pair(const Simd&, Pairing, Strided<const float>, const Packed<float>&, Index, Index,
+                   Out);
 
 }  // namespace orkcca::detail

@@ -5,28 +5,56 @@
 
 namespace orkcca::detail {
 
+/// One run of a sum is this long at most: its scalar side then stays in the nearest cache.
+inline constexpr Index kRunDepth = 256;
+
 inline Index whole_panels(Index count) { return kPanel * ceil_div(count, kPanel); }
 
-/// A matrix laid out as the vector side of Simd::accumulate, padded with zeros.
-class Panels {
+template <class T>
+ScalarSide<T> scalar_side(Strided<const T> a) {
+  return {a.data, a.row_major ? a.stride : 1, a.row_major ? 1 : a.stride};
+}
+
+/// A matrix in panels, padded with zeros. Its rows are the steps of a sum.
+template <class T>
+class Packed {
  public:
-  Panels() = default;
-  explicit Panels(In matrix);
+  static constexpr Index kWidth = kPanelOf<T>;
 
-  Index depth() const { return values_.rows() / kPanel; }
+  Packed() = default;
+  explicit Packed(Strided<const T> matrix) { assign(matrix); }
+  /// Keeps the storage if it is large enough, and leaves the numbers unset.
+  void resize(Index depth, Index cols);
+  /// Sets the columns from `first` on, which starts a panel.
+  void fill(Index first, Strided<const T> columns);
+  void assign(Strided<const T> matrix) {
+    resize(matrix.rows, matrix.cols);
+    fill(0, matrix);
+  }
+
+  Index depth() const { return depth_; }
   Index cols() const { return cols_; }
-  /// One panel per column.
-  const Matrix& values() const { return values_; }
-
-  /// out = a paired with columns [first, first + count), from a whole panel on. `a` and `out` are
-  /// row-major, and `out` has room for whole panels.
-  void pair(const Simd& simd, Pairing pairing, In a, Index first, Index count, Out out) const;
-  /// out += a times the rows from `first` on.
-  void add_product(const Simd& simd, In a, Index first, Out out) const;
+  T* at(Index t, Index j) { return values_.data() + offset(t, j); }
+  const T* at(Index t, Index j) const { return values_.data() + offset(t, j); }
+  /// From step t and column j on, which starts a panel.
+  VectorSide<T> vectors(Index t, Index j) const { return {at(t, j), panel(), kWidth}; }
+  /// The columns from j to the end of its panel, as rows.
+  ScalarSide<T> scalars(Index j) const { return {at(0, j), 1, kWidth}; }
 
  private:
-  Matrix values_;
-  Index cols_ = 0;
+  /// An odd number of cache lines spreads a row over the whole cache.
+  Index panel() const { return (depth_ | 1) * kWidth; }
+  Index offset(Index t, Index j) const { return j / kWidth * panel() + t * kWidth + j % kWidth; }
+
+  Eigen::Matrix<T, Eigen::Dynamic, 1> values_;
+  Index depth_ = 0, cols_ = 0;
 };
+using Panels = Packed<double>;
+
+/// out = a paired with b's columns [first, first + count), from a whole panel on. `out` is
+/// row-major, and is written in whole panels of doubles.
+template <class T>
+void pair(const Simd& simd, Pairing pairing, Strided<const T> a, const Packed<T>& b, Index first,
+          Index count, Out out);
 
 }  // namespace orkcca::detail

@@ -1,27 +1,20 @@
 #include "linalg/products.hpp"
 
 #include "base/memory.hpp"
-#include "linalg/backend.hpp"
+#include "linalg/multiply.hpp"
 #include "simd/dispatch.hpp"
 
 namespace orkcca::detail {
 namespace {
 
-// One BLAS call takes at most this much of the inner dimension, a few hundredths of a second.
+// One step takes at most this much of the inner dimension, a few hundredths of a second.
 constexpr Index kDepth = 2048;
 // Fewer multiplications than this are not worth a second thread.
 constexpr double kThreadWork = 1e6;
 
-Matrix zeros(Index rows, Index cols) {
-  Matrix matrix(rows, cols);
-  prefer_huge_pages(matrix.data(), matrix.size());
-  matrix.setZero();
-  return matrix;
-}
-
-/// Equal pieces of at most `most`, in whole registers.
+/// Equal pieces of at most `most`, in whole tiles.
 Index even_step(Index total, Index most) {
-  return 8 * ceil_div(ceil_div(total, ceil_div(total, most)), 8);
+  return 24 * ceil_div(ceil_div(total, ceil_div(total, most)), 24);
 }
 
 /// Whether a result is so small, and its sums so long, that threads should share the sums.
@@ -30,35 +23,17 @@ bool is_long_sum(Out c, Index depth) {
          real(c.rows * c.cols) * real(depth) > kThreadWork;
 }
 
-template <class Dense>
-void add_to(Out c, const Dense& part, bool lower_only) {
+void add_to(Out c, const Matrix& part, bool lower_only) {
   for (Index j = 0; j < c.cols; ++j) {
     const Index first = lower_only ? j : 0;
-    Eigen::Map<Vector>(c.at(first, j), c.rows - first) +=
-        part.col(j).tail(c.rows - first).template cast<double>();
+    Eigen::Map<Vector>(c.at(first, j), c.rows - first) += part.col(j).tail(c.rows - first);
   }
-}
-
-/// Calls task(i, j, height, width) for the tiles on and below the diagonal.
-void lower_tiles(Index size, Index depth, Workers& workers,
-                 const std::function<void(Index, Index, Index, Index)>& task) {
-  const bool small = size < 128 || real(size * size) * real(depth) < 2 * kThreadWork;
-  const Index step = small ? size : even_step(size, std::clamp<Index>(size / 3, 96, 704));
-  const Index tiles = ceil_div(size, step);
-  // The half-sized diagonal tiles come last, to even out the threads.
-  std::vector<std::pair<Index, Index>> order;
-  for (Index band = tiles - 1; band >= 0; --band) {
-    for (Index j = 0; j + band < tiles; ++j) order.emplace_back((j + band) * step, j * step);
-  }
-  workers.each(count_of(order), [&](Index tile) {
-    const auto [i, j] = order[tile];
-    task(i, j, std::min(step, size - i), std::min(step, size - j));
-  });
 }
 
 /// The columns from the first to the last that are not all zeros: their start and their end.
 /// Keeping to them halves the work on a triangle, and costs a full matrix nothing.
-std::pair<Index, Index> nonzero_columns(In a) {
+template <class T>
+std::pair<Index, Index> nonzero_columns(Strided<const T> a) {
   const auto is_zero = [&](Index j) {
     for (Index i = 0; i < a.rows; ++i) {
       if (*a.at(i, j) != 0) return false;
@@ -83,15 +58,32 @@ void along_depth(In a, In b, Workers& workers, const Task& task) {
   }
 }
 
-/// Tile (i, j) of a a', into c.
+/// A run of the sums at a time is packed, and serves as both sides.
 template <class T>
-void self_product_tile(T alpha, Strided<const T> a, Index i, Index j, T beta, Strided<T> c) {
-  if (i == j) return backend::multiply_self(alpha, a.middle_rows(i, c.rows), beta, c);
-  backend::multiply(alpha, a.middle_rows(i, c.rows), a.middle_rows(j, c.cols).transposed(), beta,
-                    c);
+void add_runs(double alpha, Strided<const T> a, Out c, Workers& workers) {
+  Packed<T> run;
+  const Index depth = ceil_div(a.cols, ceil_div(a.cols, kRunDepth));
+  for (Index t = 0; t < a.cols; t += depth) {
+    const auto columns = a.middle_cols(t, std::min(depth, a.cols - t)).transposed();
+    const auto [first, end] = nonzero_columns(columns);
+    run.resize(columns.rows, end - first);
+    workers.ranges(run.cols(), run.cols() < 2 * kCachedRows ? 2 * kCachedRows : kCachedRows / 2,
+                   [&, start = first](Index j, Index count) {
+                     run.fill(j, columns.middle_cols(start + j, count));
+                   });
+    add_self_product(alpha, run, c.block(first, first, run.cols(), run.cols()), workers);
+  }
 }
 
 }  // namespace
+
+Matrix zeros(Index rows, Index cols, Workers& workers) {
+  Matrix matrix(rows, cols);
+  prefer_huge_pages(matrix.data(), matrix.size());
+  workers.ranges(matrix.size(), 1 << 18,
+                 [&](Index first, Index count) { std::fill_n(matrix.data() + first, count, 0.0); });
+  return matrix;
+}
 
 Matrix sum_over(Index total, Index step, Index rows, Index cols, Workers& workers,
                 const std::function<void(Index, Index, Matrix&)>& add, Index room) {
@@ -103,7 +95,7 @@ Matrix sum_over(Index total, Index step, Index rows, Index cols, Workers& worker
   }
   std::vector<Matrix> sums(lanes);
   workers.each(lanes, [&](Index lane) {
-    sums[lane] = zeros(rows, cols);
+    sums[lane] = zeros(rows, cols, workers);
     for (Index piece = pieces * lane / lanes; piece < pieces * (lane + 1) / lanes; ++piece) {
       workers.poll();
       add(piece * step, std::min(step, total - piece * step), sums[lane]);
@@ -119,10 +111,11 @@ void add_product(double alpha, In a, In b, Out c, Workers& workers) {
   }
   const Index depth = a.cols;
   if (c.rows == 0 || c.cols == 0 || depth == 0) return;
+  const Simd& simd = simd_for(workers);
+  if (real(c.rows * c.cols) * real(depth) < kThreadWork / 4) return multiply(simd, alpha, a, b, c);
   if (is_long_sum(c, depth)) {
     const auto add = [&](Index first, Index count, Matrix& sum) {
-      backend::multiply<double>(alpha, a.middle_cols(first, count), b.middle_rows(first, count), 1,
-                                sum);
+      multiply(simd, alpha, a.middle_cols(first, count), b.middle_rows(first, count), sum);
     };
     return add_to(c, sum_over(depth, even_step(depth, 512), c.rows, c.cols, workers, add), false);
   }
@@ -131,7 +124,7 @@ void add_product(double alpha, In a, In b, Out c, Workers& workers) {
   while (tiles() < 4 && real(height * width) * real(depth) > kThreadWork &&
          std::max(height, width) >= 96) {
     Index& longer = height >= width ? height : width;
-    longer = 8 * ceil_div(longer, 16);
+    longer = 24 * ceil_div(longer, 48);
   }
   const Index down = ceil_div(c.rows, height);
   workers.each(tiles(), [&](Index tile) {
@@ -139,69 +132,63 @@ void add_product(double alpha, In a, In b, Out c, Workers& workers) {
     const Out part = c.block(i, j, std::min(height, c.rows - i), std::min(width, c.cols - j));
     const In left = a.middle_rows(i, part.rows), right = b.middle_cols(j, part.cols);
     along_depth(left, right, workers, [&](Index t, Index count) {
-      backend::multiply<double>(alpha, left.middle_cols(t, count), right.middle_rows(t, count), 1,
-                                part);
+      multiply(simd, alpha, left.middle_cols(t, count), right.middle_rows(t, count), part);
     });
   });
 }
 
 Matrix product(In a, In b, Workers& workers) {
-  Matrix result = zeros(a.rows, b.cols);
+  Matrix result = zeros(a.rows, b.cols, workers);
   add_product(1, a, b, result, workers);
   return result;
 }
 
+template <class T>
+void add_self_product(double alpha, const Packed<T>& run, Out c, Workers& workers) {
+  const Simd& simd = simd_for(workers);
+  const Index size = run.cols();
+  const bool small = size <= kCachedRows && real(size * size * run.depth()) < 4 * kThreadWork;
+  const Index height = small ? kCachedRows : std::min(48 * ceil_div(size, 48 * 8), kCachedRows);
+  const Index width = 4 * kCachedRows, down = ceil_div(size, height);
+  // The short rows at the top come last, to even out the threads.
+  workers.each(down * ceil_div(size, width), [&](Index tile) {
+    const Index across = ceil_div(size, width);
+    const Index i = (down - 1 - tile / across) * height, j = tile % across * width;
+    multiply_self(simd, alpha, run, i, std::min(height, size - i), j, std::min(width, size - j), c);
+  });
+}
+template void add_self_product(double, const Panels&, Out, Workers&);
+template void add_self_product(double, const Packed<float>&, Out, Workers&);
+
 void add_self_product(double alpha, In a, Out c, Workers& workers) {
   if (a.rows == 0 || a.cols == 0) return;
-  if (is_long_sum(c, a.cols)) {
-    const auto add = [&](Index first, Index count, Matrix& sum) {
-      backend::multiply_self<double>(alpha, a.middle_cols(first, count), 1, sum);
-    };
-    return add_to(c, sum_over(a.cols, even_step(a.cols, 512), c.rows, c.cols, workers, add), true);
-  }
-  lower_tiles(c.rows, a.cols, workers, [&](Index i, Index j, Index height, Index width) {
-    along_depth(a.middle_rows(i, height), a.middle_rows(j, width).transposed(), workers,
-                [&](Index t, Index count) {
-                  self_product_tile<double>(alpha, a.middle_cols(t, count), i, j, 1,
-                                            c.block(i, j, height, width));
-                });
-  });
+  if (!is_long_sum(c, a.cols)) return add_runs(alpha, a, c, workers);
+  const auto add = [&](Index first, Index count, Matrix& sum) {
+    add_runs(alpha, a.middle_cols(first, count), sum, workers);
+  };
+  add_to(c, sum_over(a.cols, even_step(a.cols, 512), c.rows, c.cols, workers, add), true);
 }
 
 void add_self_product(Strided<const float> a, Out c, Workers& workers) {
-  lower_tiles(c.rows, a.cols, workers, [&](Index i, Index j, Index height, Index width) {
-    Eigen::MatrixXf tile(height, width);
-    self_product_tile<float>(1, a, i, j, 0, tile);
-    add_to(c.block(i, j, height, width), tile, i == j);
-  });
-}
-
-void add_padded_self_product(In a, Out c, Workers& workers) {
-  const Simd& simd = simd_for(workers);
-  if (a.rows > kCachedColumns || &simd == &kBaseline) return add_self_product(1, a, c, workers);
-  constexpr Index kBand = 12;
-  for (Index j = 0; j < c.cols; j += kBand) {
-    const Index first = j / kPanel * kPanel;
-    simd.accumulate({Pairing::product, true, std::min(kBand, c.cols - j), a.cols,
-                     (a.rows - first) / kPanel, a.at(j, 0), 1, a.stride, a.at(first, 0), kPanel,
-                     a.stride, c.at(first, j), c.stride, kPanel});
-  }
+  add_runs(1, a, c, workers);
 }
 
 Matrix self_product(In a, Workers& workers) {
-  Matrix result = zeros(a.rows, a.rows);
+  Matrix result = zeros(a.rows, a.rows, workers);
   add_self_product(1, a, result, workers);
-  mirror_lower(result);
+  mirror_lower(result, workers);
   return result;
 }
 
-void mirror_lower(Matrix& matrix) {
-  constexpr Index kBand = 16;
-  for (Index band = 0; band < matrix.rows(); band += kBand) {
-    for (Index i = band + 1; i < matrix.rows(); ++i) {
-      for (Index j = band; j < std::min(i, band + kBand); ++j) matrix(j, i) = matrix(i, j);
+void mirror_lower(Matrix& matrix, Workers& workers) {
+  const Index n = matrix.rows(), step = n < 400 ? 400 : 8 * kPanel;
+  workers.ranges(n, step, [&](Index first, Index count) {
+    for (Index band = first; band < first + count; band += kPanel) {
+      for (Index i = band + 1; i < n; ++i) {
+        for (Index j = band; j < std::min(i, band + kPanel); ++j) matrix(j, i) = matrix(i, j);
+      }
     }
-  }
+  });
 }
 
 }  // namespace orkcca::detail

@@ -1,11 +1,11 @@
 #pragma once
 
 #include "base/workers.hpp"
-#include "linalg/strided.hpp"
+#include "linalg/panels.hpp"
 
 namespace orkcca::detail {
 
-inline constexpr Index kCachedColumns = 320;
+Matrix zeros(Index rows, Index cols, Workers& workers);
 
 /// c += alpha a b
 void add_product(double alpha, In a, In b, Out c, Workers& workers);
@@ -13,16 +13,16 @@ Matrix product(In a, In b, Workers& workers);
 
 /// The lower triangle of c += alpha a a', for column-major c.
 void add_self_product(double alpha, In a, Out c, Workers& workers);
-/// The same from single precision. Only the sums within this call are rounded to it.
+/// The same from single precision. Only runs of kRunDepth terms are summed in it.
 void add_self_product(Strided<const float> a, Out c, Workers& workers);
-/// The same for column-major `a` and `c` whose rows are whole panels, and whose upper triangle is
-/// free. While they fit in the cache, that beats BLAS, which would repack `a` twice.
-void add_padded_self_product(In a, Out c, Workers& workers);
+/// The same for a = run'.
+template <class T>
+void add_self_product(double alpha, const Packed<T>& run, Out c, Workers& workers);
 /// a a'
 Matrix self_product(In a, Workers& workers);
 
 /// Copies the lower triangle to the upper one.
-void mirror_lower(Matrix& matrix);
+void mirror_lower(Matrix& matrix, Workers& workers);
 
 /// The sum of a `rows` x `cols` matrix over [0, total), where add(first, count, sum) adds one
 /// piece of at most `step`. Threads share the work, in a fixed order, as far as `room` doubles

@@ -2,7 +2,6 @@
 
 #include <Eigen/Householder>
 
-#include "linalg/backend.hpp"
 #include "linalg/products.hpp"
 #include "linalg/triangular.hpp"
 
@@ -26,9 +25,22 @@ void apply_block(const Eigen::Ref<const Matrix>& packed, const double* tau, bool
   add_product(-1, v, along, b, workers);
 }
 
+void factor_by_columns(Eigen::Ref<Matrix> a, double* tau, Workers& workers) {
+  for (Index j = 0; j < std::min(a.rows(), a.cols()); ++j) {
+    auto reflector = a.col(j).tail(a.rows() - j);
+    double diagonal = 0;
+    reflector.makeHouseholderInPlace(tau[j], diagonal);
+    reflector[0] = 1;
+    auto rest = a.bottomRightCorner(a.rows() - j, a.cols() - j - 1);
+    const Matrix along = product(rest.transpose(), reflector, workers);
+    add_product(-tau[j], reflector, along.transpose(), rest, workers);
+    reflector[0] = diagonal;
+  }
+}
+
 void factor(Eigen::Ref<Matrix> a, double* tau, Workers& workers) {
   const Index steps = std::min(a.rows(), a.cols());
-  if (a.cols() <= 16) return backend::householder(a, tau);
+  if (a.cols() <= 16) return factor_by_columns(a, tau, workers);
   const Index width = a.cols() > kBlock ? kBlock : 16;
   for (Index first = 0; first < steps; first += width) {
     const Index count = std::min(width, steps - first), height = a.rows() - first;

@@ -1,48 +1,51 @@
 #include "linalg/spectral.hpp"
 
 #include "base/random.hpp"
-#include "linalg/backend.hpp"
 #include "linalg/products.hpp"
 #include "linalg/qr.hpp"
+#include "linalg/tridiagonal.hpp"
 
 namespace orkcca::detail {
 namespace {
 
-/// Orthonormal left vectors, from the eigenvectors of a a'. Squaring hides the singular values
-/// under 1e-4 of the largest, so those are sought again in what the others leave.
-Matrix left_vectors(Matrix a, Index count, Workers& workers) {
-  Matrix vectors(a.rows(), 0);
-  for (int round = 0; vectors.cols() < count; ++round) {
-    a /= std::max(a.cwiseAbs().maxCoeff(), 1e-300);
-    const Spectrum found =
-        symmetric_eigen(self_product(a, workers), count - vectors.cols(), workers);
-    const Index clear =
-        round == 4 ? found.values.size() : (found.values.array() >= 1e-8 * found.values[0]).count();
-    append_columns(vectors, found.vectors.leftCols(std::max<Index>(clear, 1)));
-    if (round > 0) vectors = Qr(vectors, workers).thin_q(workers);
-    if (vectors.cols() == count) break;
-    add_product(-1, vectors, product(vectors.transpose(), a, workers), a, workers);
+/// The singular values and orthonormal left vectors, from the eigenpairs of a a'. Squaring hides
+/// the values under 1e-4 of the largest, so those are sought again in what the others leave.
+Spectrum left_vectors(In a, Index count, Workers& workers) {
+  const Index rows = a.row_major ? a.cols : a.rows, cols = a.row_major ? a.rows : a.cols;
+  Matrix rest = Eigen::Map<const Matrix>(a.data, rows, cols);
+  const Out left = a.row_major ? Out(rest.transpose()) : Out(rest);
+  Spectrum all{{}, Matrix(a.rows, 0)};
+  for (int round = 0; all.vectors.cols() < count; ++round) {
+    const double size = std::max(rest.cwiseAbs().maxCoeff(), 1e-300);
+    rest *= 1 / size;
+    Matrix square = zeros(a.rows, a.rows, workers);
+    add_self_product(1, left, square, workers);
+    const Spectrum found = symmetric_eigen(square, count - all.vectors.cols(), workers);
+    if (round == 0) all.values = size * found.values.cwiseMax(0).cwiseSqrt();
+    const auto wanted = found.values.head(found.vectors.cols()).array();
+    const Index clear = round == 4 ? wanted.size() : (wanted >= 1e-8 * wanted[0]).count();
+    append_columns(all.vectors, found.vectors.leftCols(std::max<Index>(clear, 1)));
+    if (round > 0) all.vectors = Qr(all.vectors, workers).thin_q(workers);
+    if (all.vectors.cols() == count) break;
+    add_product(-1, all.vectors, product(all.vectors.transpose(), left, workers), left, workers);
   }
-  return vectors;
+  return all;
 }
 
 }  // namespace
 
-Spectrum symmetric_eigen(Matrix a, Index count, Workers& workers) {
+Spectrum symmetric_eigen(const Matrix& a, Index count, Workers& workers) {
   const Index n = a.rows();
   double largest = 1e-300;
   for (Index j = 0; j < n; ++j) {
     largest = std::max(largest, a.col(j).tail(n - j).cwiseAbs().maxCoeff());
   }
   const double scale = std::ldexp(1.0, std::ilogb(largest));
-  a.triangularView<Eigen::Lower>() /= scale;
-  Vector tau;
-  Spectrum found;
-  backend::tridiagonal_eigen(backend::tridiagonalize(a, tau, workers), count, found.values,
-                             found.vectors);
-  apply_reflectors(a.bottomLeftCorner(n - 1, n - 1), tau.data(), false,
-                   found.vectors.bottomRows(n - 1), workers);
-  return {found.values.reverse() * scale, found.vectors.rowwise().reverse()};
+  const Reduction reduction(a, 1 / scale, workers);
+  Spectrum found = tridiagonal_eigen(reduction.tridiagonal(), count, workers);
+  if (count > 0) reduction.restore(found.vectors, workers);
+  found.values *= scale;
+  return found;
 }
 
 Spectrum largest_eigenpair(Index size, const std::function<Vector(const Vector&)>& apply,
@@ -60,14 +63,13 @@ Spectrum largest_eigenpair(Index size, const std::function<Vector(const Vector&)
     magnitude = std::max(magnitude, next.norm());
     next -= diagonal[step] * basis.col(step);
     if (step > 0) next -= subdiagonal[step - 1] * basis.col(step - 1);
-    for (Index j = 0; j <= step; ++j) next -= next.dot(basis.col(j)) * basis.col(j);
+    const auto known = basis.leftCols(step + 1);
+    add_product(-1, known, product(known.transpose(), next, workers), next, workers);
     subdiagonal[step] = next.norm();
     const bool last = step + 1 == steps || subdiagonal[step] <= tolerance * magnitude;
     if (last || step == next_check) {
       next_check += 4 + step / 8;
-      Spectrum top;
-      backend::tridiagonal_eigen({diagonal.head(step + 1), subdiagonal.head(step)}, 1, top.values,
-                                 top.vectors);
+      const Spectrum top = top_eigenpair({diagonal.head(step + 1), subdiagonal.head(step)});
       if (last || std::abs(subdiagonal[step] * top.vectors(step, 0)) <= tolerance * magnitude) {
         return {top.values, product(basis.leftCols(step + 1), top.vectors, workers)};
       }
@@ -77,25 +79,23 @@ Spectrum largest_eigenpair(Index size, const std::function<Vector(const Vector&)
 }
 
 Vector squared_singular_values(const Matrix& a, Workers& workers) {
-  Matrix square = self_product(a.rows() < a.cols() ? In(a) : In(a.transpose()), workers);
-  Vector tau;
-  return backend::tridiagonal_values(backend::tridiagonalize(square, tau, workers))
-      .reverse()
-      .cwiseMax(0);
+  const Matrix square = self_product(a.rows() < a.cols() ? In(a) : In(a.transpose()), workers);
+  return symmetric_eigen(square, 0, workers).values.cwiseMax(0);
 }
 
 SingularTriplets largest_singular(const Matrix& a, Index count, Workers& workers) {
-  if (a.rows() > a.cols()) {
-    SingularTriplets flipped = largest_singular(a.transpose(), count, workers);
-    flipped.vectors.x.swap(flipped.vectors.y);
-    return flipped;
-  }
-  const Matrix left = left_vectors(a, count, workers);
-  const Qr right(product(a.transpose(), left, workers), workers);
-  Vector values = right.r().diagonal();
+  const bool flipped = a.rows() > a.cols();
+  const In wide = flipped ? In(a.transpose()) : In(a);
+  Spectrum left = left_vectors(wide, count, workers);
+  const Qr right(product(wide.transposed(), left.vectors, workers), workers);
+  Vector& values = left.values;
+  values.head(count) = right.r().diagonal();
   // Ties may have come out a rounding error apart, the wrong way.
-  for (Index j = 1; j < count; ++j) values[j] = std::min(values[j], values[j - 1]);
-  return {values, {left, right.thin_q(workers)}};
+  for (Index j = 1; j < values.size(); ++j) values[j] = std::min(values[j], values[j - 1]);
+  SingularTriplets found{std::move(values), {}};
+  found.vectors[flipped] = std::move(left.vectors);
+  found.vectors[!flipped] = right.thin_q(workers);
+  return found;
 }
 
 }  // namespace orkcca::detail

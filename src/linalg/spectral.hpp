@@ -10,8 +10,9 @@ struct Spectrum {
   Matrix vectors;
 };
 
-/// The `count` largest eigenpairs of a symmetric matrix, of which the lower triangle is read.
-Spectrum symmetric_eigen(Matrix a, Index count, Workers& workers);
+/// All eigenvalues of a symmetric matrix, and the vectors of the `count` largest. Its lower
+/// triangle is read.
+Spectrum symmetric_eigen(const Matrix& a, Index count, Workers& workers);
 
 /// The largest eigenpair of a symmetric operator, by Lanczos's method. It stops at a residual of
 /// `tolerance` times the operator's size, or after `most_steps`.
@@ -19,7 +20,8 @@ Spectrum largest_eigenpair(Index size, const std::function<Vector(const Vector&)
                            double tolerance, Index most_steps, Workers& workers);
 
 struct SingularTriplets {
-  Vector values;            ///< Descending.
+  /// All, descending. Beyond those that have vectors, only their squares are accurate.
+  Vector values;
   PerView<Matrix> vectors;  ///< Left (x) and right (y), orthonormal even for values of 0.
 };
 

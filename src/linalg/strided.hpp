@@ -6,7 +6,8 @@
 
 namespace orkcca::detail {
 
-/// A matrix as BLAS sees it. Eigen matrices, their blocks and their transposes convert to it.
+/// A matrix whose rows or columns are contiguous. Eigen matrices, their blocks and their transposes
+/// convert to it.
 template <class T>
 struct Strided {
   T* data;

@@ -37,29 +37,25 @@ Matrix SymmetricTiles::times(const Matrix& thin, Workers& workers) const {
   const Simd& simd = simd_for(workers);
   Matrix result(size_, thin.cols());
   // Few enough columns at a time for the threads' partial sums to stay small.
-  const Index most = 8 * kPanel, room = std::max<Index>(values_.size() / 12, 1 << 20);
+  const Index most = 9 * kPanel, room = std::max<Index>(values_.size() / 12, 1 << 20);
   for (Index column = 0; column < thin.cols(); column += most) {
     const Panels packed(thin.middleCols(column, std::min(most, thin.cols() - column)));
-    const Matrix& in = packed.values();
+    const Index width = whole_panels(packed.cols());
     const auto add = [&](Index number, Index, Matrix& sum) {
       const Tile block = tile(number);
       const auto [i, j] = corners_[number];
       // Each of the two passes fetches half of the next tile.
       constexpr Index kHalf = kSide * kSide / 2;
       const double* next = block.data() + (number + 1 < count_of(corners_) ? 2 * kHalf : 0);
-      simd.accumulate({Pairing::product, true, block.rows(), block.cols(), in.cols(), block.data(),
-                       kSide, 1, &in(j * kPanel, 0), in.rows(), kPanel, &sum(i * kPanel, 0), kPanel,
-                       sum.rows(), next, kHalf * sizeof(double)});
-      if (i == j) return;
-      simd.accumulate({Pairing::product, true, block.cols(), block.rows(), in.cols(), block.data(),
-                       1, kSide, &in(i * kPanel, 0), in.rows(), kPanel, &sum(j * kPanel, 0), kPanel,
-                       sum.rows(), next + kHalf, kHalf * sizeof(double)});
+      const auto pass = [&](In a, Index from, Index to, const double* upcoming) {
+        simd.in_double({a.rows, a.cols, width, scalar_side(a), packed.vectors(from, 0), &sum(0, to),
+                        width, 1, true, Pairing::product, upcoming, kHalf * sizeof(double)});
+      };
+      pass(block, j, i, next);
+      if (i != j) pass(block.transpose(), i, j, next + kHalf);
     };
-    const Matrix sum = sum_over(count_of(corners_), 1, in.rows(), in.cols(), workers, add, room);
-    for (Index j = 0; j < packed.cols(); ++j) {
-      for (Index i = 0; i < size_; ++i)
-        result(i, column + j) = sum(i * kPanel + j % kPanel, j / kPanel);
-    }
+    const Matrix sum = sum_over(count_of(corners_), 1, width, size_, workers, add, room);
+    result.middleCols(column, packed.cols()) = sum.topRows(packed.cols()).transpose();
   }
   return result;
 }

@@ -22,8 +22,7 @@ class SymmetricTiles {
   void visit(const char* stage, Workers& workers,
              const std::function<void(Index, Index, Tile)>& visit);
 
-  /// The product with a thin matrix. Each tile is read once and used twice, and is not repacked as
-  /// BLAS would: that would take longer than multiplying it.
+  /// The product with a thin matrix. Each tile is read once and used twice.
   Matrix times(const Matrix& thin, Workers& workers) const;
 
   /// Whole columns, from a multiple of kSide to another or to the end.

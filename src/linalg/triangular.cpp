@@ -2,17 +2,60 @@
 
 #include "base/check.hpp"
 #include "base/random.hpp"
-#include "linalg/backend.hpp"
 #include "linalg/products.hpp"
+#include "simd/dispatch.hpp"
 
 namespace orkcca::detail {
 namespace {
 
 Index first_half(Index size) { return 8 * ceil_div(size, 16); }
 
+bool factor_by_columns(Out a, const Simd& simd) {
+  Vector row(a.rows);
+  for (Index j = 0; j < a.rows; ++j) {
+    Eigen::Map<Vector> column(a.at(j, j), a.rows - j);
+    for (Index t = 0; t < j; ++t) row[t] = -*a.at(j, t);
+    simd.matrix_vector(
+        {a.at(j, 0), column.size(), j, a.stride, row.data(), column.data(), nullptr, nullptr});
+    if (!(column[0] > 0)) return false;
+    column /= std::sqrt(column[0]);
+  }
+  return true;
+}
+
+/// A few columns of b at a time become rows, on which a panel's height is one product and one small
+/// substitution. An upper triangle is a lower one that is read from its last corner.
+void substitute_by_panels(In t, Out b, const Simd& simd) {
+  constexpr Index kCols = 3 * kPanel;
+  const Index n = t.rows, start = t.row_major ? n - 1 : 0, way = t.row_major ? -1 : 1;
+  const ScalarSide<double> plain = scalar_side(t), side = scalar_side<double>(b);
+  const auto from = [&](Index i, Index j) -> ScalarSide<double> {
+    return {t.at(start + way * i, start + way * j), way * plain.row, way * plain.step};
+  };
+  Matrix x(std::min(whole_panels(b.cols), kCols), n);
+  for (Index first = 0; first < b.cols; first += kCols) {
+    const Index count = std::min(kCols, b.cols - first), cols = whole_panels(count);
+    if (count < cols) x.setZero();
+    for (Index i = 0; i < n; ++i) {
+      const double* row = b.at(start + way * i, first);
+      for (Index j = 0; j < count; ++j) x(j, i) = row[j * side.step];
+    }
+    for (Index i = 0; i < n; i += kPanel) {
+      const Index size = std::min(kPanel, n - i);
+      simd.in_double(
+          {size, i, cols, from(i, 0), {x.data(), kPanel, x.rows()}, &x(0, i), x.rows(), -1});
+      simd.substitute({from(i, i), size, cols, &x(0, i), x.rows()});
+    }
+    for (Index i = 0; i < n; ++i) {
+      double* row = b.at(start + way * i, first);
+      for (Index j = 0; j < count; ++j) row[j * side.step] = x(j, i);
+    }
+  }
+}
+
 // Halving leaves nearly all the work to matrix products.
 bool factor(Out a, Workers& workers) {
-  if (a.rows <= 192) return a.rows == 0 || backend::cholesky(a);
+  if (a.rows <= 64) return factor_by_columns(a, simd_for(workers));
   const Index head = first_half(a.rows), tail = a.rows - head;
   const Out top = a.block(0, 0, head, head), below = a.block(head, 0, tail, head);
   if (!factor(top, workers)) return false;
@@ -22,7 +65,7 @@ bool factor(Out a, Workers& workers) {
 }
 
 void substitute(In t, Out b, Workers& workers) {
-  if (t.rows <= 64) return backend::solve_triangular(t, b);
+  if (t.rows <= 160) return substitute_by_panels(t, b, simd_for(workers));
   const Index head = first_half(t.rows), tail = t.rows - head;
   // A transposed triangle is upper, and is solved from the bottom.
   const auto [i, first] = t.row_major ? std::pair(head, tail) : std::pair(Index{0}, head);
@@ -65,7 +108,7 @@ Matrix semidefinite_cholesky(const Matrix& a, Workers& workers) {
 void solve_triangular(In t, Out b, Workers& workers) {
   if (b.rows == 0 || b.cols == 0) return;
   const bool small = real(t.rows * t.rows) * real(b.cols) < 1e6;
-  const Index step = small ? b.cols : std::clamp<Index>(8 * ceil_div(b.cols, 32), 64, 384);
+  const Index step = small ? b.cols : std::clamp<Index>(24 * ceil_div(b.cols, 24 * 4), 48, 384);
   workers.ranges(b.cols, step, [&](Index first, Index count) {
     substitute(t, b.middle_cols(first, count), workers);
   });

@@ -5,9 +5,10 @@
 namespace orkcca::detail {
 namespace {
 
-struct Vectors {
+struct Doubles {
+  using Scalar = double;
   using Type = __m256d;
-  static constexpr int kWidth = 4, kRows = 6;
+  static constexpr int kWidth = 4, kRows = 4;
 
   static Type all(double value) { return _mm256_set1_pd(value); }
   static Type load(const double* from) { return _mm256_loadu_pd(from); }
@@ -15,6 +16,7 @@ struct Vectors {
   static Type add(Type a, Type b) { return _mm256_add_pd(a, b); }
   static Type subtract(Type a, Type b) { return _mm256_sub_pd(a, b); }
   static Type multiply(Type a, Type b) { return _mm256_mul_pd(a, b); }
+  static Type divide(Type a, Type b) { return _mm256_div_pd(a, b); }
   static Type multiply_add(Type a, Type b, Type c) { return _mm256_fmadd_pd(a, b, c); }
   static Type maximum(Type a, Type b) { return _mm256_max_pd(a, b); }
   static Type absolute(Type a) { return _mm256_andnot_pd(all(-0.0), a); }
@@ -23,8 +25,18 @@ struct Vectors {
   }
 };
 
+struct Floats {
+  using Scalar = float;
+  using Type = __m256;
+  static constexpr int kWidth = 8, kRows = 4;
+  static Type all(float value) { return _mm256_set1_ps(value); }
+  static Type load(const float* from) { return _mm256_loadu_ps(from); }
+  static void store(float* to, Type a) { _mm256_storeu_ps(to, a); }
+  static Type multiply_add(Type a, Type b, Type c) { return _mm256_fmadd_ps(a, b, c); }
+};
+
 }  // namespace
 
-const Simd kAvx2 = {"avx2", accumulate<Vectors>, decay<Vectors>};
+const Simd kAvx2 = loops_for<Doubles, Floats>("avx2");
 
 }  // namespace orkcca::detail

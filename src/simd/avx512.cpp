@@ -5,9 +5,10 @@
 namespace orkcca::detail {
 namespace {
 
-struct Vectors {
+struct Doubles {
+  using Scalar = double;
   using Type = __m512d;
-  static constexpr int kWidth = 8, kRows = 12;
+  static constexpr int kWidth = 8, kRows = 8;
 
   static Type all(double value) { return _mm512_set1_pd(value); }
   static Type load(const double* from) { return _mm512_loadu_pd(from); }
@@ -15,6 +16,7 @@ struct Vectors {
   static Type add(Type a, Type b) { return _mm512_add_pd(a, b); }
   static Type subtract(Type a, Type b) { return _mm512_sub_pd(a, b); }
   static Type multiply(Type a, Type b) { return _mm512_mul_pd(a, b); }
+  static Type divide(Type a, Type b) { return _mm512_div_pd(a, b); }
   static Type multiply_add(Type a, Type b, Type c) { return _mm512_fmadd_pd(a, b, c); }
   static Type maximum(Type a, Type b) { return _mm512_maskz_max_pd(0xff, a, b); }
   static Type absolute(Type a) { return _mm512_abs_pd(a); }
@@ -23,8 +25,18 @@ struct Vectors {
   }
 };
 
+struct Floats {
+  using Scalar = float;
+  using Type = __m512;
+  static constexpr int kWidth = 16, kRows = 8;
+  static Type all(float value) { return _mm512_set1_ps(value); }
+  static Type load(const float* from) { return _mm512_loadu_ps(from); }
+  static void store(float* to, Type a) { _mm512_storeu_ps(to, a); }
+  static Type multiply_add(Type a, Type b, Type c) { return _mm512_fmadd_ps(a, b, c); }
+};
+
 }  // namespace
 
-const Simd kAvx512 = {"avx512", accumulate<Vectors>, decay<Vectors>};
+const Simd kAvx512 = loops_for<Doubles, Floats>("avx512");
 
 }  // namespace orkcca::detail

@@ -1,4 +1,4 @@
-// Portable code: two lanes, which compilers map to SSE2 or NEON.
+// Portable code: 16 bytes at a time, which compilers map to SSE2 or NEON.
 #include <cstdint>
 #include <cstring>
 
@@ -11,28 +11,36 @@
 namespace orkcca::detail {
 namespace {
 
-struct Vectors {
 #if defined(__GNUC__)
-  using Type = double __attribute__((vector_size(16)));
-  static constexpr int kWidth = 2, kRows = 3;
-  static Type all(double value) { return Type{value, value}; }
+#define ORKCCA_VECTOR __attribute__((vector_size(16)))
 #else
-  using Type = double;
-  static constexpr int kWidth = 1, kRows = 1;
-  static Type all(double value) { return value; }
+#define ORKCCA_VECTOR
 #endif
 
-  static Type load(const double* from) {
+template <class T>
+struct Vectors {
+  using Scalar = T;
+  typedef T Type ORKCCA_VECTOR;
+  static constexpr int kWidth = sizeof(Type) / sizeof(T), kRows = 4;
+  static Type all(T value) { return value - Type{}; }
+  static Type load(const T* from) {
     Type a;
     std::memcpy(&a, from, sizeof a);
     return a;
   }
-  static void store(double* to, Type a) { std::memcpy(to, &a, sizeof a); }
+  static void store(T* to, Type a) { std::memcpy(to, &a, sizeof a); }
   static Type add(Type a, Type b) { return a + b; }
   static Type subtract(Type a, Type b) { return a - b; }
   static Type multiply(Type a, Type b) { return a * b; }
+  static Type divide(Type a, Type b) { return a / b; }
 #if defined(__GNUC__) && defined(__aarch64__)
-  static Type multiply_add(Type a, Type b, Type c) { return vfmaq_f64(c, a, b); }
+  static Type multiply_add(Type a, Type b, Type c) {
+    if constexpr (sizeof(T) == sizeof(double)) {
+      return vfmaq_f64(c, a, b);
+    } else {
+      return vfmaq_f32(c, a, b);
+    }
+  }
 #else
   static Type multiply_add(Type a, Type b, Type c) { return a * b + c; }
 #endif
@@ -49,6 +57,6 @@ struct Vectors {
 
 }  // namespace
 
-const Simd kBaseline = {"baseline", accumulate<Vectors>, decay<Vectors>};
+const Simd kBaseline = loops_for<Vectors<double>, Vectors<float>>("baseline");
 
 }  // namespace orkcca::detail

@@ -18,67 +18,161 @@ namespace {
 
 using Size = std::ptrdiff_t;
 
-/// Rows [row, row + Rows) against every panel, with the sums held in registers.
-template <class V, Pairing How, int Rows>
-void accumulate_rows(const Accumulation& job, Size row) {
-  constexpr int kVectors = kPanel / V::kWidth;
-  const Size a_row = job.a_row, a_step = job.a_step, b_step = job.b_step, out_row = job.out_row;
-  const Size pace =
-      job.upcoming_bytes * V::kRows / ((job.rows + V::kRows) * job.panels * job.depth);
-  const char* upcoming = job.upcoming ? static_cast<const char*>(job.upcoming) +
-                                            row / V::kRows * job.panels * job.depth * pace
-                                      : reinterpret_cast<const char*>(job.a);
-  for (Size panel = 0; panel < job.panels; ++panel) {
-    double* out = job.out + row * out_row + panel * job.out_panel;
-    typename V::Type sums[Rows][kVectors];
+/// The widest tile of sums, in vectors. Each is V::kRows high, which fills the registers.
+constexpr int kTileVectors = 3;
+
+/// out = alpha sums, on top of out if `add`, for the first `count` lanes.
+template <class V>
+inline void write(typename V::Type sums, double alpha, bool add, Size count, double* out) {
+  typename V::Scalar lanes[V::kWidth];
+  V::store(lanes, sums);
+  // With a constant count, the compiler makes whole vectors of it.
+  if (count >= V::kWidth && add) {
+    for (Size j = 0; j < V::kWidth; ++j) out[j] += alpha * lanes[j];
+  } else if (count >= V::kWidth) {
+    for (Size j = 0; j < V::kWidth; ++j) out[j] = alpha * lanes[j];
+  } else {
+    for (Size j = 0; j < count; ++j) out[j] = (add ? out[j] : 0) + alpha * lanes[j];
+  }
+}
+
+/// The tile at (row, col), with its sums held in registers.
+template <class V, Pairing How, int Rows, int Vectors, class T>
+void accumulate_tile(const Accumulation<T>& job, Size row, Size col, const char* upcoming,
+                     Size pace) {
+  const Size a_row = job.a.row, a_step = job.a.step, b_step = job.b.step, out_row = job.out_row;
+  double* out = job.out + row * out_row + col;
+  typename V::Type sums[Rows][Vectors];
+  const T* b[Vectors];
+  ORKCCA_UNROLL for (int v = 0; v < Vectors; ++v) {
+    const Size j = col + v * V::kWidth;
+    b[v] = job.b.data + j / kPanelOf<T> * job.b.panel + j % kPanelOf<T>;
     ORKCCA_UNROLL for (int i = 0; i < Rows; ++i) {
-      ORKCCA_UNROLL for (int v = 0; v < kVectors; ++v) {
-        sums[i][v] = job.add ? V::load(out + i * out_row + v * V::kWidth) : V::all(0);
+      sums[i][v] = V::all(0);
+      for (int lane = 0; lane < V::kWidth; lane += kPanel) {
+        ORKCCA_PREFETCH(out + i * out_row + v * V::kWidth + lane);
       }
     }
-    const double* a = job.a + row * a_row;
-    const double* b = job.b + panel * job.b_panel;
-    for (Size left = job.depth; left > 0; --left, a += a_step, b += b_step) {
-      ORKCCA_PREFETCH(upcoming);
-      upcoming += pace;
-      ORKCCA_UNROLL for (int i = 0; i < Rows; ++i) {
-        const auto left = V::all(a[i * a_row]);
-        ORKCCA_UNROLL for (int v = 0; v < kVectors; ++v) {
-          const auto right = V::load(b + v * V::kWidth);
-          if constexpr (How == Pairing::product) {
-            sums[i][v] = V::multiply_add(left, right, sums[i][v]);
-          } else if constexpr (How == Pairing::squared_difference) {
-            const auto difference = V::subtract(left, right);
-            sums[i][v] = V::multiply_add(difference, difference, sums[i][v]);
-          } else {
-            sums[i][v] = V::add(V::absolute(V::subtract(left, right)), sums[i][v]);
-          }
+  }
+  const T* a = job.a.data + row * a_row;
+  for (Size t = 0, depth = job.depth; t < depth; ++t) {
+    ORKCCA_PREFETCH(upcoming + t * pace);
+    typename V::Type right[Vectors];
+    ORKCCA_UNROLL for (int v = 0; v < Vectors; ++v) right[v] = V::load(b[v] + t * b_step);
+    ORKCCA_UNROLL for (int i = 0; i < Rows; ++i) {
+      const auto left = V::all(a[i * a_row + t * a_step]);
+      ORKCCA_UNROLL for (int v = 0; v < Vectors; ++v) {
+        if constexpr (How == Pairing::product) {
+          sums[i][v] = V::multiply_add(left, right[v], sums[i][v]);
+        } else if constexpr (How == Pairing::squared_difference) {
+          const auto difference = V::subtract(left, right[v]);
+          sums[i][v] = V::multiply_add(difference, difference, sums[i][v]);
+        } else {
+          sums[i][v] = V::add(V::absolute(V::subtract(left, right[v])), sums[i][v]);
         }
       }
     }
-    ORKCCA_UNROLL for (int i = 0; i < Rows; ++i) {
-      ORKCCA_UNROLL for (int v = 0; v < kVectors; ++v) {
-        V::store(out + i * out_row + v * V::kWidth, sums[i][v]);
-      }
+  }
+  const double alpha = job.alpha;
+  const bool add = job.add;
+  const Size last = job.cols - col - (Vectors - 1) * V::kWidth;
+  ORKCCA_UNROLL for (int i = 0; i < Rows; ++i) {
+    ORKCCA_UNROLL for (int v = 0; v < Vectors; ++v) {
+      write<V>(sums[i][v], alpha, add, v + 1 < Vectors ? V::kWidth : last,
+               out + i * out_row + v * V::kWidth);
     }
   }
 }
 
-template <class V, Pairing How, int Rows = V::kRows>
-void accumulate_from(const Accumulation& job, Size row) {
-  for (; row + Rows <= job.rows; row += Rows) accumulate_rows<V, How, Rows>(job, row);
-  if constexpr (Rows > 1) accumulate_from<V, How, Rows / 2>(job, row);
+template <class V, Pairing How, int Rows = V::kRows, class T>
+void accumulate_from(const Accumulation<T>& job, Size row) {
+  constexpr Size kWide = kTileVectors * V::kWidth;
+  const Size across = (job.cols + kWide - 1) / kWide;
+  const Size pace = Rows == V::kRows && job.upcoming && job.rows >= Rows
+                        ? job.upcoming_bytes / (job.rows / Rows * across * job.depth)
+                        : 0;
+  const char* upcoming = static_cast<const char*>(pace > 0 ? job.upcoming : job.a.data);
+  for (; row + Rows <= job.rows; row += Rows) {
+    for (Size col = 0; col < job.cols; col += kWide, upcoming += pace * job.depth) {
+      const Size left = job.cols - col;
+      (left > 2 * V::kWidth ? accumulate_tile<V, How, Rows, 3, T>
+       : left > V::kWidth   ? accumulate_tile<V, How, Rows, 2, T>
+                            : accumulate_tile<V, How, Rows, 1, T>)(job, row, col, upcoming, pace);
+    }
+  }
+  if constexpr (Rows > 1) {
+    if (row < job.rows) accumulate_from<V, How, Rows / 2>(job, row);
+  }
 }
 
 template <class V>
-void accumulate(const Accumulation& job) {
-  switch (job.pairing) {
-    case Pairing::product:
-      return accumulate_from<V, Pairing::product>(job, 0);
-    case Pairing::squared_difference:
+void accumulate(const Accumulation<typename V::Scalar>& job) {
+  if constexpr (sizeof(typename V::Scalar) == sizeof(double)) {
+    if (job.pairing == Pairing::squared_difference) {
       return accumulate_from<V, Pairing::squared_difference>(job, 0);
-    case Pairing::absolute_difference:
+    }
+    if (job.pairing == Pairing::absolute_difference) {
       return accumulate_from<V, Pairing::absolute_difference>(job, 0);
+    }
+  }
+  accumulate_from<V, Pairing::product>(job, 0);
+}
+
+/// The columns from `col` on, Cols at a time.
+template <class V, bool Down, bool Across, int Cols = V::kRows>
+void matrix_vector_from(const MatrixVector& given, Size col) {
+  const MatrixVector job = given;
+  const Size whole = job.rows / V::kWidth * V::kWidth;
+  for (; col + Cols <= job.cols; col += Cols) {
+    const double* a = job.a + col * job.stride;
+    typename V::Type x[Cols], dots[Cols];
+    ORKCCA_UNROLL for (int j = 0; j < Cols; ++j) {
+      x[j] = V::all(Down ? job.x[col + j] : 0);
+      dots[j] = V::all(0);
+    }
+    for (Size i = 0; i < whole; i += V::kWidth) {
+      auto y = Down ? V::load(job.y + i) : V::all(0);
+      const auto u = Across ? V::load(job.u + i) : V::all(0);
+      ORKCCA_UNROLL for (int j = 0; j < Cols; ++j) {
+        const auto entries = V::load(a + j * job.stride + i);
+        if constexpr (Down) y = V::multiply_add(entries, x[j], y);
+        if constexpr (Across) dots[j] = V::multiply_add(entries, u, dots[j]);
+      }
+      if constexpr (Down) V::store(job.y + i, y);
+    }
+    ORKCCA_UNROLL for (int j = 0; j < Cols; ++j) {
+      double lanes[V::kWidth];
+      V::store(lanes, dots[j]);
+      ORKCCA_UNROLL for (int lane = V::kWidth - 1; lane > 0; --lane) lanes[lane / 2] += lanes[lane];
+      for (Size i = whole; i < job.rows; ++i) {
+        if constexpr (Down) job.y[i] += a[j * job.stride + i] * job.x[col + j];
+        if constexpr (Across) lanes[0] += a[j * job.stride + i] * job.u[i];
+      }
+      if constexpr (Across) job.v[col + j] += lanes[0];
+    }
+  }
+  if constexpr (Cols > 1) matrix_vector_from<V, Down, Across, Cols / 2>(job, col);
+}
+
+template <class V>
+void matrix_vector(const MatrixVector& job) {
+  if (!job.v) return matrix_vector_from<V, true, false>(job, 0);
+  if (!job.y) return matrix_vector_from<V, false, true>(job, 0);
+  matrix_vector_from<V, true, true>(job, 0);
+}
+
+template <class V>
+void substitute(const Substitution& given) {
+  const Substitution job = given;
+  for (Size i = 0; i < job.size; ++i) {
+    const double* t = job.t.data + i * job.t.row;
+    for (double* x = job.x; x < job.x + job.cols; x += V::kWidth) {
+      auto rest = V::load(x + i * job.x_row);
+      for (Size j = 0; j < i; ++j) {
+        rest = V::multiply_add(V::all(-t[j * job.t.step]), V::load(x + j * job.x_row), rest);
+      }
+      V::store(x + i * job.x_row, V::divide(rest, V::all(t[i * job.t.step])));
+    }
   }
 }
 
@@ -134,6 +228,16 @@ void decay(const Decay& given) {
       for (Size lane = 0; j + lane < job.count; ++lane) job.out[j + lane] = last[lane];
     }
   }
+}
+
+template <class Doubles, class Floats>
+constexpr Simd loops_for(const char* name) {
+  return {name,
+          accumulate<Doubles>,
+          accumulate<Floats>,
+          matrix_vector<Doubles>,
+          substitute<Doubles>,
+          decay<Doubles>};
 }
 
 }  // namespace

@@ -1,32 +1,68 @@
 // The innermost loops, compiled once per instruction set and chosen at run time.
 //
-// Each output is summed in one fixed order, wherever it lies in a block. So a row gives the same
-// bits alone as in a batch, whichever BLAS the program uses.
+// Each output of an Accumulation is summed in one fixed order, wherever it lies in a block. So a
+// row gives the same bits alone as in a batch.
 #pragma once
 
 #include <cstddef>
 
 namespace orkcca::detail {
 
-/// The vector side of a product is stored in panels of this many columns.
-inline constexpr std::ptrdiff_t kPanel = 8;
+/// The vector side of a product is stored in panels that are one cache line wide.
+template <class T>
+inline constexpr std::ptrdiff_t kPanelOf = 64 / sizeof(T);
+inline constexpr std::ptrdiff_t kPanel = kPanelOf<double>;
 
 enum class Pairing { product, squared_difference, absolute_difference };
 
-/// out(i, j) = sum over t of pairing(a(i, t), b(t, j)), on top of out(i, j) if `add`.
+/// Numbers on the vector side: (t, j) is at j / panel width * panel + t * step + j % panel width.
+/// The last panel must be readable to its end.
+template <class T>
+struct VectorSide {
+  const T* data;
+  std::ptrdiff_t panel, step;
+};
+
+/// Numbers that are read one by one: (i, t) is at i * row + t * step.
+template <class T>
+struct ScalarSide {
+  const T* data;
+  std::ptrdiff_t row, step;
+};
+
+/// out(i, j) = alpha times the sum over t of pairing(a(i, t), b(t, j)), on top of out(i, j) if
+/// `add`. The sum is taken in precision T, and for float the pairing is the product.
+template <class T>
 struct Accumulation {
-  Pairing pairing;
-  bool add;
-  std::ptrdiff_t rows, depth, panels;
-  const double* a;  ///< a(i, t) is a[i * a_row + t * a_step]
-  std::ptrdiff_t a_row, a_step;
-  const double* b;  ///< b(t, j) is b[j / kPanel * b_panel + t * b_step + j % kPanel]
-  std::ptrdiff_t b_panel, b_step;
-  double* out;  ///< out(i, j) is out[i * out_row + j / kPanel * out_panel + j % kPanel]
-  std::ptrdiff_t out_row, out_panel;
+  std::ptrdiff_t rows, depth, cols;
+  ScalarSide<T> a;
+  VectorSide<T> b;
+  double* out;  ///< out(i, j) is out[i * out_row + j]
+  std::ptrdiff_t out_row;
+  double alpha = 1;
+  bool add = true;
+  Pairing pairing = Pairing::product;
   /// Memory that will be wanted next, to be fetched a little at each step of the sums.
   const void* upcoming = nullptr;
   std::ptrdiff_t upcoming_bytes = 0;
+};
+
+/// One reading of a column-major matrix a, for y += a x and for v += a' u. Either may be null.
+struct MatrixVector {
+  const double* a;
+  std::ptrdiff_t rows, cols, stride;
+  const double* x;
+  double* y;
+  const double* u;
+  double* v;
+};
+
+/// x = inverse(t) x, for a small lower triangle and row-major x of whole panels.
+struct Substitution {
+  ScalarSide<double> t;
+  std::ptrdiff_t size, cols;
+  double* x;
+  std::ptrdiff_t x_row;
 };
 
 /// out[j] = exp(-gamma d) - minus, to full relative precision for `minus` of 0 or 1. The distance d
@@ -41,8 +77,14 @@ struct Decay {
 
 struct Simd {
   const char* name;
-  void (*accumulate)(const Accumulation&);
+  void (*in_double)(const Accumulation<double>&);
+  void (*in_single)(const Accumulation<float>&);
+  void (*matrix_vector)(const MatrixVector&);
+  void (*substitute)(const Substitution&);
   void (*decay)(const Decay&);
+
+  void accumulate(const Accumulation<double>& job) const { in_double(job); }
+  void accumulate(const Accumulation<float>& job) const { in_single(job); }
 };
 
 extern const Simd kBaseline, kAvx2, kAvx512;

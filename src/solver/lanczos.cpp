@@ -44,7 +44,8 @@ std::optional<Spectrum> shifted_lanczos(Matrix matrix, Index count, double toler
     projected.bottomRows(width) = remove_span(basis, next, workers).transpose();
     if (basis.cols() < next_check && basis.cols() + width <= most) continue;
     next_check = basis.cols() + basis.cols() / 4;
-    const Spectrum ritz = symmetric_eigen(projected, count, workers);
+    Spectrum ritz = symmetric_eigen(projected, count, workers);
+    ritz.values.conservativeResize(count);
     // Only the last block leads out of the basis. The shifted matrix has a norm of about 2 at most.
     const Vector residuals = column_norms(product(next, ritz.vectors.bottomRows(width), workers));
     if (2 * residuals.cwiseQuotient(ritz.values).maxCoeff() > tolerance) continue;

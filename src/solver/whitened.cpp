@@ -52,7 +52,8 @@ Eigenvectors leading_eigenvectors(const Links& links, const std::vector<Matrix>&
                                   double tolerance, Workers& workers) {
   if (links.is_pair()) {
     SingularTriplets top = largest_singular(cross[0], count, workers);
-    return {std::move(top.values), {std::move(top.vectors.x), std::move(top.vectors.y)}};
+    return {
+        top.values.head(count), {std::move(top.vectors.x), std::move(top.vectors.y)}, top.values};
   }
   std::optional<Spectrum> top;
   const Indices starts = starts_of(sizes_of(links, cross));
@@ -61,7 +62,7 @@ Eigenvectors leading_eigenvectors(const Links& links, const std::vector<Matrix>&
   }
   if (!top) top = symmetric_eigen(joined(links, cross), count, workers);
   return {
-      top->values, collect(links.views(), [&](Index view) -> Matrix {
+      top->values.head(count), collect(links.views(), [&](Index view) -> Matrix {
         const auto part = top->vectors.middleRows(starts[view], starts[view + 1] - starts[view]);
         const Vector present = (column_norms(part).array() > tolerance::kAbsentView).cast<double>();
         return part * (std::sqrt(real(links.views())) * present).asDiagonal();

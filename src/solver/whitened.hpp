@@ -7,8 +7,9 @@
 namespace orkcca::detail {
 
 struct Eigenvectors {
-  Vector roots;          ///< r, descending.
-  ByView<Matrix> parts;  ///< The squared lengths of a vector's parts average 1.
+  Vector roots;           ///< r, descending.
+  ByView<Matrix> parts;   ///< The squared lengths of a vector's parts average 1.
+  Vector all_roots = {};  ///< Of two views, unless they are orthogonal: also those not asked for.
 };
 
 /// The inner product in which directions must be orthogonal, as its product with a vector.

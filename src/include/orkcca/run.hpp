@@ -26,7 +26,7 @@ struct Run {
 struct Config {
   std::string version;
   std::string eigen;
-  std::string blas;
+  std::string blas;                           ///< "none": the library calls no BLAS.
   std::vector<std::string> instruction_sets;  ///< Those this processor has; the first is in use.
   int threads;                                ///< What Run::threads = 0 stands for.
 };
