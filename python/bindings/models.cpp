@@ -120,6 +120,7 @@ void bind_models(py::module_& module) {
             return both;
           },
           WithoutGil())
+      .def_static("with_fit", &Summary::with_fit, WithoutGil())
       .def("fit", &Summary::fit, WithoutGil())
       .def("without_rows", &Summary::without_rows, WithoutGil())
       .def(pickled<Summary>());

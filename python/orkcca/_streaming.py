@@ -25,10 +25,10 @@ class Streaming(CoreEstimator):
         self, tables: Tables, options: Options, reported: _core.Run
     ) -> tuple[_core.Model, _core.Summary | None]:
         """The model of these rows, and what may be kept of them."""
+        if not tables.is_lazy():
+            return _core.Summary.with_fit(tables.read(), options, reported)
         _core.validate(options, tables.names)
-        summary = (
-            _dask.summarize(tables) if tables.is_lazy() else _core.Summary(tables.read(), reported)
-        )
+        summary = _dask.summarize(tables)
         return summary.fit(options, reported), summary.without_rows(reported)
 
     def _add(self: Estimator, data: _core.Dataset, flat_y: bool = False) -> Estimator:

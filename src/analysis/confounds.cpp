@@ -20,7 +20,7 @@ Adjustment adjustment_for(const Data& confounds, Index rows, Workers& workers) {
   const Data labelled = confounds.called("confounds");
   require_not_empty(labelled);
   require(confounds.rows() == rows, "confounds has ", confounds.rows(), " rows and X has ", rows);
-  const LinearFeatures spanned(Scatter::of_rows(labelled, workers), 0, true, workers);
+  const LinearFeatures spanned(Scatter::of_rows(labelled, workers), 0, true, 0, workers);
   require(rows - spanned.rank() >= 3, "the confounds have rank ", spanned.rank(),
           ", which leaves too few of the ", rows, " rows to permute");
   return spanned.rank() > 0 ? Adjustment(spanned.frame()) : Adjustment(rows);

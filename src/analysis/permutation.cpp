@@ -41,18 +41,21 @@ class CanonicalFeatures {
   CanonicalFeatures(const Dataset& data, const Settings& settings, const Adjustment& adjustment,
                     Workers& workers)
       : adjustment_(adjustment), confounds_(adjustment.confounds()) {
-    ByView<Projection> maps =
-        whitening(*features_of(data, settings, Need::explicit_features, workers), workers);
+    auto features = features_of(data, settings, Need::explicit_features, workers);
+    ByView<Projection> maps = whitening(*features, workers);
+    const auto readied =
+        collect(2, [&](Index view) { return features->readied(view, data[view], workers); });
+    pairs_ = settings.count_within(features->ranks());
+    features.reset();
     const Indices ranks{maps[0].weights.cols(), maps[1].weights.cols()};
-    pairs_ = settings.count_within(ranks);
     if (settings.is_unpenalized()) {
       settings.require_unforced(0, 1, ranks, adjustment.degrees_of_freedom() + 1,
                                 "the rows less the confounds");
     }
     require_memory(real(rows()) * real(ranks[0] + ranks[1]) * (1 + workers.threads()),
                    "a permutation test on these features", "set or lower max_rank", workers);
-    x_ = Projector(std::move(maps[0])).apply(data[0], workers);
-    y_ = Projector(std::move(maps[1])).apply(data[1], workers);
+    x_ = Projector(std::move(maps[0])).apply(readied[0], workers);
+    y_ = Projector(std::move(maps[1])).apply(readied[1], workers);
     if (confounds_.cols() > 0) {
       const Matrix lost = adjustment_.remove_confounds(x_, workers);
       Matrix metric = (1 + 1e-12) * Matrix::Identity(ranks[0], ranks[0]);

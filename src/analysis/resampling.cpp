@@ -50,8 +50,9 @@ std::vector<Indices> groups_of(const Indices& labels, Index rows) {
 
 void repeat_fits(const char* stage, Index count, const Dataset& data, const Settings& settings,
                  Workers& workers, const std::function<void(Index)>& task) {
-  const bool small =
-      settings.kernel_count() > 0 ? data.rows() <= 2500 : column_starts(data).back() <= 1000;
+  const bool small = settings.kernel_count() > 0
+                         ? data.rows() <= 2500
+                         : std::min(column_starts(data).back(), 2 * data.rows()) <= 1000;
   // With few tasks a thread would idle through the last, so those left over go in turn.
   const Index together = small ? count - count % workers.threads() : 0;
   workers.staged(stage, count, task, together);

@@ -19,26 +19,36 @@ constexpr Index kAligningRows = 256;
 /// for one candidate and independent folds.
 constexpr double kStandardErrors = 3;
 
-/// Each candidate's projections.
-std::vector<PerView<Projection>> fit_grid(const Dataset& train, const Settings& loosest,
-                                          const Grid& grid, Workers& workers) {
+/// Each candidate's projections, and the rows of `other` as those take them.
+struct FittedGrid {
+  std::vector<PerView<Projection>> projections;
+  Dataset rows;
+};
+
+FittedGrid fit_grid(const Dataset& train, const Dataset& other, const Settings& loosest,
+                    const Grid& grid, Workers& workers) {
   const auto candidates =
       collect(count_of(grid), [&](Index i) { return ByView<double>{grid[i].x, grid[i].y}; });
   std::vector<PerView<Projection>> projections(grid.size());
-  solve_grid(*features_of(train, loosest, Need::components, workers), candidates, workers,
-             [&](Index candidate, Solution solution) {
-               for (const Index view : {0, 1}) {
-                 SolvedView& solved = solution.views[view];
-                 if (loosest.whiten) solved.projection.rescale(inverse_or_zero(solved.deviations));
-                 projections[candidate][view] = std::move(solved.projection);
-               }
-             });
-  return projections;
+  const auto features = features_of(train, loosest, Need::components, workers);
+  solve_grid(*features, candidates, workers, [&](Index candidate, Solution solution) {
+    for (const Index view : {0, 1}) {
+      SolvedView& solved = solution.views[view];
+      if (loosest.whiten) solved.projection.rescale(inverse_or_zero(solved.deviations));
+      projections[candidate][view] = std::move(solved.projection);
+    }
+  });
+  return {
+      std::move(projections),
+      Dataset(collect(2, [&](Index view) { return features->readied(view, other[view], workers); }),
+              other.names())};
 }
 
 /// Calls use(candidate, variates). Candidates with the same basis go through it together.
-void project_grid(const std::vector<PerView<Projection>>& projections, const Dataset& rows,
-                  Workers& workers, const std::function<void(Index, PerView<Matrix>)>& use) {
+void project_grid(const FittedGrid& fitted, Workers& workers,
+                  const std::function<void(Index, PerView<Matrix>)>& use) {
+  const auto& projections = fitted.projections;
+  const Dataset& rows = fitted.rows;
   const Index pairs = projections[0].x.weights.cols(), total = count_of(projections);
   const Index together = std::max<Index>(1, (Index{1} << 21) / (rows.rows() * pairs));
   for (Index first = 0, count = 0; first < total; first += count) {
@@ -67,13 +77,13 @@ void project_grid(const std::vector<PerView<Projection>>& projections, const Dat
 /// The held-out correlation of each candidate (a row) and pair, in one fold.
 Matrix fold_correlations(const Dataset& data, const Settings& settings, const Grid& grid,
                          const Fold& fold, Workers& workers) {
-  const auto projections =
-      fit_grid(select(data, settings, fold.train, fold.train), settings, grid, workers);
-  Matrix correlations(grid.size(), projections[0].x.weights.cols());
-  project_grid(projections, select(data, settings, fold.test, fold.train), workers,
-               [&](Index candidate, const PerView<Matrix>& found) {
-                 correlations.row(candidate) = paired_correlations(found.x, found.y);
-               });
+  const FittedGrid fitted =
+      fit_grid(select(data, settings, fold.train, fold.train),
+               select(data, settings, fold.test, fold.train), settings, grid, workers);
+  Matrix correlations(grid.size(), fitted.projections[0].x.weights.cols());
+  project_grid(fitted, workers, [&](Index candidate, const PerView<Matrix>& found) {
+    correlations.row(candidate) = paired_correlations(found.x, found.y);
+  });
   return correlations;
 }
 
@@ -84,7 +94,7 @@ Matrix pooled_correlations(const Dataset& data, const Settings& settings, const 
   require(first.back() >= 3, "the folds hold out fewer than 3 rows in all");
   Variates reference(grid.size());
   project_grid(
-      fit_grid(data, settings, grid, workers), data, workers,
+      fit_grid(data, data, settings, grid, workers), workers,
       [&](Index candidate, PerView<Matrix> found) { reference[candidate] = std::move(found); });
   const Index pairs = reference[0].x.cols();
   Variates pooled(grid.size(), Matrix::Zero(first.back(), pairs).eval());
@@ -109,8 +119,9 @@ Matrix pooled_correlations(const Dataset& data, const Settings& settings, const 
             found[view].bottomLeftCorner(test, count) * signs.asDiagonal();
       }
     };
-    project_grid(fit_grid(select(data, settings, fold.train, fold.train), settings, grid, workers),
-                 select(data, settings, both, fold.train), workers, pool);
+    project_grid(fit_grid(select(data, settings, fold.train, fold.train),
+                          select(data, settings, both, fold.train), settings, grid, workers),
+                 workers, pool);
   });
   Matrix correlations(grid.size(), pairs);
   for (Index i = 0; i < correlations.rows(); ++i) {

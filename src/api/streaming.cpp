@@ -7,6 +7,24 @@ namespace orkcca {
 
 using namespace detail;
 
+namespace {
+
+std::shared_ptr<const Scatter> with_root(const std::shared_ptr<const Scatter>& scatter,
+                                         Workers& workers) {
+  return scatter->is_squared() ? std::make_shared<const Scatter>(scatter->rooted(workers))
+                               : scatter;
+}
+
+}  // namespace
+
+std::pair<Model, std::optional<Summary>> Summary::with_fit(const Dataset& data,
+                                                           const Options& options, const Run& run) {
+  Summary summary;
+  Workers workers(run);
+  Model model = detail::fit(data, Settings(options, data.names()), workers, &summary.scatter_);
+  return {std::move(model), summary.without_rows(run)};
+}
+
 Summary::Summary(const Dataset& data, const Run& run) {
   Workers workers(run);
   scatter_ = std::make_shared<const Scatter>(Scatter::of(data, workers));
@@ -15,8 +33,11 @@ Summary::Summary(const Dataset& data, const Run& run) {
 void Summary::merge(const Summary& other, const Run& run) {
   if (!other.scatter_) return;
   Workers workers(run);
-  scatter_ = scatter_ ? std::make_shared<const Scatter>(scatter_->merged(*other.scatter_, workers))
-                      : other.scatter_;
+  scatter_ =
+      scatter_
+          ? std::make_shared<const Scatter>(
+                with_root(scatter_, workers)->merged(*with_root(other.scatter_, workers), workers))
+          : other.scatter_;
 }
 
 Index Summary::n_samples() const { return scatter_ ? scatter_->rows : 0; }
@@ -30,18 +51,26 @@ Model Summary::fit(const Options& options, const Run& run) const {
             " has a kernel; for ORKCCA use LandmarkFit");
   }
   Workers workers(run);
-  return detail::fit(scatter_, settings, workers);
+  return detail::fit(with_root(scatter_, workers), settings, workers);
 }
 
 std::optional<Summary> Summary::without_rows(const Run& run) const {
-  if (!scatter_ || scatter_->rows <= scatter_->root.cols()) return {};
+  if (!scatter_ || scatter_->rows <= scatter_->anchor.size()) return {};
+  if (scatter_->is_squared()) return *this;
   Workers workers(run);
+  Scatter compacted = *scatter_;
+  compacted.compact(workers);
   Summary same;
-  same.scatter_ = std::make_shared<const Scatter>(scatter_->compacted(workers));
+  same.scatter_ = std::make_shared<const Scatter>(std::move(compacted));
   return same;
 }
 
-std::string Summary::to_bytes() const { return detail::to_bytes(scatter_ ? *scatter_ : Scatter{}); }
+std::string Summary::to_bytes() const {
+  if (!scatter_) return detail::to_bytes(Scatter{});
+  const Run run;
+  Workers workers(run);
+  return detail::to_bytes(*with_root(scatter_, workers));
+}
 
 Summary Summary::from_bytes(std::string_view bytes) {
   Scatter scatter = scatter_from_bytes(bytes);

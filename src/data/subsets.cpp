@@ -20,8 +20,11 @@ class RowSubset : public RowSource {
   Index rows() const override { return count_of(rows_); }
   Index cols() const override { return whole_->cols(); }
   double epsilon(Index column) const override { return whole_->epsilon(column); }
-  void read(Index first, Index count, double* out, Index stride) const override {
-    for (Index i = 0; i < count; ++i) whole_->read(rows_[first + i], 1, out + i * stride, stride);
+  void read(const Window& window, double* out, Index stride) const override {
+    for (Index i = 0; i < window.rows; ++i) {
+      whole_->read({rows_[window.first_row + i], 1, window.first_col, window.cols},
+                   out + i * stride, stride);
+    }
   }
 
  private:
@@ -37,11 +40,14 @@ class ColumnSubset : public RowSource {
   Index rows() const override { return whole_->rows(); }
   Index cols() const override { return count_of(columns_); }
   double epsilon(Index column) const override { return whole_->epsilon(columns_[column]); }
-  void read(Index first, Index count, double* out, Index stride) const override {
-    Vector row(whole_->cols());
-    for (Index i = 0; i < count; ++i) {
-      whole_->read(first + i, 1, row.data(), row.size());
-      for (Index j = 0; j < cols(); ++j) out[i * stride + j] = row[columns_[j]];
+  void read(const Window& window, double* out, Index stride) const override {
+    const auto wanted = columns_.begin() + window.first_col;
+    if (window.cols == 0) return;
+    const auto [first, last] = std::minmax_element(wanted, wanted + window.cols);
+    Vector span(*last - *first + 1);
+    for (Index i = 0; i < window.rows; ++i) {
+      whole_->read({window.first_row + i, 1, *first, span.size()}, span.data(), span.size());
+      for (Index j = 0; j < window.cols; ++j) out[i * stride + j] = span[wanted[j] - *first];
     }
   }
 

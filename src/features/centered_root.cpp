@@ -1,7 +1,6 @@
 #include "features/centered_root.hpp"
 
 #include "data/adjustment.hpp"
-#include "linalg/panels.hpp"
 #include "linalg/products.hpp"
 #include "linalg/qr.hpp"
 #include "linalg/triangular.hpp"
@@ -34,57 +33,21 @@ Matrix tall_triangle(Index n, Index cols, Workers& workers,
   return std::move(triangles[0]);
 }
 
-/// The centred cross-products, from one pass over the rows.
-class Products {
- public:
-  Products(const ShiftedRows& source, Workers& workers) {
-    const Index n = source.rows(), cols = source.cols(), padded = whole_panels(cols);
-    // Beside the products: the sums, and whether anything whose square is 0 was not.
-    const auto add = [&](Index first, Index count, Matrix& sum) {
-      // An odd number of cache lines a row spreads a column over the whole cache.
-      const Matrix block = source.read(first, count, padded | kPanel, sum.col(cols));
-      add_self_product(1, block.topRows(cols), sum.topLeftCorner(cols, cols), workers);
-      for (Index j = 0; j < cols; ++j) {
-        if (sum(j, j) == 0) sum(j, cols + 1) += block.row(j).cwiseAbs().sum();
-      }
-      workers.report("cross-products", real(first) / real(n));
-    };
-    const Index step = 256;
-    sums_ = sum_over(n, step, padded, cols + 2, workers, add);
-    if (!sums_.col(cols).allFinite()) source.require_finite(workers);
-    lengths = sums_.diagonal().head(cols).cwiseSqrt();
-    for (Index j = 0; j < cols; ++j) {
-      if (sums_(j, j) != 0 || sums_(j, cols + 1) != 0) varying.push_back(j);
-    }
-    mean =
-        Adjustment(n).center_products(sums_.topLeftCorner(cols, cols), sums_.col(cols).head(cols));
+/// Cross-products as correlations.
+struct Correlations {
+  explicit Correlations(const CrossProducts& of)
+      : products(of),
+        lengths(of.sums.diagonal().cwiseSqrt()),
+        to_unit(inverse_or_zero(lengths)),
+        varying(positive_among(lengths)) {}
+
+  Matrix lower(const Indices& columns, Workers& workers) const {
+    return lower_products(products.sums, columns, to_unit, workers);
   }
 
-  /// Whether nothing has overflowed or underflowed.
-  bool in_range() const {
-    const Eigen::ArrayXd sizes = take_rows(lengths, varying);
-    return (sizes > 1e-125 && sizes < 1e125).all();
-  }
-
-  /// The product of two columns over their lengths.
-  double correlation(Index i, Index j) const {
-    if (i < j) std::swap(i, j);
-    return sums_(i, j) / lengths[i] / lengths[j];
-  }
-
-  Matrix lower_correlations(const Indices& columns) const {
-    Matrix lower = Matrix::Zero(count_of(columns), count_of(columns));
-    for (Index b = 0; b < lower.cols(); ++b) {
-      for (Index a = b; a < lower.rows(); ++a) lower(a, b) = correlation(columns[a], columns[b]);
-    }
-    return lower;
-  }
-
-  Vector mean, lengths;
+  const CrossProducts& products;
+  Vector lengths, to_unit;
   Indices varying;
-
- private:
-  Matrix sums_;
 };
 
 /// Columns whose correlations have a Cholesky factor that keeps its digits, and the others.
@@ -94,10 +57,10 @@ struct Split {
 };
 
 /// Nothing if many columns are doubtful.
-std::optional<Split> split_columns(const Products& products, Workers& workers) {
-  Matrix lower = products.lower_correlations(products.varying);
-  if (cholesky_keeps_digits(lower, workers)) return Split{products.varying, {}, std::move(lower)};
-  lower = products.lower_correlations(products.varying);
+std::optional<Split> split_columns(const Correlations& all, Workers& workers) {
+  Matrix lower = all.lower(all.varying, workers);
+  if (cholesky_keeps_digits(lower, workers)) return Split{all.varying, {}, std::move(lower)};
+  lower = all.lower(all.varying, workers);
   lower.diagonal().array() += 1e-10;
   if (!cholesky(lower, workers)) return {};
   // What each column adds to the sum of the variance inflation factors.
@@ -106,34 +69,31 @@ std::optional<Split> split_columns(const Products& products, Workers& workers) {
   while ((added <= limit).select(added, 0).sum() > kSafeInflation / 4) limit /= 2;
   Split split;
   for (Index a = 0; a < added.size(); ++a) {
-    (added[a] <= limit ? split.safe : split.doubtful).push_back(products.varying[a]);
+    (added[a] <= limit ? split.safe : split.doubtful).push_back(all.varying[a]);
   }
   if (2 * split.doubtful.size() > split.safe.size()) return {};
-  split.lower = products.lower_correlations(split.safe);
+  split.lower = all.lower(split.safe, workers);
   if (!cholesky_keeps_digits(split.lower, workers)) return {};
   return split;
 }
 
 /// The doubtful columns of the root, at length 1: their regression on the safe columns, above the
 /// R of their residuals. Those come from a further pass over the rows, so nothing small is squared.
-std::optional<Matrix> doubtful_columns(const ShiftedRows& source, const Products& products,
+std::optional<Matrix> doubtful_columns(const ShiftedRows& source, const Correlations& all,
                                        const Split& split, Workers& workers) {
   const Index cols = source.cols(), safe = count_of(split.safe), count = count_of(split.doubtful);
-  const Vector to_unit = inverse_or_zero(products.lengths);
-  Matrix weights = Matrix::NullaryExpr(safe, count, [&](Index a, Index k) {
-    return products.correlation(split.safe[a], split.doubtful[k]);
-  });
+  const Vector& to_unit = all.to_unit;
+  Matrix weights = scaled_products(all.products.sums, split.safe, split.doubtful, to_unit, workers);
   solve_cholesky(split.lower, weights, workers);
   for (int pass = 0; pass < 2; ++pass) {
     Matrix to_residuals = Matrix::Zero(cols, count);
     for (Index a = 0; a < safe; ++a) to_residuals.row(split.safe[a]) = -weights.row(a);
     for (Index k = 0; k < count; ++k) to_residuals(split.doubtful[k], k) = 1;
     to_residuals.array().colwise() *= to_unit.array();
-    const Vector mean = product(to_residuals.transpose(), products.mean, workers);
+    const Vector mean = product(to_residuals.transpose(), all.products.mean, workers);
     std::vector<Matrix> sums(kLanes, Matrix::Zero(cols, count));
     const auto residuals_of = [&](Index lane, Index first, Index rows) {
-      Vector unused = Vector::Zero(cols);
-      const Matrix block = source.read(first, rows, cols, unused);
+      const Matrix block = source.read(first, rows);
       Matrix residuals = -mean.transpose().replicate(rows, 1);
       add_product(1, block.transpose(), to_residuals, residuals, workers);
       add_product(1, block, residuals, sums[lane], workers);
@@ -156,20 +116,21 @@ std::optional<Matrix> doubtful_columns(const ShiftedRows& source, const Products
 
 /// The fast way: cross-products and their Cholesky factor. That squares the condition number, so
 /// columns that others nearly explain are kept out of it.
-std::optional<CenteredRoot> from_products(const ShiftedRows& source, Workers& workers) {
-  const Products products(source, workers);
-  const auto split = products.in_range() ? split_columns(products, workers) : std::nullopt;
+std::optional<CenteredRoot> from_products(const ShiftedRows& source, const CrossProducts& products,
+                                          Workers& workers) {
+  const Correlations all(products);
+  const auto split = split_columns(all, workers);
   if (!split) return {};
-  Matrix root = Matrix::Zero(std::max<Index>(count_of(products.varying), 1), source.cols());
+  Matrix root = Matrix::Zero(std::max<Index>(count_of(all.varying), 1), source.cols());
   for (Index a = 0; a < count_of(split->safe); ++a) {
     root.col(split->safe[a]).head(a + 1) = split->lower.row(a).head(a + 1);
   }
   if (!split->doubtful.empty()) {
-    const auto rest = doubtful_columns(source, products, *split, workers);
+    const auto rest = doubtful_columns(source, all, *split, workers);
     if (!rest) return {};
     for (Index k = 0; k < rest->cols(); ++k) root.col(split->doubtful[k]) = rest->col(k);
   }
-  root.array().rowwise() *= products.lengths.transpose().array();
+  root.array().rowwise() *= all.lengths.transpose().array();
   return CenteredRoot{products.mean, std::move(root)};
 }
 
@@ -179,9 +140,8 @@ CenteredRoot from_reflections(const ShiftedRows& source, Workers& workers) {
   const Index cols = source.cols();
   const Matrix all =
       tall_triangle(source.rows(), cols + 1, workers, [&](Index, Index first, Index rows) {
-        Vector unused = Vector::Zero(cols);
         Matrix block(rows, cols + 1);
-        block << Vector::Ones(rows), source.read(first, rows, cols, unused).transpose();
+        block << Vector::Ones(rows), source.read(first, rows).transpose();
         return block;
       });
   return {all.row(0).tail(cols) / all(0, 0), all.bottomRightCorner(all.rows() - 1, cols)};
@@ -190,17 +150,17 @@ CenteredRoot from_reflections(const ShiftedRows& source, Workers& workers) {
 /// With no more rows than columns, the centred rows are the root.
 CenteredRoot from_rows(const ShiftedRows& source, Workers& workers) {
   source.require_finite(workers);
-  Vector unused = Vector::Zero(source.cols());
-  Matrix root = source.read(0, source.rows(), source.cols(), unused).transpose();
+  Matrix root = source.read(0, source.rows()).transpose();
   Vector mean = Adjustment(source.rows()).center(root);
   return {std::move(mean), std::move(root)};
 }
 
 }  // namespace
 
-CenteredRoot centered_root(const ShiftedRows& source, Workers& workers) {
+CenteredRoot centered_root(const ShiftedRows& source, const std::optional<CrossProducts>& products,
+                           Workers& workers) {
   if (source.rows() <= source.cols()) return from_rows(source, workers);
-  auto fast = from_products(source, workers);
+  auto fast = products ? from_products(source, *products, workers) : std::nullopt;
   return fast ? *std::move(fast) : from_reflections(source, workers);
 }
 

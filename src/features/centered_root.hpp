@@ -1,6 +1,6 @@
 #pragma once
 
-#include "features/shifted_rows.hpp"
+#include "features/cross_products.hpp"
 
 namespace orkcca::detail {
 
@@ -9,7 +9,9 @@ struct CenteredRoot {
   Matrix root;  ///< root' root is the centred cross-products. It is no taller than it is wide.
 };
 
-/// By the cheapest way that keeps the digits. Throws at NaN and infinity.
-CenteredRoot centered_root(const ShiftedRows& source, Workers& workers);
+/// By the cheapest way that keeps the digits, which starts from the `products` in full precision if
+/// there are any. Throws at NaN and infinity.
+CenteredRoot centered_root(const ShiftedRows& source, const std::optional<CrossProducts>& products,
+                           Workers& workers);
 
 }  // namespace orkcca::detail

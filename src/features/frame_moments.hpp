@@ -13,7 +13,6 @@ class FrameMoments : public Moments {
   FrameMoments(const Links& links, ByView<LinearFeatures> views, bool small, Workers& workers);
 
   const LinearFeatures& view(Index view) const { return views_[view]; }
-  const Matrix& cosines(Index link) const { return cosines_[link]; }
 
   Whitened whiten(const ByView<double>& penalties, Workers& workers) const override;
 

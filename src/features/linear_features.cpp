@@ -27,22 +27,18 @@ Matrix frame_above_noise(Matrix columns, Workers& workers) {
   return take_columns(pivoted.thin_q(workers), kept);
 }
 
-/// Whether no combination of columns is within a noise of these shares of their lengths. `lower` is
-/// the factor of their correlations, and keeps its digits.
+}  // namespace
+
 bool clear_of_noise(const Matrix& lower, const Vector& shares, Workers& workers) {
   return shares.cwiseAbs2().maxCoeff() * kSafeInflation < 1 ||
          (inverse_of_lower(lower, workers) * shares.asDiagonal()).squaredNorm() < 1;
 }
 
-}  // namespace
-
 LinearFeatures::LinearFeatures(const Scatter& scatter, Index view, bool standardize,
-                               Workers& workers) {
+                               double resolution, Workers& workers) {
   const Vector deviation = scatter.deviation(view), mean = scatter.mean(view);
   units_ = standardize ? inverse_or_zero(deviation) : Vector::Ones(deviation.size());
-  for (Index j = 0; j < deviation.size(); ++j) {
-    if (deviation[j] > 0) varying_.push_back(j);
-  }
+  varying_ = positive_among(deviation);
   if (varying_.empty()) return;
   // Large columns first: then the QR factorisations below keep the small ones' digits.
   if (!standardize) {
@@ -57,7 +53,8 @@ LinearFeatures::LinearFeatures(const Scatter& scatter, Index view, bool standard
     return columns;
   };
   const Vector noise =
-      std::sqrt(real(scatter.rows - 1)) * noise_of(deviation, mean, scatter.epsilon(view));
+      std::sqrt(real(scatter.rows - 1)) *
+      noise_of(deviation, mean, scatter.epsilon(view)).cwiseMax(resolution * deviation);
   const Vector lengths = take_rows(deviation, varying_) * std::sqrt(real(scatter.rows - 1));
   const Vector sizes = lengths.cwiseProduct(take_rows(units_, varying_));
   // The fast way, for columns that are far from dependent: a Cholesky factor of their correlations.
@@ -107,6 +104,7 @@ Matrix LinearFeatures::penalized_factor(double penalty, Matrix& whitened, Worker
 }
 
 Matrix LinearFeatures::graded_directions(Workers& workers) const {
+  if (squares_safely_) return Matrix::Identity(rank(), rank());
   // With pivoting, shape' P = Q R, and no row of R has an entry over its diagonal one.
   return Qr::revealing_rank(shape_.transpose() / shape_.cwiseAbs().maxCoeff(), 0, workers)
       .thin_q(workers);

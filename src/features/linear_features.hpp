@@ -4,13 +4,19 @@
 
 namespace orkcca::detail {
 
+/// Whether no combination of columns is within a noise of these shares of their lengths. `lower` is
+/// the factor of their correlations, and keeps its digits.
+bool clear_of_noise(const Matrix& lower, const Vector& shares, Workers& workers);
+
 /// A view's centred columns at their true rank: features = frame * shape, in the rows of a
 /// Scatter's root.
 class LinearFeatures {
  public:
   LinearFeatures() = default;
   /// With `standardize`, directions are measured in units of each column's standard deviation.
-  LinearFeatures(const Scatter& scatter, Index view, bool standardize, Workers& workers);
+  /// What is under `resolution` in those units counts for no rank.
+  LinearFeatures(const Scatter& scatter, Index view, bool standardize, double resolution,
+                 Workers& workers);
 
   Index rank() const { return frame_.cols(); }
   /// Orthonormal columns.

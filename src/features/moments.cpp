@@ -25,15 +25,14 @@ Matrix FactorMoments::on_factor(Index view, const Matrix& directions, Workers& w
 }
 
 Whitened FactorMoments::whiten(const ByView<double>& penalties, Workers& workers) const {
-  Whitened problem{ByView<Matrix>(links_.views()), cross_};
+  Whitened problem{ByView<Matrix>(links_.views()), {}};
   workers.views(links_.views(), is_small(), [&](Index view) {
-    Matrix penalized = own_[view];
-    penalized.diagonal().array() += penalties[view];
-    problem.lower[view] = semidefinite_cholesky(penalized, workers);
+    problem.lower[view] = semidefinite_cholesky(own_[view], workers, penalties[view]);
   });
   for (std::size_t i = 0; i < cross_.size(); ++i) {
     const Links::Link& link = links_.all()[i];
-    detail::whiten(problem.lower[link.a], problem.cross[i], problem.lower[link.b], workers);
+    detail::whiten(problem.lower[link.a], problem.cross.emplace_back(copy_of(cross_[i], workers)),
+                   problem.lower[link.b], workers);
   }
   return problem;
 }

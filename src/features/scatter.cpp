@@ -5,6 +5,7 @@
 #include "data/adjustment.hpp"
 #include "data/columns.hpp"
 #include "features/centered_root.hpp"
+#include "linalg/products.hpp"
 #include "linalg/qr.hpp"
 
 namespace orkcca::detail {
@@ -18,31 +19,78 @@ void require_in_range(const Scatter& scatter, Index view, const std::string& lab
           " varies by too little for double precision; rescale or drop it");
 }
 
-}  // namespace
-
-Scatter Scatter::of(const Dataset& data, Workers& workers) {
-  const Index cols = column_starts(data).back(), n = data.rows();
-  require_memory((n > 4 * cols ? 12 : 7) * real(cols) * real(std::min(cols, n)),
-                 text("a linear fit on ", cols, " columns"),
+void require_room(const Dataset& data, double matrices, double rank, Workers& workers) {
+  const Index cols = column_starts(data).back();
+  require_memory(matrices * real(cols) * rank, text("a linear fit on ", cols, " columns"),
                  "use fewer columns, or ORKCCA with max_rank", workers);
-  const ShiftedRows source(data);
+}
+
+/// All but the sums.
+Scatter outline_of(const Dataset& data, const ShiftedRows& source, Workers& workers) {
   Scatter scatter;
-  scatter.rows = n;
+  scatter.rows = data.rows();
   scatter.view_names = data.names();
   scatter.anchor = source.anchor();
-  CenteredRoot centered = centered_root(source, workers);
-  scatter.offset = std::move(centered.mean);
-  scatter.root = std::move(centered.root);
   scatter.distinct = DistinctRows::of(data, workers);
-  scatter.epsilons.resize(cols);
+  scatter.epsilons.resize(source.cols());
   for (Index view = 0; view < data.size(); ++view) {
     scatter.cols.push_back(data[view].cols());
     scatter.names.push_back(data[view].names());
     scatter.epsilons.segment(scatter.first(view), data[view].cols()) = epsilons_of(data[view]);
   }
+  return scatter;
+}
+
+Scatter with_root(const Dataset& data, const ShiftedRows& source,
+                  const std::function<std::optional<CrossProducts>()>& products, Workers& workers) {
+  const Index n = data.rows(), cols = source.cols();
+  require_room(data, n > 4 * cols ? 12 : 7, real(std::min(cols, n)), workers);
+  CenteredRoot centered = centered_root(source, n > cols ? products() : std::nullopt, workers);
+  Scatter scatter = outline_of(data, source, workers);
+  scatter.offset = std::move(centered.mean);
+  scatter.root = std::move(centered.root);
   for (Index view = 0; view < data.size(); ++view)
     require_in_range(scatter, view, data[view].label());
   return scatter;
+}
+
+}  // namespace
+
+Scatter Scatter::of(const Dataset& data, Workers& workers) {
+  const ShiftedRows source(data);
+  return with_root(
+      data, source, [&] { return CrossProducts::of(source, Precision::full, workers); }, workers);
+}
+
+std::optional<Scatter> Scatter::squared(const Dataset& data, Precision precision,
+                                        Workers& workers) {
+  const ShiftedRows source(data);
+  require_room(data, 4, real(source.cols()), workers);
+  auto found = CrossProducts::of(source, precision, workers);
+  if (!found) return {};
+  Scatter scatter = outline_of(data, source, workers);
+  scatter.offset = std::move(found->mean);
+  scatter.products = std::move(found->sums);
+  scatter.rounding = found->rounding;
+  return scatter;
+}
+
+Scatter Scatter::resolved(const Dataset& data, Workers& workers) && {
+  return with_root(
+      data, ShiftedRows(data), [&] { return CrossProducts{offset, std::move(products)}; }, workers);
+}
+
+Scatter Scatter::rooted(Workers& workers) const {
+  Scatter same = *this;
+  if (!is_squared()) return same;
+  same.products.resize(0, 0);
+  const Vector lengths = products.diagonal().cwiseSqrt();
+  const Indices all = sequence(lengths.size());
+  const SemidefiniteFactor found(
+      scaled_products(products, all, all, inverse_or_zero(lengths), workers), least_pivot(),
+      lengths.size(), workers);
+  same.root = found.factor.transpose() * lengths.asDiagonal();
+  return same;
 }
 
 Scatter Scatter::of_rows(const Data& data, Workers& workers) {
@@ -76,6 +124,9 @@ Scatter Scatter::merged(const Scatter& other, Workers& workers) const {
                anchor,
                offset + share * step,
                stacked(stacked(root, other.root), std::sqrt(real(rows) * share) * step.transpose()),
+               {},
+               kEpsilon,
+               std::max(resolution, other.resolution),
                epsilons.cwiseMax(other.epsilons),
                distinct.merged(other.distinct, root.cols())};
   if (both.root.rows() > 2 * both.root.cols()) both.root = Qr(std::move(both.root), workers).r();
@@ -84,16 +135,24 @@ Scatter Scatter::merged(const Scatter& other, Workers& workers) const {
   return both;
 }
 
-Scatter Scatter::compacted(Workers& workers) const {
-  Scatter same = *this;
-  if (root.rows() > root.cols()) same.root = Qr(root, workers).r();
-  same.anchor += offset;
-  same.offset -= same.anchor - anchor;
-  return same;
+void Scatter::compact(Workers& workers) {
+  if (root.rows() > root.cols()) root = Qr(std::move(root), workers).r();
+  const Vector mean = anchor + offset;
+  offset -= mean - anchor;
+  anchor = mean;
 }
 
 Vector Scatter::deviation(Index view) const {
-  return deviation_above_rounding(column_norms(root_of(view)), mean(view), epsilon(view), rows);
+  const Vector spread =
+      is_squared() ? Vector(products.diagonal().segment(first(view), cols[view]).cwiseSqrt())
+                   : column_norms(root_of(view));
+  return deviation_above_rounding(spread, mean(view), epsilon(view), rows);
+}
+
+Matrix Scatter::correlations(Index a, Index b, Workers& workers) const {
+  if (!is_squared()) return product(standardized(a).transpose(), standardized(b), workers);
+  return scaled_products(products, sequence(cols[a], first(a)), sequence(cols[b], first(b)),
+                         inverse_or_zero(products.diagonal().cwiseSqrt()), workers);
 }
 
 Matrix Scatter::standardized(Index view) const {

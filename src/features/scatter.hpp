@@ -1,11 +1,13 @@
 #pragma once
 
+#include "features/cross_products.hpp"
 #include "features/distinct_rows.hpp"
+#include "linalg/semidefinite.hpp"
 
 namespace orkcca::detail {
 
-/// The centred cross-products of all views side by side, held as a square root so that no digits
-/// are lost.
+/// The centred cross-products of all views side by side. They are held as a square root, so that no
+/// digits are lost, or as they are where that served the fit that made them.
 struct Scatter {
   Index rows = 0;
   Names view_names;
@@ -15,15 +17,33 @@ struct Scatter {
   Vector anchor, offset;
   /// root' root is the cross-products. It has at most twice as many rows as columns.
   Matrix root;
+  Matrix products;  ///< In place of the root.
+  /// The products' rounding; see CrossProducts.
+  double rounding = kEpsilon;
+  /// If not 0: combinations of standardised columns that are smaller than this have lost their
+  /// digits, by being squared.
+  double resolution = 0;
   Vector epsilons;  ///< The coarsest precision in which each column came.
   DistinctRows distinct;
 
+  /// With a root.
   static Scatter of(const Dataset& data, Workers& workers);
+  /// With products, or nothing if those are out of range.
+  static std::optional<Scatter> squared(const Dataset& data, Precision precision, Workers& workers);
+  /// With a root that keeps the digits which these products of `data` may have lost.
+  Scatter resolved(const Dataset& data, Workers& workers) &&;
+  /// With a root that is as good as the products.
+  Scatter rooted(Workers& workers) const;
+  bool is_squared() const { return products.size() > 0; }
+  /// For a factor of the products' correlations.
+  double least_pivot() const { return detail::least_pivot(rounding, anchor.size()); }
+
   /// Of one view, with its centred rows as the root, however many they are.
   static Scatter of_rows(const Data& data, Workers& workers);
+  /// Of two that have roots.
   Scatter merged(const Scatter& other, Workers& workers) const;
-  /// The same with a root no taller than it is wide, and an anchor that is the mean.
-  Scatter compacted(Workers& workers) const;
+  /// Makes a root no taller than it is wide, and the anchor the mean, so that no row shows.
+  void compact(Workers& workers);
 
   Index views() const { return count_of(cols); }
   Index first(Index view) const {
@@ -33,6 +53,8 @@ struct Scatter {
   Vector mean(Index view) const { return (anchor + offset).segment(first(view), cols[view]); }
   Vector epsilon(Index view) const { return epsilons.segment(first(view), cols[view]); }
   Vector deviation(Index view) const;
+  /// Of one view's columns with another's.
+  Matrix correlations(Index a, Index b, Workers& workers) const;
   /// root_of(view) with columns of length 1, or 0 if constant.
   Matrix standardized(Index view) const;
 };

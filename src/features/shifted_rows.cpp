@@ -2,33 +2,67 @@
 
 namespace orkcca::detail {
 
-ShiftedRows::ShiftedRows(const Dataset& data)
-    : data_(data), anchor_(Vector::Zero(column_starts(data).back())) {
-  // The mean of a few rows, taken about the first so that a constant column becomes exactly 0.
-  const Index sampled = std::min<Index>(rows(), 64);
-  Vector row(cols()), sum = Vector::Zero(cols());
-  for (Index i = 0; i < sampled; ++i) {
-    read_joined(data_, i * rows() / sampled, 1, row.data(), cols());
-    if (i == 0) anchor_ = row;
-    sum += (row - anchor_) / real(sampled);
+ShiftedRows::ShiftedRows(const Dataset& data) : data_(data) {
+  // Of a few rows, each column's value that is nearest their mean. A constant column then becomes
+  // exactly 0, and whole numbers stay whole.
+  Matrix sample(column_starts(data).back(), std::clamp<Index>(rows() / 16, 1, 64));
+  for (Index i = 0; i < sample.cols(); ++i) {
+    read_joined(data_, i * rows() / sample.cols(), 1, &sample(0, i), sample.rows());
   }
-  anchor_ += sum;
+  Vector mean = Vector::Zero(sample.rows());
+  for (Index i = 0; i < sample.cols(); ++i) mean += sample.col(i) / real(sample.cols());
+  anchor_ = sample.col(0);
+  for (Index i = 1; i < sample.cols(); ++i) {
+    for (Index j = 0; j < cols(); ++j) {
+      const double value = sample(j, i), best = anchor_[j];
+      anchor_[j] = std::abs(value - mean[j]) < std::abs(best - mean[j]) ? value : best;
+    }
+  }
 }
 
-Matrix ShiftedRows::read(Index first, Index count, Index height, Eigen::Ref<Vector> sum) const {
-  Matrix block(height, count);
-  block.bottomRows(height - cols()).setZero();
+Matrix ShiftedRows::read(Index first, Index count) const {
+  Matrix block(cols(), count);
   constexpr Index kCachedRows = 64;
   for (Index start = 0; start < count; start += kCachedRows) {
-    const Index end = std::min(start + kCachedRows, count);
-    read_joined(data_, first + start, end - start, &block(0, start), height);
-    for (Index i = start; i < end; ++i) {
-      double* row = &block(0, i);
-      for (Index j = 0; j < anchor_.size(); ++j) sum[j] += row[j] -= anchor_[j];
-    }
+    const Index rows = std::min(kCachedRows, count - start);
+    read_joined(data_, first + start, rows, &block(0, start), cols());
+    block.middleCols(start, rows).colwise() -= anchor_;
   }
   return block;
 }
+
+template <class T>
+void ShiftedRows::pack(Index first, Index count, Packed<T>& run, Index step, double* sums,
+                       double* squares) const {
+  constexpr Index kWidth = kPanelOf<T>;
+  using Lanes = Eigen::Array<double, kPanel, 1>;
+  // An odd number of cache lines a row spreads a column over the whole cache.
+  const Index padded = kWidth * ceil_div(cols(), kWidth), height = padded | kPanel;
+  const Index most = std::min(std::clamp<Index>(4096 / height, 16, 128), count);
+  Matrix block(height, most + 1);
+  block.bottomRows(height - cols()).setZero();
+  block.col(most).head(cols()) = anchor_;
+  for (Index start = 0; start < count; start += most) {
+    const Index rows = std::min(most, count - start);
+    read_joined(data_, first + start, rows, block.data(), height);
+    for (Index j = 0; j < padded; j += kPanel) {
+      const Lanes anchor = block.col(most).segment<kPanel>(j);
+      Lanes sum = Lanes::Zero(), square = Lanes::Zero();
+      T* out = run.at(step + start, j);
+      for (Index i = 0; i < rows; ++i) {
+        const Lanes values = block.col(i).segment<kPanel>(j).array() - anchor;
+        sum += values;
+        if constexpr (std::is_same_v<T, float>) square += values.square();
+        for (Index lane = 0; lane < kPanel; ++lane)
+          out[i * kWidth + lane] = static_cast<T>(values[lane]);
+      }
+      Eigen::Map<Lanes>(sums + j) += sum;
+      Eigen::Map<Lanes>(squares + j) += square;
+    }
+  }
+}
+template void ShiftedRows::pack(Index, Index, Panels&, Index, double*, double*) const;
+template void ShiftedRows::pack(Index, Index, Packed<float>&, Index, double*, double*) const;
 
 void ShiftedRows::require_finite(Workers& workers) const {
   for (Index view = 0; view < data_.size(); ++view) detail::require_finite(data_[view], workers);

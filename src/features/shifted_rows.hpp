@@ -1,6 +1,7 @@
 #pragma once
 
 #include "data/input.hpp"
+#include "linalg/panels.hpp"
 
 namespace orkcca::detail {
 
@@ -13,8 +14,13 @@ class ShiftedRows {
   Index cols() const { return anchor_.size(); }
   const Vector& anchor() const { return anchor_; }
 
-  /// One row per column of the result, padded with zeros to `height`. Adds the rows to `sum`.
-  Matrix read(Index first, Index count, Index height, Eigen::Ref<Vector> sum) const;
+  /// One row per column of the result.
+  Matrix read(Index first, Index count) const;
+  /// Into steps of a run, from `step` on. Adds the rows to `sums`, and in single precision their
+  /// squares to `squares`; both are padded to whole panels.
+  template <class T>
+  void pack(Index first, Index count, Packed<T>& run, Index step, double* sums,
+            double* squares) const;
 
   /// Throws the error for the first NaN or infinity, if there is one.
   void require_finite(Workers& workers) const;

@@ -46,7 +46,7 @@ class ExactRoute : public FactorRoute {
     return problem;
   }
 
-  void make_explicit(Workers& workers) override { factorize(Planner::Aim::factors, workers); }
+  void make_sure(Workers& workers) override { factorize(Planner::Aim::factors, workers); }
 
   Projection projection(Index view, const Matrix& directions, Workers& workers) const override {
     const HeldView& held = held_[view];
@@ -102,7 +102,7 @@ class ExactRoute : public FactorRoute {
           read_all(data, workers), own.label, workers);
       return;
     }
-    LinearMap map = linear_map(data, own, workers);
+    LinearMap map = linear_map(Scatter::of(Dataset{data}, workers), own, workers);
     held_[view].factor = map.to_features().apply(data, workers);
     factors_[view] = {std::move(map), adjustment.center(held_[view].factor), {}};
   }

@@ -8,34 +8,6 @@
 namespace orkcca::detail {
 namespace {
 
-/// Under the RKHS penalty s, a component with root r has r s alpha = v - r u, where u is the view's
-/// variate and v the linked sum of all. With orthogonal pairs, the right side also holds multiples
-/// of the earlier alpha.
-Matrix rkhs_coefficients(const Features& features, Index view, const Matrix& factor,
-                         const Solution& solution, Workers& workers) {
-  const auto variates = [&](Index of) -> Matrix {
-    const SolvedView& solved = solution.views[of];
-    return solved.unit_variates *
-           (std::sqrt(real(factor.rows() - 1)) * solved.deviations.cwiseProduct(solved.sizes))
-               .asDiagonal();
-  };
-  const SolvedView& own = solution.views[view];
-  const double penalty = features.adjustment.total_weight() * features.views[view].regularization;
-  Matrix alpha =
-      features.settings.links.sum(view, variates) - variates(view) * solution.roots.asDiagonal();
-  for (Index j = 0; j < alpha.cols(); ++j) {
-    if (features.settings.orthogonal && j > 0) {
-      const Matrix along = product(own.directions.leftCols(j).transpose(),
-                                   product(factor.transpose(), alpha.col(j), workers), workers);
-      add_product(-1, alpha.leftCols(j), along, alpha.col(j), workers);
-    }
-    // A pair without correlation has no direction of its own.
-    const bool is_real = solution.roots[j] > 1e-6 * solution.roots[0] && own.sizes[j] > 0;
-    alpha.col(j) *= is_real ? 1 / (solution.roots[j] * penalty * own.sizes[j]) : 0;
-  }
-  return alpha;
-}
-
 /// The trace of E up to which the term keeps the promise.
 ///
 /// By Cauchy and Schwarz it is at most the root of E(row, row) alpha' E alpha. The first is about
@@ -99,6 +71,34 @@ Matrix weights_on_all_rows(const FactoredKernel& factored, Matrix on_factor, Mat
 }
 
 }  // namespace
+
+/// Under the RKHS penalty s, a component with root r has r s alpha = v - r u, where u is the view's
+/// variate and v the linked sum of all. With orthogonal pairs, the right side also holds multiples
+/// of the earlier alpha.
+Matrix rkhs_coefficients(const Features& features, Index view, const Matrix& factor,
+                         const Solution& solution, Workers& workers) {
+  const auto variates = [&](Index of) -> Matrix {
+    const SolvedView& solved = solution.views[of];
+    return solved.unit_variates *
+           (std::sqrt(real(factor.rows() - 1)) * solved.deviations.cwiseProduct(solved.sizes))
+               .asDiagonal();
+  };
+  const SolvedView& own = solution.views[view];
+  const double penalty = features.adjustment.total_weight() * features.views[view].regularization;
+  Matrix alpha =
+      features.settings.links.sum(view, variates) - variates(view) * solution.roots.asDiagonal();
+  for (Index j = 0; j < alpha.cols(); ++j) {
+    if (features.settings.orthogonal && j > 0) {
+      const Matrix along = product(own.directions.leftCols(j).transpose(),
+                                   product(factor.transpose(), alpha.col(j), workers), workers);
+      add_product(-1, alpha.leftCols(j), along, alpha.col(j), workers);
+    }
+    // A pair without correlation has no direction of its own.
+    const bool is_real = solution.roots[j] > 1e-6 * solution.roots[0] && own.sizes[j] > 0;
+    alpha.col(j) *= is_real ? 1 / (solution.roots[j] * penalty * own.sizes[j]) : 0;
+  }
+  return alpha;
+}
 
 void serve_distant_rows(const Features& features, Index view, const Data& rows,
                         FactoredKernel factored, Solution& solution, Workers& workers) {

@@ -8,6 +8,10 @@
 
 namespace orkcca::detail {
 
+/// The alpha of a view under the RKHS penalty, from the variates of all views. `factor` is L.
+Matrix rkhs_coefficients(const Features& features, Index view, const Matrix& factor,
+                         const Solution& solution, Workers& workers);
+
 /// A view whose factor stands in for its kernel. It owns what growing the factor further uses up.
 struct FactoredKernel {
   const TrainingKernel& kernel;

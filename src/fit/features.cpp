@@ -1,6 +1,7 @@
 #include "fit/features.hpp"
 
 #include "fit/chance.hpp"
+#include "linalg/products.hpp"
 
 namespace orkcca::detail {
 
@@ -8,6 +9,11 @@ void SolvedView::set_variates(const Matrix& variates, Index rows) {
   const Vector lengths = column_norms(variates);
   deviations = lengths / std::sqrt(real(rows - 1));
   unit_variates = variates * inverse_or_zero(lengths).asDiagonal();
+}
+
+void SolvedView::set_deviations(const Matrix& own, Index rows, Workers& workers) {
+  const Vector squares = column_dots(directions, product(own, directions, workers));
+  deviations = (squares.cwiseMax(0) / real(rows - 1)).cwiseSqrt();
 }
 
 Indices Features::ranks() const {

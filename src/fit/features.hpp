@@ -3,6 +3,7 @@
 
 #include "data/adjustment.hpp"
 #include "features/projection.hpp"
+#include "features/scatter.hpp"
 #include "fit/relations.hpp"
 #include "fit/settings.hpp"
 #include "solver/solver.hpp"
@@ -28,6 +29,8 @@ struct SolvedView {
 
   /// Sets the last two.
   void set_variates(const Matrix& variates, Index rows);
+  /// Sets the deviations alone, from F'F.
+  void set_deviations(const Matrix& own, Index rows, Workers& workers);
 };
 
 struct Solution {
@@ -58,9 +61,15 @@ class Features {
   /// What `solver_` says after the dense solver.
   virtual const char* route() const = 0;
   virtual Eigenproblem eigenproblem() const = 0;
-  /// Makes all features explicit. That is slow and sure.
-  virtual void make_explicit(Workers&) {}
+  /// Whether the features are precise enough for what was found in them.
+  virtual bool can_vouch_for(const Components&) const { return true; }
+  /// Makes all features explicit, and in full precision. That is slow and sure.
+  virtual void make_sure(Workers&) {}
+  /// Until finish(), it is of the rows as readied() gives them.
   virtual Projection projection(Index view, const Matrix& directions, Workers& workers) const = 0;
+  virtual Data readied(Index /*view*/, const Data& rows, Workers&) const { return rows; }
+  /// What linear views that are not wide need for more rows to follow.
+  virtual std::shared_ptr<const Scatter> scatter() const { return nullptr; }
   /// Sets the deviations of the variates of `solved.directions`, and if it can the variates.
   virtual void measure(Index view, SolvedView& solved, Workers& workers) const = 0;
   /// How many rows stand against the ranks of two views.

@@ -4,15 +4,19 @@
 #include "fit/exact_route.hpp"
 #include "fit/landmark_route.hpp"
 #include "fit/linear_route.hpp"
+#include "fit/products_route.hpp"
+#include "fit/wide_route.hpp"
 #include "linalg/triangular.hpp"
 
 namespace orkcca::detail {
 
-Model fit(const Dataset& data, const Settings& settings, Workers& workers) {
+Model fit(const Dataset& data, const Settings& settings, Workers& workers,
+          std::shared_ptr<const Scatter>* kept) {
   check(data, settings);
   const Adjustment adjustment(data.rows());
   auto features = make_features(data, adjustment, settings, Need::components, workers);
   Solution solution = solve(*features, workers);
+  if (kept) *kept = features->scatter();
   return describe(std::move(features), std::move(solution), workers);
 }
 
@@ -31,12 +35,29 @@ void check(const Dataset& data, const Settings& settings) {
   }
 }
 
-std::unique_ptr<Features> make_features(const Dataset& data, const Adjustment& adjustment,
-                                        const Settings& settings, Need need, Workers& workers) {
-  if (settings.kernel_count() == 0) {
+namespace {
+
+std::unique_ptr<Features> linear_features(const Dataset& data, const Settings& settings, Need need,
+                                          Workers& workers) {
+  bool wide = false, unpenalized = false;
+  for (const auto& [a, b, weight] : settings.links.all()) {
+    wide = wide || std::max(data[a].cols(), data[b].cols()) >= data.rows();
+    unpenalized = unpenalized || (settings.views[a].regularization == 0.0 &&
+                                  settings.views[b].regularization == 0.0);
+  }
+  if ((wide && unpenalized) || workers.overrides().route == "root") {
     return linear_route(std::make_shared<const Scatter>(Scatter::of(data, workers)), settings,
                         workers);
   }
+  return wide ? wide_route(data, settings, workers)
+              : products_route(data, settings, need == Need::components, workers);
+}
+
+}  // namespace
+
+std::unique_ptr<Features> make_features(const Dataset& data, const Adjustment& adjustment,
+                                        const Settings& settings, Need need, Workers& workers) {
+  if (settings.kernel_count() == 0) return linear_features(data, settings, need, workers);
   if (settings.max_rank && *settings.max_rank < data.rows()) {
     return landmark_route(data, adjustment, settings, workers);
   }
@@ -59,10 +80,9 @@ ByView<double> penalties_for(const Features& features, ByView<double> regulariza
 
 Solution express(const Features& features, Components found, Workers& workers) {
   const Index views = count_of(features.views), rows = features.adjustment.rows();
-  Solution solution{found.method ? found.method : features.route(),
-                    std::move(found.roots),
+  Solution solution{found.method ? found.method : features.route(), std::move(found.roots),
                     ByView<SolvedView>(views),
-                    {}};
+                    features.settings.is_classical() ? std::move(found.all_roots) : Vector()};
   workers.views(views, rows < 20000 && features.settings.kernel_count() > 0, [&](Index view) {
     SolvedView& solved = solution.views[view];
     auto& [coefficients, variates] = found.directions[view];
@@ -101,9 +121,9 @@ void solve_grid(Features& features, const std::vector<ByView<double>>& grid, Wor
   for (const Index number : order) {
     const ByView<double> penalties = penalties_for(features, grid[number], workers);
     std::optional<Components> found = solver->solve(penalties, workers);
-    if (!found) {
+    if (!found || !features.can_vouch_for(*found)) {
       solver.reset();
-      features.make_explicit(workers);
+      features.make_sure(workers);
       solver = choose_solver(features.eigenproblem());
       found = solver->solve(penalties, workers);
     }

@@ -5,8 +5,10 @@
 
 namespace orkcca::detail {
 
-Model fit(const Dataset& data, const Settings& settings, Workers& workers);
-/// Linear views need no more of their rows than this.
+/// `kept` receives Features::scatter().
+Model fit(const Dataset& data, const Settings& settings, Workers& workers,
+          std::shared_ptr<const Scatter>* kept = nullptr);
+/// Linear views need no more of their rows than this. It must have a root.
 Model fit(std::shared_ptr<const Scatter> scatter, const Settings& settings, Workers& workers);
 
 // The steps, for those who need more or less than a model.

@@ -56,7 +56,7 @@ std::unique_ptr<Features> landmark_route(const Dataset& data, const Adjustment& 
       samples[view] = landmark_sample(data[view], columns[view],
                                       landmark_sketch(data[view], own, workers), settings, workers);
     } else {
-      const LinearMap map = linear_map(data[view], own, workers);
+      const LinearMap map = linear_map(Scatter::of(Dataset{data[view]}, workers), own, workers);
       landmarks[view] = {map, Vector::Zero(map.rank())};
     }
   }
@@ -154,9 +154,7 @@ LandmarkRoute::LandmarkRoute(const Settings& chosen, const Adjustment& by, ByVie
 }
 
 void LandmarkRoute::measure(Index view, SolvedView& solved, Workers& workers) const {
-  const Matrix& a = solved.directions;
-  const Vector squares = column_dots(a, product(moments_->own(view), a, workers));
-  solved.deviations = (squares / real(adjustment.rows() - 1)).cwiseSqrt();
+  solved.set_deviations(moments_->own(view), adjustment.rows(), workers);
 }
 
 }  // namespace orkcca::detail

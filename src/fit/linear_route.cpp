@@ -19,8 +19,11 @@ class LinearRoute : public Features {
     const bool small = scatter_->root.size() < 1000 * 1000;
     workers.views(count_of(views), small, [&](Index view) {
       const Vector deviation = scatter_->deviation(view);
-      features[view] =
-          LinearFeatures(*scatter_, view, settings.views[view].standardizes(deviation), workers);
+      const ViewSettings& own = settings.views[view];
+      // Under a penalty, what squaring has blurred matters only for counting the pairs.
+      const bool needs_rank = own.regularization == 0.0 || !settings.n_components;
+      features[view] = LinearFeatures(*scatter_, view, own.standardizes(deviation),
+                                      needs_rank ? scatter_->resolution : 0, workers);
       views[view] = {scatter_->names[view], scatter_->mean(view), deviation, features[view].rank()};
     });
     count_ = settings.count_within(ranks());
@@ -55,13 +58,9 @@ class LinearRoute : public Features {
     return detail::independent_rows(*scatter_, {a, b}, {views[a].rank, views[b].rank}, workers);
   }
 
+  std::shared_ptr<const Scatter> scatter() const override { return scatter_; }
+
   Relations finish(Solution& solution, Workers& workers) && override {
-    if (settings.is_classical()) {
-      const Matrix& cosines = moments_->cosines(0);
-      solution.all_roots = count_ == std::min(cosines.rows(), cosines.cols())
-                               ? solution.roots
-                               : squared_singular_values(cosines, workers).cwiseSqrt();
-    }
     Matrix variates;
     for (const SolvedView& solved : solution.views) append_columns(variates, solved.unit_variates);
     Relations relations{Matrix(scatter_->root.cols(), variates.cols()),

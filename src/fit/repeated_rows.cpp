@@ -1,7 +1,5 @@
 #include "fit/repeated_rows.hpp"
 
-#include "linalg/products.hpp"
-
 namespace orkcca::detail {
 namespace {
 
@@ -19,9 +17,7 @@ bool has_indicators(const Scatter& scatter, Index view, Index distinct) {
 }
 
 Index shared_columns(const Scatter& scatter, const PerView<Index>& views, Workers& workers) {
-  const Matrix correlations =
-      product(scatter.standardized(views.x).transpose(), scatter.standardized(views.y), workers)
-          .cwiseAbs();
+  const Matrix correlations = scatter.correlations(views.x, views.y, workers).cwiseAbs();
   return std::min((correlations.rowwise().maxCoeff().array() > 1 - 1e-12).count(),
                   (correlations.colwise().maxCoeff().array() > 1 - 1e-12).count());
 }

@@ -43,9 +43,8 @@ ViewKernel resolve_kernel(const Data& data, const Columns& columns, const ViewSe
                              view.label, workers);
 }
 
-LinearMap linear_map(const Data& data, const ViewSettings& view, Workers& workers) {
-  const Scatter scatter = Scatter::of(Dataset{data}, workers);
-  const LinearFeatures features(scatter, 0, view.standardizes(scatter.deviation(0)), workers);
+LinearMap linear_map(const Scatter& scatter, const ViewSettings& view, Workers& workers) {
+  const LinearFeatures features(scatter, 0, view.standardizes(scatter.deviation(0)), 0, workers);
   require(features.rank() > 0, view.label, " has rank 0: the view is constant");
   return {scatter.mean(0), features.weights(features.graded_directions(workers), workers)};
 }

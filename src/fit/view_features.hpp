@@ -1,7 +1,8 @@
-// One view on its way to features, for the routes that have kernels.
+// One view on its way to features, for the routes that hold them row by row.
 #pragma once
 
 #include "features/pivoted_cholesky.hpp"
+#include "features/scatter.hpp"
 #include "fit/settings.hpp"
 
 namespace orkcca::detail {
@@ -22,7 +23,8 @@ ViewKernel resolve_kernel(const Data& data, const Columns& columns, const ViewSe
 void require_resolved(const PivotedCholesky& factor, const ViewKernel& kernel,
                       const Columns& columns, double cutoff, const std::string& label);
 
-/// The features of a linear view that stands beside kernels, at their true rank.
-LinearMap linear_map(const Data& data, const ViewSettings& view, Workers& workers);
+/// The features of a linear view that stands beside kernels or wide views, at their true rank. The
+/// scatter is of that view alone.
+LinearMap linear_map(const Scatter& scatter, const ViewSettings& view, Workers& workers);
 
 }  // namespace orkcca::detail

@@ -47,7 +47,7 @@ void fields(Archive& archive, Scatter& scatter) {
   archive(scatter.rows);
   if (archive.version() > 1) {
     return archive(scatter.view_names, scatter.cols, scatter.names, scatter.anchor, scatter.offset,
-                   scatter.root, scatter.epsilons, scatter.distinct.hashes);
+                   scatter.root, scatter.resolution, scatter.epsilons, scatter.distinct.hashes);
   }
   // Version 1 had two views, in double precision.
   scatter.view_names = pair_names();

@@ -17,13 +17,13 @@ void Packed<T>::resize(Index depth, Index cols) {
 }
 
 template <class T>
-void Packed<T>::fill(Index first, Strided<const T> columns) {
-  const Index depth = depth_, stride = columns.stride, whole = columns.cols / kWidth * kWidth;
+void Packed<T>::fill(Index step, Index first, Strided<const T> columns) {
+  const Index depth = columns.rows, stride = columns.stride, whole = columns.cols / kWidth * kWidth;
   // Along the matrix's own lines, so that few of them are read at once.
   if (columns.row_major) {
     for (Index band = 0; band < depth; band += kPanel) {
       for (Index j = 0; j < whole; j += kWidth) {
-        T* out = at(0, first + j);
+        T* out = at(step, first + j);
         for (Index t = band; t < std::min(band + kPanel, depth); ++t) {
           std::memcpy(out + t * kWidth, columns.data + t * stride + j, kWidth * sizeof(T));
         }
@@ -31,7 +31,7 @@ void Packed<T>::fill(Index first, Strided<const T> columns) {
     }
   } else {
     for (Index j = 0; j < whole; j += kWidth) {
-      T* __restrict out = at(0, first + j);
+      T* __restrict out = at(step, first + j);
       const T* in = columns.data + j * stride;
       for (Index t = 0; t < depth; ++t) {
         for (Index lane = 0; lane < kWidth; ++lane) out[t * kWidth + lane] = in[lane * stride + t];
@@ -39,7 +39,7 @@ void Packed<T>::fill(Index first, Strided<const T> columns) {
     }
   }
   if (whole == columns.cols) return;
-  T* out = at(0, first + whole);
+  T* out = at(step, first + whole);
   std::fill_n(out, depth * kWidth, T{0});
   for (Index j = whole; j < columns.cols; ++j) {
     for (Index t = 0; t < depth; ++t) out[t * kWidth + j - whole] = *columns.at(t, j);

@@ -25,11 +25,11 @@ class Packed {
   explicit Packed(Strided<const T> matrix) { assign(matrix); }
   /// Keeps the storage if it is large enough, and leaves the numbers unset.
   void resize(Index depth, Index cols);
-  /// Sets the columns from `first` on, which starts a panel.
-  void fill(Index first, Strided<const T> columns);
+  /// Sets the block from a step and from column `first` on, which starts a panel.
+  void fill(Index step, Index first, Strided<const T> columns);
   void assign(Strided<const T> matrix) {
     resize(matrix.rows, matrix.cols);
-    fill(0, matrix);
+    fill(0, 0, matrix);
   }
 
   Index depth() const { return depth_; }

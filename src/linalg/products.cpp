@@ -9,6 +9,7 @@ namespace {
 
 // One step takes at most this much of the inner dimension, a few hundredths of a second.
 constexpr Index kDepth = 2048;
+constexpr Index kHugePage = (2 << 20) / sizeof(double);
 // Fewer multiplications than this are not worth a second thread.
 constexpr double kThreadWork = 1e6;
 
@@ -69,7 +70,7 @@ void add_runs(double alpha, Strided<const T> a, Out c, Workers& workers) {
     run.resize(columns.rows, end - first);
     workers.ranges(run.cols(), run.cols() < 2 * kCachedRows ? 2 * kCachedRows : kCachedRows / 2,
                    [&, start = first](Index j, Index count) {
-                     run.fill(j, columns.middle_cols(start + j, count));
+                     run.fill(0, j, columns.middle_cols(start + j, count));
                    });
     add_self_product(alpha, run, c.block(first, first, run.cols(), run.cols()), workers);
   }
@@ -77,12 +78,26 @@ void add_runs(double alpha, Strided<const T> a, Out c, Workers& workers) {
 
 }  // namespace
 
-Matrix zeros(Index rows, Index cols, Workers& workers) {
+Matrix filled(Index rows, Index cols, Workers& workers,
+              const std::function<void(Index, Eigen::Ref<Vector>)>& fill) {
   Matrix matrix(rows, cols);
   prefer_huge_pages(matrix.data(), matrix.size());
-  workers.ranges(matrix.size(), 1 << 18,
-                 [&](Index first, Index count) { std::fill_n(matrix.data() + first, count, 0.0); });
+  workers.ranges(cols, ceil_div(kHugePage, std::max<Index>(rows, 1)),
+                 [&](Index first, Index count) {
+                   for (Index j = first; j < first + count; ++j) fill(j, matrix.col(j));
+                 });
   return matrix;
+}
+
+Matrix copy_of(const Matrix& matrix, Workers& workers) {
+  if (matrix.size() <= kHugePage) return matrix;
+  return filled(matrix.rows(), matrix.cols(), workers,
+                [&](Index j, Eigen::Ref<Vector> column) { column = matrix.col(j); });
+}
+
+Matrix zeros(Index rows, Index cols, Workers& workers) {
+  if (rows * cols <= kHugePage) return Matrix::Zero(rows, cols);
+  return filled(rows, cols, workers, [](Index, Eigen::Ref<Vector> column) { column.setZero(); });
 }
 
 Matrix sum_over(Index total, Index step, Index rows, Index cols, Workers& workers,

@@ -5,6 +5,10 @@
 
 namespace orkcca::detail {
 
+/// Touching fresh memory costs as much as many products do, so these share that among the threads.
+Matrix filled(Index rows, Index cols, Workers& workers,
+              const std::function<void(Index column, Eigen::Ref<Vector>)>& fill);
+Matrix copy_of(const Matrix& matrix, Workers& workers);
 Matrix zeros(Index rows, Index cols, Workers& workers);
 
 /// c += alpha a b

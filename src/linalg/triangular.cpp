@@ -82,22 +82,29 @@ bool cholesky(Matrix& a, Workers& workers) {
   return factor(a, workers) && a.diagonal().allFinite();
 }
 
-bool cholesky_keeps_digits(Matrix& correlations, Workers& workers) {
-  if (!cholesky(correlations, workers)) return false;
-  if (correlations.rows() > 256) {
+bool inflation_is_under(const Matrix& lower, double limit, Workers& workers) {
+  if (lower.rows() > 64) {
     // An estimate from 16 random probes is 30 times too low less than once in 10^8.
-    Matrix probes = Random(0).matrix(correlations.rows(), 16);
+    Matrix probes = Random(0).matrix(lower.rows(), 16);
     const double variance = probes.squaredNorm() / real(probes.size());
-    solve_triangular(correlations, probes, workers);
-    if (probes.squaredNorm() / (16 * variance) < kSafeInflation / 30) return true;
+    solve_triangular(lower, probes, workers);
+    if (probes.squaredNorm() / (16 * variance) < limit / 30) return true;
   }
-  return inverse_of_lower(correlations, workers).squaredNorm() < kSafeInflation;
+  return inverse_of_lower(lower, workers).squaredNorm() < limit;
 }
 
-Matrix semidefinite_cholesky(const Matrix& a, Workers& workers) {
+bool cholesky_keeps_digits(Matrix& correlations, Workers& workers) {
+  return cholesky(correlations, workers) &&
+         inflation_is_under(correlations, kSafeInflation, workers);
+}
+
+Matrix semidefinite_cholesky(const Matrix& a, Workers& workers, double added) {
   for (const double raise : {0.0, 1e-15, 1e-14, 1e-13, 1e-12, 1e-11, 1e-10}) {
-    Matrix lower = a.triangularView<Eigen::Lower>();
-    lower.diagonal() *= 1 + raise;
+    Matrix lower = filled(a.rows(), a.cols(), workers, [&](Index j, Eigen::Ref<Vector> column) {
+      column.head(j).setZero();
+      column.tail(a.rows() - j) = a.col(j).tail(a.rows() - j);
+      column[j] = (column[j] + added) * (1 + raise);
+    });
     if (cholesky(lower, workers)) return lower;
   }
   throw InvalidInput(
@@ -126,7 +133,8 @@ void whiten(const Matrix& left, Matrix& c, const Matrix& right, Workers& workers
 
 Matrix inverse_of_lower(const Matrix& lower, Workers& workers) {
   const Index n = lower.rows();
-  Matrix inverse = Matrix::Identity(n, n);
+  Matrix inverse = zeros(n, n, workers);
+  inverse.diagonal().setOnes();
   workers.ranges(n, 128, [&](Index first, Index count) {
     solve_triangular(lower.bottomRightCorner(n - first, n - first),
                      inverse.block(first, first, n - first, count), workers);

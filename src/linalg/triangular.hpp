@@ -12,12 +12,14 @@ namespace orkcca::detail {
 /// While the variance inflation factors sum to less, a Cholesky factor keeps about ten digits.
 inline constexpr double kSafeInflation = 1e6;
 
+/// Whether the trace of inverse(L L'), which for correlations is that sum, is under a limit.
+bool inflation_is_under(const Matrix& lower, double limit, Workers& workers);
 /// As cholesky(), for correlations with zeros above. False unless it keeps those digits.
 [[nodiscard]] bool cholesky_keeps_digits(Matrix& correlations, Workers& workers);
 
-/// L, with zeros above, for an `a` that is positive semidefinite but for rounding. Where rounding
-/// gets in the way, the diagonal is raised by the least relative amount that will do.
-Matrix semidefinite_cholesky(const Matrix& a, Workers& workers);
+/// L, with zeros above, for an a + added I that is positive semidefinite but for rounding. Where
+/// rounding gets in the way, the diagonal is raised by the least relative amount that will do.
+Matrix semidefinite_cholesky(const Matrix& a, Workers& workers, double added = 0);
 
 /// b = inverse(t) b, where t is a lower triangular Matrix or its transpose. To solve from the
 /// right, pass b's transpose.

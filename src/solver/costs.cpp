@@ -48,6 +48,11 @@ bool lanczos_pays(Index size, Index count, double tolerance) {
 /// By then its solves have cost about a third of a reduction to tridiagonal form.
 Index largest_lanczos_basis(Index size) { return size / 3; }
 
+/// With fewer columns, reading the rows takes longer than multiplying them.
+bool single_precision_pays(Index rows, Index cols) {
+  return cols >= 128 && rows >= std::max<Index>(cols, 2000);
+}
+
 double factor_route_cost(Index rows, Index views, double rank) {
   const double m = real(views);
   return real(rows) * rank * rank * m * (rate::kPivoting + m * rate::kMoments) +

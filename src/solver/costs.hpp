@@ -20,6 +20,9 @@ SubspaceLimits subspace_limits(Index rows, Index views, Index block);
 bool lanczos_pays(Index size, Index count, double tolerance);
 Index largest_lanczos_basis(Index size);
 
+/// Whether the cross-products take so long that single precision is worth a try.
+bool single_precision_pays(Index rows, Index cols);
+
 /// Completing factors of this rank for all views, and solving their dense problem.
 double factor_route_cost(Index rows, Index views, double rank);
 

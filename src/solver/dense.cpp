@@ -28,7 +28,7 @@ class DenseSolver : public Solver {
             ? deflated_pairs(whitened.cross[0], problem_.count, collect(2, metric), workers)
             : leading_eigenvectors(problem_.links, whitened.cross, problem_.count,
                                    tolerance::kResidual, workers);
-    Components components{found.roots, {}, {}};
+    Components components{found.roots, {}, {}, nullptr, found.all_roots};
     for (Index view = 0; view < problem_.links.views(); ++view) {
       Matrix& a = found.parts[view];
       solve_triangular(whitened.lower[view].transpose(), a, workers);

@@ -27,6 +27,7 @@ struct Components {
   /// The multiples of these that solve the problem, with a' B a averaging 1 over the views.
   ByView<Vector> sizes;
   const char* method = nullptr;  ///< Unless it is the dense solver.
+  Vector all_roots = {};         ///< As in Eigenvectors.
 };
 
 class Solver {

@@ -35,6 +35,20 @@ inline constexpr double kResidual = kDirection * kLeastGap * kLeastViewShare;
 /// least gap, with a margin of 10.
 inline constexpr double kAbsentView = 1e-11;
 
+// Squaring: when linear views may go through their cross-products or their Gram matrix.
+
+/// The rounding of such a matrix of size m has a norm of about sqrt(m) times that of its largest
+/// entry. This share of the penalty moves mu by as much, and a variate by that over the gap.
+inline constexpr double kRoundingOverPenalty = kVariates * kPromisedGap / 4;
+/// A pair has a direction of its own if its pivot is this far over the rounding. A rank is in no
+/// doubt if no pivot lies in between.
+inline constexpr double kClearOfRounding = 1e3;
+/// A pivot inherits the rounding of the earlier ones, some hundred times over.
+inline constexpr double kPivotsRounding = 1e2;
+/// Errors e in the correlations move a variate by about e times the root of the sum of the
+/// inflation factors, and times the length of its direction, which this allows for.
+inline constexpr double kDirectionLength = 3;
+
 // Factors: how large the trace of E = K - L L' may be, under a penalty s.
 
 /// RKHS penalty: E moves the smoother K / (K + s), and with it mu, by at most |E| / s.

@@ -32,11 +32,10 @@ struct Squares : RowSource {
   Index rows() const override { return plain.rows(); }
   Index cols() const override { return plain.cols(); }
   double epsilon(Index) const override { return 0; }
-  void read(Index first, Index count, double* out, Index stride) const override {
-    for (Index i = 0; i < count; ++i) {
-      for (Index j = 0; j < cols(); ++j)
-        out[i * stride + j] = plain(first + i, j) * plain(first + i, j);
-    }
+  void read(const Window& window, double* out, Index stride) const override {
+    Eigen::Map<RowMatrix, 0, Eigen::OuterStride<>>(out, window.rows, window.cols,
+                                                   Eigen::OuterStride<>(stride)) =
+        plain.block(window.first_row, window.first_col, window.rows, window.cols).cwiseAbs2();
   }
   const MatrixXd& plain;
 };

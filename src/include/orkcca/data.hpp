@@ -86,7 +86,10 @@ class ORKCCA_API Data {
 
   /// Writes rows [first, first + count) to `out`, each `stride` values after the last.
   void read(Index first, Index count, double* out, Index stride) const {
-    source_->read(first, count, out, stride);
+    read({first, count, 0, cols()}, out, stride);
+  }
+  void read(const Window& window, double* out, Index stride) const {
+    source_->read(window, out, stride);
   }
 
  private:

@@ -13,6 +13,11 @@ namespace orkcca {
 
 using Index = std::ptrdiff_t;
 
+/// A rectangle of a table.
+struct Window {
+  Index first_row, rows, first_col, cols;
+};
+
 /// Derive from this, and pass it to Data, for rows that are no plain matrix.
 class ORKCCA_API RowSource {
  public:
@@ -22,9 +27,9 @@ class ORKCCA_API RowSource {
   virtual Index cols() const = 0;
   /// The machine epsilon of the type in which a column is stored; 0 for integers.
   virtual double epsilon(Index column) const = 0;
-  /// Writes rows [first, first + count) to `out`, each `stride` values after the last. Threads call
-  /// it at once, and a row may be asked for several times.
-  virtual void read(Index first, Index count, double* out, Index stride) const = 0;
+  /// Writes a window to `out`, each row `stride` values after the last. Threads call it at once,
+  /// and a row may be asked for several times.
+  virtual void read(const Window& window, double* out, Index stride) const = 0;
 };
 
 namespace detail {
@@ -46,16 +51,17 @@ class DenseRows final : public RowSource {
     return static_cast<double>(std::numeric_limits<Scalar>::epsilon());
   }
 
-  void read(Index first, Index count, double* out, Index stride) const override {
-    const char* start = first_ + first * row_stride_;
-    if (count > 1 && (cols_ < 8 || std::abs(row_stride_) < std::abs(col_stride_))) {
-      for (Index j = 0; j < cols_; ++j) {
+  void read(const Window& window, double* out, Index stride) const override {
+    const Index count = window.rows, cols = window.cols;
+    const char* start = first_ + window.first_row * row_stride_ + window.first_col * col_stride_;
+    if (count > 1 && (cols < 8 || std::abs(row_stride_) < std::abs(col_stride_))) {
+      for (Index j = 0; j < cols; ++j) {
         convert(start + j * col_stride_, row_stride_, count, out + j, stride);
       }
       return;
     }
     for (Index i = 0; i < count; ++i) {
-      convert(start + i * row_stride_, col_stride_, cols_, out + i * stride, 1);
+      convert(start + i * row_stride_, col_stride_, cols, out + i * stride, 1);
     }
   }
 

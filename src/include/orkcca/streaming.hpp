@@ -19,6 +19,11 @@ class ORKCCA_API Summary {
   explicit Summary(const Dataset& data, const Run& run = {});
   Summary(const Data& x, const Data& y, const Run& run = {}) : Summary(Dataset::pair(x, y), run) {}
 
+  /// As orkcca::fit(), and in the same pass the summary without_rows(), if there is one.
+  static std::pair<Model, std::optional<Summary>> with_fit(const Dataset& data,
+                                                           const Options& options,
+                                                           const Run& run = {});
+
   /// Every chunk has the same views in the same order. If these throw, the summary is as it was.
   void add(const Dataset& data, const Run& run = {}) { merge(Summary(data, run), run); }
   void add(const Data& x, const Data& y, const Run& run = {}) { merge(Summary(x, y, run), run); }

@@ -1,0 +1,27 @@
+// What the routes share that square linear views: into cross-products, or into a Gram matrix.
+#pragma once
+
+#include "fit/settings.hpp"
+#include "linalg/semidefinite.hpp"
+
+namespace orkcca::detail {
+
+/// Whether a penalty stands so far above the rounding of a matrix with this diagonal that
+/// dependent columns or rows need no care.
+bool outweighs_rounding(double penalty, const Vector& diagonal, double rounding);
+
+/// The rank that a pivoted factor shows.
+struct SquaredRank {
+  Index rank;
+  Index clear;  ///< Without the pivots that are near rounding or noise.
+
+  /// `least` is the pivot at which the factor stopped, and `noise` the square of the input's.
+  static SquaredRank of(const SemidefiniteFactor& factor, double least, double noise);
+  /// Whether the true rank would give the same number of components, beside views of these ranks.
+  bool settles_count(const Settings& settings, const Indices& ranks) const;
+};
+
+/// The eigenvalues of F inverse(F'F + penalty I) F', from F'F.
+Vector smoother_of_products(const Matrix& own, double penalty, Index rank, Workers& workers);
+
+}  // namespace orkcca::detail

@@ -1,0 +1,216 @@
+#include "fit/wide_route.hpp"
+
+#include "base/memory.hpp"
+#include "features/wide_view.hpp"
+#include "fit/automatic.hpp"
+#include "fit/extrapolation.hpp"
+#include "fit/squaring.hpp"
+#include "fit/view_features.hpp"
+#include "linalg/products.hpp"
+#include "linalg/triangular.hpp"
+
+namespace orkcca::detail {
+namespace {
+
+/// One view's explicit features, and the way from directions in them to weights on its columns.
+struct LinearView {
+  std::optional<WideView> columns;
+  Matrix factor, own;  ///< Centred L, and L'L.
+  // From the Gram matrix L L'.
+  Indices pivots;
+  Matrix triangle;  ///< The pivots' rows of L.
+  SquaredRank rank{};
+  bool may_hide_directions = false;
+  /// In place of those, from the columns themselves.
+  std::optional<LinearMap> map;
+};
+
+class WideRoute : public Features {
+ public:
+  WideRoute(const Dataset& data, const Settings& chosen, Workers& workers)
+      : Features(chosen, Adjustment(data.rows())), data_(data), held_(views.size()) {
+    const Index count = data.size(), n = data.rows();
+    require_memory(
+        real(4 + 3 * count) * real(n) * real(n),
+        text("a linear fit on ", n, " rows and ", column_starts(data).back(), " columns"),
+        "use fewer rows or columns, or ORKCCA with max_rank", workers);
+    for (Index view = 0; view < count; ++view) read(view, workers);
+    workers.report("linear route");
+    workers.views(count, n < 600, [&](Index view) {
+      if (!factorize_gram(view, workers)) factorize_columns(view, workers);
+    });
+    for (Index view = 0; view < count; ++view) {
+      const LinearView& held = held_[view];
+      if (!held.map && !held.rank.settles_count(settings, ranks()))
+        factorize_columns(view, workers);
+    }
+    count_ = settings.count_within(ranks());
+    std::vector<Matrix> cross;
+    for (const auto& [a, b, weight] : settings.links.all()) {
+      cross.push_back(product(held_[a].factor.transpose(), held_[b].factor, workers));
+    }
+    moments_.emplace(settings.links,
+                     collect(count, [&](Index view) { return std::move(held_[view].own); }),
+                     std::move(cross), ByView<Penalty>(count, Penalty::rkhs), workers);
+  }
+
+  const char* route() const override { return "linear"; }
+
+  Eigenproblem eigenproblem() const override {
+    return {settings.links, *moments_, {}, count_, settings.orthogonal};
+  }
+
+  /// Weights take a pass over the columns. Until then, coefficients on the training rows stand in.
+  Projection projection(Index view, const Matrix& directions, Workers& workers) const override {
+    const LinearView& held = held_[view];
+    if (held.map) return held.map->project({}, directions, workers);
+    Matrix alpha = Matrix::Zero(data_.rows(), directions.cols());
+    add_on_pivots(held, directions, alpha, workers);
+    return {nullptr, Vector::Zero(data_.rows()), std::move(alpha), Vector::Zero(directions.cols())};
+  }
+
+  Data readied(Index view, const Data& rows, Workers& workers) const override {
+    if (held_[view].map) return rows;
+    return Data(held_[view].columns->gram_with(rows, workers)).called(rows.label());
+  }
+
+  void measure(Index view, SolvedView& solved, Workers& workers) const override {
+    solved.set_variates(product(held_[view].factor, solved.directions, workers), data_.rows());
+  }
+
+  /// Copies of a row count once, and a wide view's rank shows how many rows differ.
+  Index independent_rows(Index a, Index b, Workers& workers) const override {
+    if (std::max(views[a].rank, views[b].rank) == data_.rows() - 1) return data_.rows();
+    return count_of(DistinctRows::of(data_, workers).hashes);
+  }
+
+  Relations finish(Solution& solution, Workers& workers) && override {
+    Matrix variates;
+    for (const SolvedView& solved : solution.views) append_columns(variates, solved.unit_variates);
+    const Indices starts = column_starts(data_);
+    const Index width = variates.cols();
+    Relations relations{Matrix(starts.back(), width), self_product(variates.transpose(), workers),
+                        Vector::Zero(width)};
+    for (Index view = 0; view < data_.size(); ++view) {
+      const LinearView& held = held_[view];
+      SolvedView& solved = solution.views[view];
+      auto loadings = relations.columns.middleRows(starts[view], data_[view].cols());
+      if (held.map) {
+        loadings = correlations_with(data_[view], variates, workers);
+        continue;
+      }
+      Matrix thin = variates;
+      append_columns(thin, coefficients(view, solution, workers));
+      const WideView& columns = *held.columns;
+      const Matrix products = columns.products_with(thin, workers);
+      loadings =
+          inverse_or_zero(columns.deviation * std::sqrt(real(data_.rows() - 1))).asDiagonal() *
+          products.leftCols(width);
+      solved.projection.center = columns.mean;
+      solved.projection.weights =
+          columns.units.cwiseAbs2().asDiagonal() * products.rightCols(count_);
+    }
+    return relations;
+  }
+
+ private:
+  void read(Index view, Workers& workers) {
+    const ViewSettings& own = settings.views[view];
+    // A narrow view has a smaller matrix in its cross-products.
+    if (2 * data_[view].cols() <= data_.rows() || own.regularization == 0.0) return;
+    const auto standardizes = [&](const Vector& deviations) {
+      return own.standardizes(deviations);
+    };
+    held_[view].columns.emplace(data_[view], standardizes, workers);
+  }
+
+  /// False unless the rows are far from dependent, or the penalty makes up for that.
+  bool factorize_gram(Index view, Workers& workers) {
+    LinearView& held = held_[view];
+    if (!held.columns || held.columns->gram.size() == 0) return false;
+    WideView& columns = *held.columns;
+    const Vector diagonal = columns.gram.diagonal();
+    const Index most = std::min<Index>(data_.rows() - 1, (columns.deviation.array() > 0).count());
+    const double least = least_pivot(kEpsilon, data_.rows()) * diagonal.maxCoeff();
+    SemidefiniteFactor found(std::move(columns.gram), least, most, workers);
+    const Vector noise = noise_of(columns.deviation, columns.mean, epsilons_of(data_[view]));
+    held.rank = SquaredRank::of(found, least, noise.cwiseProduct(columns.units).squaredNorm());
+    if (held.rank.clear == 0) return false;
+    held.pivots = std::move(found.pivots);
+    held.factor = std::move(found.factor);
+    held.triangle = filled(found.sizes.size(), found.sizes.size(), workers,
+                           [&](Index j, Eigen::Ref<Vector> column) {
+                             for (Index i = 0; i < column.size(); ++i)
+                               column[i] = held.factor(held.pivots[i], j);
+                           });
+    outline(view, columns.mean, columns.deviation, held.rank.rank, workers);
+    held.may_hide_directions = held.rank.clear < most;
+    return outweighs_rounding(adjustment.total_weight() * views[view].regularization, diagonal,
+                              kEpsilon) ||
+           (!held.may_hide_directions &&
+            inflation_is_under(held.triangle, kSafeInflation / diagonal.maxCoeff(), workers));
+  }
+
+  void factorize_columns(Index view, Workers& workers) {
+    LinearView& held = held_[view] = {};
+    const Scatter scatter = Scatter::of(Dataset{data_[view]}, workers);
+    held.map = linear_map(scatter, settings.views[view], workers);
+    held.factor = held.map->to_features().apply(data_[view], workers);
+    adjustment.center(held.factor);
+    outline(view, scatter.mean(0), scatter.deviation(0), held.map->rank(), workers);
+  }
+
+  void outline(Index view, const Vector& mean, const Vector& deviation, Index rank,
+               Workers& workers) {
+    const Matrix& own = held_[view].own = self_product(held_[view].factor.transpose(), workers);
+    views[view] = {data_[view].names(), mean, deviation, rank};
+    views[view].regularization =
+        regularization_for(settings.views[view], own, own.trace(), deviation, adjustment);
+  }
+
+  /// Adds to alpha, in the pivots' rows, what adds `directions` to L' alpha.
+  static void add_on_pivots(const LinearView& held, Matrix directions, Matrix& alpha,
+                            Workers& workers) {
+    solve_triangular(held.triangle.transpose(), directions, workers);
+    for (Index j = 0; j < alpha.cols(); ++j) {
+      for (Index i = 0; i < directions.rows(); ++i) alpha(held.pivots[i], j) += directions(i, j);
+    }
+  }
+
+  /// On the training rows. Differences between rows that squaring has hidden from L count for new
+  /// rows, so they get the coefficients that the equations give them.
+  Matrix coefficients(Index view, const Solution& solution, Workers& workers) const {
+    const LinearView& held = held_[view];
+    const SolvedView& solved = solution.views[view];
+    if (!held.may_hide_directions) return solved.projection.weights;
+    Matrix alpha = rkhs_coefficients(*this, view, held.factor, solution, workers);
+    add_on_pivots(held, solved.directions - product(held.factor.transpose(), alpha, workers), alpha,
+                  workers);
+    return alpha;
+  }
+
+  Matrix correlations_with(const Data& rows, const Matrix& unit_variates, Workers& workers) const {
+    const Scatter centered = Scatter::of_rows(rows, workers);
+    return product(centered.standardized(0).transpose(), unit_variates, workers);
+  }
+
+  Vector smoother_eigenvalues(Index view, Workers& workers) const override {
+    return smoother_of_products(moments_->own(view),
+                                adjustment.total_weight() * views[view].regularization,
+                                views[view].rank, workers);
+  }
+
+  Dataset data_;
+  ByView<LinearView> held_;
+  Index count_ = 0;
+  std::optional<FactorMoments> moments_;
+};
+
+}  // namespace
+
+std::unique_ptr<Features> wide_route(const Dataset& data, const Settings& settings,
+                                     Workers& workers) {
+  return std::make_unique<WideRoute>(data, settings, workers);
+}
+
+}  // namespace orkcca::detail
