@@ -29,6 +29,11 @@ class CoreCall {
 
 using WithoutGil = py::call_guard<CoreCall>;
 
+/// The tables in an array's last two axes, with their columns' names and precisions if not empty.
+std::vector<Data> views_of(const py::array& array, const std::string& name,
+                           const std::vector<std::string>& columns,
+                           const std::vector<double>& epsilons);
+
 void bind_exit();
 void bind_inputs(py::module_& module);
 void bind_models(py::module_& module);

@@ -34,6 +34,20 @@ std::vector<std::vector<double>> rows_of(const std::vector<FTest>& tests) {
   return rows;
 }
 
+using Stack = std::tuple<py::array, std::vector<std::string>, std::vector<double>>;
+
+RowMatrix correlations_of_stacks(const Stack& x, const Stack& y, const Indices& in_x,
+                                 const Indices& in_y, const Run& run) {
+  const auto views = [](const Stack& stack, const char* name) {
+    return views_of(std::get<0>(stack), name, std::get<1>(stack), std::get<2>(stack));
+  };
+  const std::vector<Data> xs = views(x, "X"), ys = views(y, "Y");
+  std::vector<PerView<Index>> problems;
+  for (std::size_t i = 0; i < in_x.size(); ++i) problems.emplace_back(in_x[i], in_y.at(i));
+  const CoreCall call;
+  return canonical_correlations(xs, ys, problems, run);
+}
+
 }  // namespace
 
 void bind_functions(py::module_& module) {
@@ -46,6 +60,7 @@ void bind_functions(py::module_& module) {
         return std::pair(std::move(pairs.values), std::move(pairs.vectors));
       },
       WithoutGil());
+  module.def("canonical_correlations", &correlations_of_stacks);
   module.def("config", [] {
     const Config c = config();
     return std::tuple(c.version, c.eigen, c.instruction_sets, c.threads);

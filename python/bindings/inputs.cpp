@@ -1,17 +1,35 @@
+#include <numeric>
+
 #include "base/overrides.hpp"
 #include "bindings.hpp"
 
 namespace orkcca::python {
 namespace {
 
+/// The tables in an array's last two axes, in C order. Those of a stack are called name[index].
 template <class Scalar, class... Others>
-Data view_of(const py::array& array) {
-  if (array.ndim() == 2 && array.dtype().equal(py::dtype::of<Scalar>())) {
-    return {static_cast<const Scalar*>(array.data()), array.shape(0), array.shape(1),
-            array.strides(0), array.strides(1)};
+std::vector<Data> tables_of(const py::array& array, const std::string& name) {
+  const Index axes = array.ndim() - 2;
+  if (axes < 0 || !array.dtype().equal(py::dtype::of<Scalar>())) {
+    if constexpr (sizeof...(Others) > 0) return tables_of<Others...>(array, name);
+    throw py::type_error("expected tables of real numbers in native byte order");
   }
-  if constexpr (sizeof...(Others) > 0) return view_of<Others...>(array);
-  throw py::type_error("expected a two-dimensional array of real numbers in native byte order");
+  std::vector<Data> tables;
+  const Index count =
+      std::accumulate(array.shape(), array.shape() + axes, Index{1}, std::multiplies<>());
+  for (Index number = 0; number < count; ++number) {
+    const char* first = static_cast<const char*>(array.data());
+    std::string index;
+    for (Index axis = axes - 1, rest = number; axis >= 0; rest /= array.shape(axis--)) {
+      const Index at = rest % array.shape(axis);
+      first += at * array.strides(axis);
+      index.insert(0, (axis > 0 ? ", " : "[") + std::to_string(at));
+    }
+    const Data table(reinterpret_cast<const Scalar*>(first), array.shape(axes),
+                     array.shape(axes + 1), array.strides(axes), array.strides(axes + 1));
+    tables.push_back(table.called(axes > 0 ? name + index + "]" : name));
+  }
+  return tables;
 }
 
 /// The core copies and calls this on its own threads, which do not hold the GIL.
@@ -59,6 +77,19 @@ py::class_<Options> bind_options(py::module_& module, const char* name) {
 
 }  // namespace
 
+std::vector<Data> views_of(const py::array& array, const std::string& name,
+                           const std::vector<std::string>& columns,
+                           const std::vector<double>& epsilons) {
+  using namespace std;
+  vector<Data> views = tables_of<double, float, int64_t, int32_t, int16_t, int8_t, uint64_t,
+                                 uint32_t, uint16_t, uint8_t>(array, name);
+  for (Data& view : views) {
+    if (!columns.empty()) view = view.named(columns);
+    if (!epsilons.empty()) view = view.rounded_to(epsilons);
+  }
+  return views;
+}
+
 KernelFunction to_kernel_function(const py::object& callable) {
   if (callable.is_none()) return {};
   return PythonKernel{{new py::object(callable), [](py::object* held) {
@@ -77,10 +108,7 @@ void bind_inputs(py::module_& module) {
   py::class_<Data>(module, "Data")
       .def(py::init([](const py::array& array, vector<string> names, vector<double> epsilons,
                        optional<Index> first_row) {
-             Data data = view_of<double, float, int64_t, int32_t, int16_t, int8_t, uint64_t,
-                                 uint32_t, uint16_t, uint8_t>(array)
-                             .named(std::move(names));
-             if (!epsilons.empty()) data = data.rounded_to(std::move(epsilons));
+             Data data = views_of(array, "", names, epsilons).at(0);
              return first_row ? data.starting_at(*first_row) : data;
            }),
            py::keep_alive<1, 2>())

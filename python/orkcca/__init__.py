@@ -1,7 +1,7 @@
 """Canonical correlation analysis: classical, regularized, kernel, and of any number of views."""
 
 from ._base import OverfitWarning
-from ._blocks import center_gram, generalized_eigh, rbf_gram
+from ._blocks import canonical_correlations, center_gram, generalized_eigh, rbf_gram
 from ._files import load
 from ._fusion import Fusion
 from ._inference import BootstrapResult, PermutationResult, bootstrap, permutation_test
@@ -30,6 +30,7 @@ __all__ = [
     "Table",
     "__version__",
     "bootstrap",
+    "canonical_correlations",
     "center_gram",
     "generalized_eigh",
     "load",

@@ -158,11 +158,27 @@ def read(value: Any, name: str) -> Rows:
             f"{name} must have 2 dimensions, one row per sample; it has shape {array.shape}. "
             "Reshape your data: reshape(-1, 1) makes one column and reshape(1, -1) one row"
         )
+    return _readable(Rows(array, names, epsilons))
+
+
+def _readable(rows: Rows) -> Rows:
+    array = rows.values
     if array.dtype.kind == "b":
-        array = array.view(np.uint8)
-    elif not array.dtype.isnative or array.dtype.char in "eg":
-        array, epsilons = array.astype(np.float64), [_epsilon(array.dtype)] * array.shape[1]
-    return Rows(array, names, epsilons)
+        return rows._replace(values=array.view(np.uint8))
+    if not array.dtype.isnative or array.dtype.char in "eg":
+        return Rows(array.astype(np.float64), rows.names, [_epsilon(array.dtype)] * array.shape[-1])
+    return rows
+
+
+def read_stack(value: Any, name: str) -> Rows:
+    """As `read`, for tables that may have leading axes."""
+    if is_dask(value) or as_frame(value) is not None or np.ndim(value) <= 2:
+        return read(value, name)
+    array = np.asanyarray(value)
+    if array.dtype.kind in "biuf" and not np.ma.is_masked(array):
+        return _readable(Rows(np.asarray(array), [], []))
+    tables = [read(array[at], f"{name}{list(at)}").values for at in np.ndindex(array.shape[:-2])]
+    return Rows(np.reshape(tables, array.shape), [], [])
 
 
 def as_data(value: Any, name: str) -> _core.Data:

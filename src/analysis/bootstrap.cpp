@@ -4,6 +4,7 @@
 #include "analysis/series.hpp"
 #include "base/memory.hpp"
 #include "base/random.hpp"
+#include "fit/describe.hpp"
 #include "linalg/products.hpp"
 #include "orkcca/analysis.hpp"
 
@@ -83,7 +84,13 @@ void require_mostly_unforced(const Resampler& resampler, const Settings& setting
 Model refit(const Dataset& rows, Options options, Index pairs, Workers& workers) {
   std::visit([&](auto& chosen) { chosen.n_components = pairs; }, options);
   try {
-    return fit(rows, Settings(options), workers);
+    auto features = features_of(rows, Settings(options), Need::components, workers);
+    Solution solution = solve(*features, workers);
+    const Relations relations = std::move(*features).finish(solution, workers);
+    // Nobody asks whether a resample's fit is loose.
+    return describe(
+        features->settings, rows.rows(), features->views, std::move(solution), relations,
+        [](Index, Index) { return 0.0; }, workers);
   } catch (const RankTooLow& error) {
     if (error.rank == 0) throw;
     return refit(rows, options, error.rank, workers);

@@ -74,23 +74,35 @@ class CanonicalFeatures {
   Vector step_down_roots(const Indices& order, Index count, Workers& workers) const {
     const RowMatrix y = take_rows(y_, order);
     // Forming the product pays unless there are very many features.
-    const bool formed = x_.cols() * y.cols() < 300 * count * (x_.cols() + y.cols());
+    const bool formed = x_.cols() * y.cols() < 100 * whole_panels(count) * (x_.cols() + y.cols());
     const Matrix cross = formed ? product(x_.transpose(), y, workers) : Matrix();
     const Matrix lost = product(confounds_.transpose(), y, workers);
     Vector roots(count);
-    for (Index j = 0; j < count; ++j) {
-      const Index p = x_.cols() - j, q = y.cols() - j;
-      const Matrix e = regained(lost.rightCols(q), workers);
-      const auto squared = [&](const Vector& a) -> Vector {
-        Vector b = formed ? Vector(cross.bottomRightCorner(p, q).transpose() * a)
-                          : Vector(y.rightCols(q).transpose() * (x_.rightCols(p) * a).eval());
-        if (e.rows() > 0) b += e.transpose() * (e * b).eval();
-        if (formed) return cross.bottomRightCorner(p, q) * b;
-        return x_.rightCols(p).transpose() * (y.rightCols(q) * b).eval();
+    for (Index first = 0; first < count; first += kPanel) {
+      // A row for each pair, in which the earlier pairs' columns are zeros.
+      const Index pairs = std::min(kPanel, count - first);
+      const auto without_earlier = [&](Matrix rows) {
+        for (Index j = 0; j < pairs; ++j) rows.row(j).head(first + j).setZero();
+        return rows;
+      };
+      const auto e = collect(lost.rows() > 0 ? pairs : 0, [&](Index j) {
+        return regained(lost.rightCols(y.cols() - first - j), workers);
+      });
+      const auto squared = [&](const Matrix& a) {
+        Matrix b =
+            without_earlier(formed ? product(a, cross, workers)
+                                   : product(product(a, x_.transpose(), workers), y, workers));
+        for (Index j = 0; j < count_of(e); ++j) {
+          auto own = b.row(j).tail(e[j].cols());
+          own += (own * e[j].transpose()).eval() * e[j];
+        }
+        return without_earlier(formed ? product(b, cross.transpose(), workers)
+                                      : product(product(b, y.transpose(), workers), x_, workers));
       };
       // The value's error is about the square of the residual.
-      const double mu = largest_eigenpair(p, squared, 1e-6, p, workers).values[0];
-      roots[j] = std::sqrt(std::clamp(mu, 0.0, 1.0));
+      const Vector mu = largest_eigenvalues(without_earlier(Random(0).matrix(pairs, x_.cols())),
+                                            squared, 1e-6, workers);
+      roots.segment(first, pairs) = mu.cwiseMin(1).cwiseSqrt();
     }
     return roots;
   }

@@ -3,8 +3,8 @@
 #include "analysis/score.hpp"
 #include "base/memory.hpp"
 #include "kernels/gram.hpp"
+#include "linalg/generalized.hpp"
 #include "linalg/products.hpp"
-#include "linalg/spectral.hpp"
 #include "linalg/triangular.hpp"
 
 namespace orkcca::detail {
@@ -20,11 +20,18 @@ Out allocate_rows(const Allocate& allocate, Index rows, Index cols, const Worker
 
 /// Copies a block of `gram` to its place across the diagonal.
 void mirror_block(Out gram, Index i, Index j, Index height, Index width) {
-  constexpr Index kLine = 8;
-  for (Index band = j; band < j + width; band += kLine) {
-    const Index end = std::min(band + kLine, j + width);
+  for (Index band = j; band < j + width; band += kPanel) {
+    const Index end = std::min(band + kPanel, j + width);
     for (Index row = i; row < i + height; ++row) {
       const double* from = gram.at(row, 0);
+      // The lines that the next band will write.
+      const Index next = end + (row - i) % kPanel;
+      if (next < j + width) ORKCCA_PREFETCH(gram.at(next, row));
+      if (end == band + kPanel && end <= row) {
+        for (Index k = 0; k < kPanel; ++k)
+          gram.data[(band + k) * gram.stride + row] = from[band + k];
+        continue;
+      }
       for (Index col = band; col < std::min(end, row); ++col)
         gram.data[col * gram.stride + row] = from[col];
     }
@@ -50,12 +57,15 @@ void rbf_gram(const Data& x, const Data* z, double gamma, const Allocate& alloca
   const RowMatrix& rows = z ? other_rows : columns.prepared();
   const Out gram = allocate_rows(allocate, x.rows(), against.rows(), workers);
 
-  // Symmetry saves half of the sums; with few columns, copying costs more than they do.
-  const bool mirrored = !z && x.cols() > 8;
-  constexpr Index kSide = SymmetricTiles::kSide;
-  const Index strips = ceil_div(gram.rows, kSide), width = x.cols() > 8 ? kSide : 4 * kSide;
+  // Symmetry saves half of the sums; with few columns, copying costs more than they do. Without it,
+  // low strips are written while their fresh pages are still in the cache.
+  const bool mirrored = !z && x.cols() > (getenv("M") ? atoi(getenv("M")) : 32),
+             few = x.cols() <= 32 && !mirrored;
+  const Index side = few ? (getenv("H") ? atoi(getenv("H")) : 32) : SymmetricTiles::kSide,
+              width = few ? 864 : side;
+  const Index strips = ceil_div(gram.rows, side);
   workers.staged("Gram matrix", strips, [&](Index turn) {
-    const Index i = (strips - 1 - turn) * kSide, height = std::min(kSide, gram.rows - i);
+    const Index i = (strips - 1 - turn) * side, height = std::min(side, gram.rows - i);
     for (Index j = 0; j < (mirrored ? i + height : gram.cols); j += width) {
       workers.poll();
       const Index count = std::min(width, gram.cols - j);
@@ -98,23 +108,20 @@ void generalized_eigh(const Data& a, const Data& b, std::optional<Index> k, cons
           " rows");
   require(count >= 1 && count <= n, "k must be an integer from 1 to ", n, "; got ", count);
   Workers workers(run);
-  require_memory(real(n) * real(3 * n + 3 * count), text("an eigenproblem of size ", n),
+  require_memory(real(n) * real(5 * n + 2 * count), text("an eigenproblem of size ", n),
                  "reduce it first", workers);
-  const auto read_symmetric = [&](const Data& data, const char* name) -> Matrix {
-    const RowMatrix matrix = read_all(data.called(name), workers);
-    require_symmetric(matrix, name, 1e-8);
-    return matrix.transpose();
-  };
-  // With B = L L', it is the ordinary problem of inverse(L) A inverse(L)', in z = L' v.
-  Matrix reduced = read_symmetric(a, "A"), lower = read_symmetric(b, "B");
-  const Vector diagonal = lower.diagonal();
+  PerView<Matrix> both;
+  workers.views(2, n > 100, [&](Index i) {
+    const Data named = i == 0 ? a.called("A") : b.called("B");
+    both[i].resize(n, n);
+    read_into(named, both[i].data(), workers);
+    require_symmetric(both[i].transpose(), named.label(), 1e-8);
+  });
+  Matrix lower = copy_of(both.y, workers);
   require(cholesky(lower, workers) &&
-              (lower.diagonal().array().square() > 4 * kEpsilon * diagonal.array()).all(),
+              (lower.diagonal().array().square() > 4 * kEpsilon * both.y.diagonal().array()).all(),
           "B is not positive definite; add a multiple of the identity to it");
-  whiten(lower, reduced, lower, workers);
-  require(reduced.allFinite(), "the eigenvalues overflow; rescale A or B");
-  Spectrum found = symmetric_eigen(reduced, count, workers);
-  solve_triangular(lower.transpose(), found.vectors, workers);
+  const Spectrum found = generalized_eigen(std::move(both.x), both.y, lower, count, workers);
   std::copy_n(found.values.data(), count, values(count, 1));
   std::copy_n(found.vectors.data(), n * count, vectors(n, count));
 }

@@ -1,3 +1,5 @@
+#include <Eigen/Core>
+
 #include "base/check.hpp"
 #include "base/cores.hpp"
 #include "simd/dispatch.hpp"

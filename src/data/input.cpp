@@ -28,6 +28,18 @@ std::string describe_hole(const Data& data, Index row, Index col, double value) 
               "; drop that column or fill it in");
 }
 
+void read_checked(const Data& data, Index first, Index count, double* out) {
+  data.read(first, count, out, data.cols());
+  const Eigen::Map<RowMatrix> rows(out, count, data.cols());
+  if (std::isfinite(rows.sum())) return;
+  for (Index i = 0; i < count; ++i) {
+    for (Index j = 0; j < data.cols(); ++j) {
+      if (std::isfinite(rows(i, j))) continue;
+      throw InvalidInput(describe_hole(data, first + i, j, rows(i, j)));
+    }
+  }
+}
+
 }  // namespace
 
 const Names& pair_names() {
@@ -55,25 +67,22 @@ Vector epsilons_of(const Data& data) {
 
 RowMatrix read_rows(const Data& data, Index first, Index count) {
   RowMatrix rows(count, data.cols());
-  data.read(first, count, rows.data(), data.cols());
-  if (std::isfinite(rows.sum())) return rows;
-  for (Index i = 0; i < count; ++i) {
-    for (Index j = 0; j < data.cols(); ++j) {
-      if (std::isfinite(rows(i, j))) continue;
-      throw InvalidInput(describe_hole(data, first + i, j, rows(i, j)));
-    }
-  }
+  read_checked(data, first, count, rows.data());
   return rows;
+}
+
+void read_into(const Data& data, double* rows, Workers& workers) {
+  prefer_huge_pages(rows, data.rows() * data.cols());
+  workers.ranges(data.rows(), rows_per_block(data.cols()), [&](Index first, Index count) {
+    read_checked(data, first, count, rows + first * data.cols());
+  });
 }
 
 RowMatrix read_all(const Data& data, Workers& workers) {
   require_memory(real(data.rows()) * real(data.cols()), text("a copy of ", data.label()),
                  "use fewer rows or columns", workers);
   RowMatrix rows(data.rows(), data.cols());
-  prefer_huge_pages(rows.data(), rows.size());
-  workers.ranges(data.rows(), rows_per_block(data.cols()), [&](Index first, Index count) {
-    rows.middleRows(first, count) = read_rows(data, first, count);
-  });
+  read_into(data, rows.data(), workers);
   return rows;
 }
 
@@ -113,7 +122,8 @@ void require_square(const Data& data) {
           " rows and ", data.cols(), " columns");
 }
 
-void require_symmetric(const RowMatrix& matrix, const std::string& name, double tolerance) {
+void require_symmetric(const Eigen::Ref<const RowMatrix>& matrix, const std::string& name,
+                       double tolerance) {
   constexpr Index kBand = 32;
   const double allowed = tolerance * matrix.cwiseAbs().maxCoeff();
   for (Index band = 0; band < matrix.rows(); band += kBand) {

@@ -25,6 +25,8 @@ Vector epsilons_of(const Data& data);
 
 /// Rows [first, first + count); an error gives the place of the first NaN or infinity.
 RowMatrix read_rows(const Data& data, Index first, Index count);
+/// All of them, into fresh row-major storage.
+void read_into(const Data& data, double* rows, Workers& workers);
 RowMatrix read_all(const Data& data, Workers& workers);
 
 void require_finite(const Data& data, Workers& workers);
@@ -34,6 +36,7 @@ void require_columns(const std::string& name, Index cols, const Names& names, In
                      const Names& expected_names);
 void require_square(const Data& data);
 /// `tolerance` is relative to the largest entry.
-void require_symmetric(const RowMatrix& matrix, const std::string& name, double tolerance);
+void require_symmetric(const Eigen::Ref<const RowMatrix>& matrix, const std::string& name,
+                       double tolerance);
 
 }  // namespace orkcca::detail

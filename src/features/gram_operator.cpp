@@ -6,9 +6,6 @@
 namespace orkcca::detail {
 namespace {
 
-/// Single precision rounds K^2 by about 6e-8 of its trace. Up to this trace over the penalty, that
-/// is under a quarter of the penalty.
-constexpr double kMostForSingle = 4e6;
 /// The leading eigenvalues of what a sketch leaves out are a few times their mean.
 constexpr double kRestOverMean = 4;
 /// And what stands above that mean is a few times the last pivots' excess over it.
@@ -70,31 +67,10 @@ double GramOperator::roughness(double penalty) const {
                : largest / std::sqrt(penalty + level * level);
 }
 
-bool GramOperator::squares_roughly(double penalty) const {
-  return spectrum_.squaredNorm() < kMostForSingle * penalty;
-}
-
 void GramOperator::add_square(double penalty, Matrix& sum, Workers& workers) const {
-  const double weight = 1 / penalty;
-  const Index n = rows();
-  constexpr Index kWidth = 2 * SymmetricTiles::kSide;
-  for (Index first = 0; first < n; first += kWidth) {
-    workers.report("direct route: factorising", real(first) / real(n));
-    const Matrix strip = gram_.tiles.columns(first, std::min(kWidth, n - first), workers);
-    if (dual_) {
-      sum.block(first, first, n - first, strip.cols()).triangularView<Eigen::Lower>() +=
-          weight * strip.bottomRows(n - first);
-    } else if (squares_roughly(penalty)) {
-      add_self_product(Eigen::MatrixXf((std::sqrt(weight) * strip).cast<float>()), sum, workers);
-    } else {
-      add_self_product(weight, strip, sum, workers);
-    }
-  }
-}
-
-FeatureOperator::Work GramOperator::work(double penalty) const {
-  if (dual_) return {1, 0, 0};
-  return squares_roughly(penalty) ? Work{2, 0, 1} : Work{2, 1, 0};
+  workers.report("direct route: factorising");
+  if (dual_) return gram_.tiles.add_to(1 / penalty, sum, workers);
+  gram_.tiles.add_square(1 / penalty, sum, workers);
 }
 
 }  // namespace orkcca::detail

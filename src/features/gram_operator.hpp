@@ -38,11 +38,10 @@ class GramOperator : public FeatureOperator {
   double roughness(double penalty) const override;
 
   void add_square(double penalty, Matrix& sum, Workers& workers) const override;
-  double size() const override { return sketch_.size(); }
-  Work work(double penalty) const override;
+  double size() const override { return dual_ ? gram_.diagonal.sum() : sketch_.size(); }
+  Work work() const override { return dual_ ? Work{1, 0} : Work{2, 1}; }
 
  private:
-  bool squares_roughly(double penalty) const;
   /// The mean eigenvalue of what the sketch leaves out of K.
   double level_of_rest() const { return left_out_ / real(rows()); }
 

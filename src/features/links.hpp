@@ -25,6 +25,11 @@ class Links {
   const std::vector<Link>& all() const { return all_; }
   /// Whether this is the problem of two views, which has solvers of its own.
   bool is_pair() const { return views() == 2 && all_.size() == 1; }
+  /// Whether all different views are linked alike, and none to itself.
+  bool is_complete() const {
+    return weights_.trace() == 0 &&
+           (weights_.array() == weight(0, 1)).count() == views() * (views() - 1);
+  }
   /// C's eigenvector of eigenvalue 1.
   const Vector& perron_vector() const { return perron_vector_; }
   /// From 1 down to C's next eigenvalue.

@@ -45,17 +45,17 @@ class FeatureOperator {
   /// About the square root of the condition number that the sketch leaves, less 1.
   virtual double roughness(double /*penalty*/) const { return 0; }
 
-  /// The lower triangle of sum += F F* / penalty, to a small share of 1.
+  /// The lower triangle of sum += F F* / penalty.
   virtual void add_square(double penalty, Matrix& sum, Workers& workers) const = 0;
   /// About the trace of F F*.
   virtual double size() const = 0;
 
   /// What it takes, for the cost model.
   struct Work {
-    Index products = 0;                    ///< With a Gram matrix, to apply F and then F*.
-    Index squares = 0, rough_squares = 0;  ///< Of one, for add_square(): in double or in single.
+    Index products = 0;  ///< With a Gram matrix, to apply F and then F*.
+    Index squares = 0;   ///< Of one, for add_square().
   };
-  virtual Work work(double /*penalty*/) const { return {}; }
+  virtual Work work() const { return {}; }
 };
 
 }  // namespace orkcca::detail

@@ -5,7 +5,7 @@ namespace orkcca::detail {
 ShiftedRows::ShiftedRows(const Dataset& data) : data_(data) {
   // Of a few rows, each column's value that is nearest their mean. A constant column then becomes
   // exactly 0, and whole numbers stay whole.
-  Matrix sample(column_starts(data).back(), std::clamp<Index>(rows() / 16, 1, 64));
+  Matrix sample(column_starts(data).back(), std::min<Index>(rows(), 64));
   for (Index i = 0; i < sample.cols(); ++i) {
     read_joined(data_, i * rows() / sample.cols(), 1, &sample(0, i), sample.rows());
   }

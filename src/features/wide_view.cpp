@@ -65,7 +65,7 @@ void WideView::scan(bool standardize, Workers& workers) {
     for (Index first = start; first < start + width && in_range; first += kRunDepth) {
       workers.report("Gram matrix", real(first) / real(cols));
       run.resize(std::min(kRunDepth, start + width - first), n);
-      workers.ranges(run.depth(), n < 500 ? kColumns : kColumns / 2, [&](Index step, Index count) {
+      workers.ranges(run.depth(), n < 400 ? kRunDepth : kColumns, [&](Index step, Index count) {
         RowMatrix block = read_columns(data_, first + step, count);
         if (!center(first + step, block.leftCols(count))) in_range = false;
         auto own = units.segment(first + step, count);
@@ -91,9 +91,17 @@ RowMatrix WideView::read_centered(const Data& rows, Index first, Index count) co
 
 Matrix WideView::products_with(const Matrix& thin, Workers& workers) const {
   Matrix result = zeros(data_.cols(), thin.cols(), workers);
-  workers.ranges(data_.cols(), kColumns, [&](Index first, Index count) {
-    add_product(1, read_centered(data_, first, count).leftCols(count).transpose(), thin,
-                result.middleRows(first, count), workers);
+  // No sum is over the columns, so long stretches of few rows will do, and are read faster.
+  constexpr Index kRows = 32;
+  workers.ranges(data_.cols(), 8 * kColumns, [&](Index first, Index count) {
+    RowMatrix block(kRows, whole_panels(count) | kPanel);
+    for (Index row = 0; row < thin.rows(); row += kRows) {
+      auto part = block.topLeftCorner(std::min(kRows, thin.rows() - row), count);
+      data_.read({row, part.rows(), first, count}, block.data(), block.cols());
+      part.rowwise() -= mean.segment(first, count).transpose();
+      add_product(1, part.transpose(), thin.middleRows(row, part.rows()),
+                  result.middleRows(first, count), workers);
+    }
   });
   return result;
 }

@@ -130,18 +130,23 @@ class ExactRoute : public FactorRoute {
       cross.push_back(product(held_[a].factor.transpose(), held_[b].factor, workers));
     }
     set_moments(collect(data_.size(), own_products), std::move(cross), workers);
-
+    // A Gram matrix of too low a rank stalls the iteration, and is found out as a factor.
     for (Index view = 0; view < data_.size(); ++view) {
+      if (held_[view].kernel && !planner.is_exact(view))
+        views[view].rank = adjustment.degrees_of_freedom();
+    }
+    count_ = settings.count_within(ranks());
+
+    workers.views(data_.size(), data_.rows() < 800, [&](Index view) {
       HeldView& held = held_[view];
       held.sketch.emplace(held.factor, *moments_, view);
-      if (!held.kernel || planner.is_exact(view)) continue;
+      if (!held.kernel || planner.is_exact(view)) return;
       const ViewSettings& own = settings.views[view];
       held.gram.emplace(*held.kernel, adjustment, own.penalty, *held.sketch,
                         factors_[view].spectrum, factors_[view].left_out, workers);
-      views[view].rank = adjustment.degrees_of_freedom();
       views[view].regularization = own.regularization.value_or(
           kernel_regularization(own.penalty, held.gram->gram().diagonal.sum(), data_.rows()));
-    }
+    });
     if (!has_grams()) workers.report("low-rank route");
   }
 

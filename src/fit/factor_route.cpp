@@ -32,7 +32,6 @@ void FactorRoute::set_moments(ByView<Matrix> own, std::vector<Matrix> cross, Wor
         settings.views[view], own[view], factors_[view].trace(), views[view].deviation, adjustment);
     penalties.push_back(settings.views[view].penalty);
   }
-  count_ = settings.count_within(ranks());
   moments_.emplace(settings.links, std::move(own), std::move(cross), penalties, workers);
 }
 

@@ -148,6 +148,7 @@ LandmarkRoute::LandmarkRoute(const Settings& chosen, const Adjustment& by, ByVie
     factors_[view] = {landmarks[view].map, mean, {}, std::max(left_out, 0.0)};
   }
   set_moments(std::move(own), std::move(cross), workers);
+  count_ = settings.count_within(ranks);
   for (Index view = 0; view < count; ++view) {
     views[view].left_out = factors_[view].left_out / factors_[view].trace();
   }

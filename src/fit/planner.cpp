@@ -54,7 +54,7 @@ Planner::Planner(const Settings& settings, Index rows, Aim aim, const Workers& w
       block_(block_size(*settings.n_components)),
       aim_(aim) {
   if (!fits_in_memory(real(settings.kernel_count()) * SymmetricTiles::doubles_for(rows) +
-                          Iteration{rows, views_, block_}.doubles(),
+                          Iteration{rows, views_, *settings.n_components}.doubles(),
                       workers)) {
     // Factors of total rank R take n R + 3 R^2.
     const double n = real(rows);
@@ -70,6 +70,16 @@ const Planner::Growing& Planner::of(Index view) const {
 double Planner::penalty(const Growing& kernel) const {
   return real(rows_) * settings_.views[kernel.view].regularization.value_or(kernel_regularization(
                            kind(kernel), kernel.factor.centered_trace(), rows_));
+}
+
+FactorOrGram Planner::choice(const Growing& kernel) const {
+  // A bound on the trace of F F* over the penalty, for all views.
+  const double trace = kernel.factor.centered_trace();
+  const double size =
+      real(views_) * (kind(kernel) == Penalty::rkhs ? trace : trace * trace / 10) / penalty(kernel);
+  return {rows_, views_, *settings_.n_components, kind(kernel),
+          settings_.links.is_complete() && !settings_.orthogonal &&
+              kEpsilon * size < tolerance::kInverseRounding};
 }
 
 /// The trace that a factor may leave out and still be exact.
@@ -119,7 +129,9 @@ Planner::Outlook Planner::outlook(const Growing& kernel) const {
   if (factor.remainder() <= target(kernel)) {
     return aim_ == Aim::grams && rank >= sketch_rank ? Outlook::sketched : Outlook::exact;
   }
-  if (factor.rank() < block_ || might_be_exhausted(kernel)) return Outlook::growing;
+  if (factor.rank() == 0 || might_be_exhausted(kernel)) return Outlook::growing;
+  if (factor.rank() < block_ && (aim_ != Aim::cheapest || !choice(kernel).needs_no_sketch()))
+    return Outlook::growing;
   const Trend trend(factor, target(kernel));
   const std::optional<Index> good_rank = good_sketch_rank(kernel);
   bool gram = aim_ == Aim::grams;
@@ -130,6 +142,7 @@ Planner::Outlook Planner::outlook(const Growing& kernel) const {
                                        good_rank);
   }
   if (!gram) return Outlook::growing;
+  if (aim_ == Aim::cheapest && choice(kernel).needs_no_sketch()) return Outlook::sketched;
   return good_rank || choice(kernel).is_enough_sketch(rank, trend.steepness()) ? Outlook::sketched
                                                                                : Outlook::sketching;
 }
@@ -151,9 +164,10 @@ void Planner::require_room(const Workers& workers) const {
   });
   if (grams == 0) return;
   const double full_rank = real(views_ * rows_);
-  require_memory(aim_ == Aim::factors ? full_rank * (real(rows_) + 3 * full_rank)
-                                      : real(grams) * SymmetricTiles::doubles_for(rows_) +
-                                            Iteration{rows_, views_, block_}.doubles(),
+  require_memory(aim_ == Aim::factors
+                     ? full_rank * (real(rows_) + 3 * full_rank)
+                     : real(grams) * SymmetricTiles::doubles_for(rows_) +
+                           Iteration{rows_, views_, *settings_.n_components}.doubles(),
                  text("an exact kernel fit on these ", rows_, " rows"), kWayOut, workers);
 }
 

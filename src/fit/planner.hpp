@@ -37,7 +37,7 @@ class Planner {
 
   const Growing& of(Index view) const;
   Penalty kind(const Growing& kernel) const { return settings_.views[kernel.view].penalty; }
-  FactorOrGram choice(const Growing& kernel) const { return {rows_, views_, block_, kind(kernel)}; }
+  FactorOrGram choice(const Growing& kernel) const;
   double penalty(const Growing& kernel) const;
   double target(const Growing& kernel) const;
   Outlook outlook(const Growing& kernel) const;

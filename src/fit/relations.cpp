@@ -29,8 +29,9 @@ Relations Relations::of(const Dataset& data, const ByView<Columns>& statistics, 
     add_product(1, variates.transpose(), variates, sum.middleRows(cols, width), workers);
     sum.bottomRows(1) += std::sqrt(n) * variates.array().cube().colwise().sum().matrix();
   };
-  const Matrix sum = sum_over(data.rows(), std::clamp<Index>(rows_per_block(cols), 192, 480),
-                              cols + width + 1, width, workers, add);
+  const Matrix sum = sum_over(
+      data.rows(), std::clamp<Index>(rows_per_block(cols), std::min<Index>(48 + width, 256), 480),
+      cols + width + 1, width, workers, add);
   return {sum.topRows(cols), sum.middleRows(cols, width), sum.row(cols + width)};
 }
 

@@ -155,8 +155,10 @@ class RankOneUpdate {
 
 Spectrum by_rotations(const Tridiagonal& t, Index count) {
   Eigen::SelfAdjointEigenSolver<Matrix> solver;
-  solver.computeFromTridiagonal(t.diagonal, t.subdiagonal);
+  solver.computeFromTridiagonal(t.diagonal, t.subdiagonal,
+                                count > 0 ? Eigen::ComputeEigenvectors : Eigen::EigenvaluesOnly);
   require(solver.info() == Eigen::Success, "the eigenvalues did not converge");
+  if (count == 0) return {solver.eigenvalues().reverse(), Matrix(t.diagonal.size(), 0)};
   return {solver.eigenvalues().reverse(),
           solver.eigenvectors().rightCols(count).rowwise().reverse()};
 }
@@ -165,7 +167,7 @@ Spectrum by_rotations(const Tridiagonal& t, Index count) {
 
 Spectrum tridiagonal_eigen(const Tridiagonal& t, Index count, Workers& workers) {
   const Index n = t.diagonal.size(), head = n / 2, tail = n - head;
-  if (n <= 24) return by_rotations(t, count);
+  if (n <= (count > 0 ? 24 : 256)) return by_rotations(t, count);
   const double tie = t.subdiagonal[head - 1];
   Tridiagonal parts[] = {{t.diagonal.head(head), t.subdiagonal.head(head - 1)},
                          {t.diagonal.tail(tail), t.subdiagonal.tail(tail - 1)}};

@@ -100,6 +100,13 @@ Matrix zeros(Index rows, Index cols, Workers& workers) {
   return filled(rows, cols, workers, [](Index, Eigen::Ref<Vector> column) { column.setZero(); });
 }
 
+Matrix lower_identity(Index size, double diagonal, Workers& workers) {
+  return filled(size, size, workers, [&](Index j, Eigen::Ref<Vector> column) {
+    column.tail(size - std::max<Index>(j - kPanel, 0)).setZero();
+    column[j] = diagonal;
+  });
+}
+
 Matrix sum_over(Index total, Index step, Index rows, Index cols, Workers& workers,
                 const std::function<void(Index, Index, Matrix&)>& add, Index room) {
   const Index pieces = ceil_div(total, step);

@@ -10,6 +10,8 @@ Matrix filled(Index rows, Index cols, Workers& workers,
               const std::function<void(Index column, Eigen::Ref<Vector>)>& fill);
 Matrix copy_of(const Matrix& matrix, Workers& workers);
 Matrix zeros(Index rows, Index cols, Workers& workers);
+/// A multiple of the identity, with zeros in the upper triangle only next to the diagonal.
+Matrix lower_identity(Index size, double diagonal, Workers& workers);
 
 /// c += alpha a b
 void add_product(double alpha, In a, In b, Out c, Workers& workers);

@@ -78,6 +78,49 @@ Spectrum largest_eigenpair(Index size, const std::function<Vector(const Vector&)
   }
 }
 
+// Without reorthogonalisation Lanczos's method repeats values, but finds the largest as soon.
+Vector largest_eigenvalues(Matrix start, const std::function<Matrix(const Matrix&)>& apply,
+                           double tolerance, Workers& workers) {
+  using Lanes = Eigen::Array<double, kPanel, 1>;
+  using Vectors = Eigen::Array<double, kPanel, Eigen::Dynamic>;
+  const Index count = start.rows(), size = start.cols(), most = 3 * size + 20;
+  Vectors now = Vectors::Zero(kPanel, size), before = now, diagonal(kPanel, most),
+          subdiagonal(kPanel, most);
+  now.topRows(count) = start.rowwise().normalized();
+  Lanes beta = Lanes::Zero(), magnitude = beta;
+  Vector values = Vector::Constant(count, NAN);
+  for (Index step = 0, next_check = 7; values.hasNaN(); ++step) {
+    workers.poll();
+    const Matrix image = apply(now.matrix());
+    Lanes alpha = Lanes::Zero(), squares = alpha;
+    for (Index i = 0; i < size; ++i) {
+      before.col(i) = Eigen::Map<const Lanes>(&image(0, i)) - beta * before.col(i);
+      alpha += before.col(i) * now.col(i);
+    }
+    for (Index i = 0; i < size; ++i) squares += (before.col(i) -= alpha * now.col(i)).square();
+    diagonal.col(step) = alpha;
+    subdiagonal.col(step) = beta = squares.sqrt();
+    magnitude = magnitude.max(alpha + beta);
+    // They converge at about the same time, so one that has not speaks for the rest.
+    bool checks = step == next_check;
+    if (checks) next_check += 4 + step / 16;
+    for (Index j = 0; j < count; ++j) {
+      const bool last = step + 1 == most || !(beta[j] > tolerance * magnitude[j]);
+      if (!std::isnan(values[j]) || !(last || checks)) continue;
+      const Spectrum top =
+          top_eigenpair({diagonal.row(j).head(step + 1), subdiagonal.row(j).head(step)});
+      if (last || beta[j] * top.vectors(step, 0) <= tolerance * magnitude[j]) {
+        values[j] = std::fmax(top.values[0], 0);
+      } else {
+        checks = false;
+      }
+    }
+    now.swap(before);
+    now.colwise() *= (beta > tolerance * magnitude).select(beta.inverse(), 0).eval();
+  }
+  return values;
+}
+
 Vector squared_singular_values(const Matrix& a, Workers& workers) {
   const Matrix square = self_product(a.rows() < a.cols() ? In(a) : In(a.transpose()), workers);
   return symmetric_eigen(square, 0, workers).values.cwiseMax(0);

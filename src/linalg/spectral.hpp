@@ -19,6 +19,11 @@ Spectrum symmetric_eigen(const Matrix& a, Index count, Workers& workers);
 Spectrum largest_eigenpair(Index size, const std::function<Vector(const Vector&)>& apply,
                            double tolerance, Index most_steps, Workers& workers);
 
+/// The largest eigenvalues of up to kPanel semidefinite operators at once, to the same residual.
+/// Each has a row of `start`, and of the kPanel rows that `apply` takes and gives.
+Vector largest_eigenvalues(Matrix start, const std::function<Matrix(const Matrix&)>& apply,
+                           double tolerance, Workers& workers);
+
 struct SingularTriplets {
   /// All, descending. Beyond those that have vectors, only their squares are accurate.
   Vector values;

@@ -60,21 +60,29 @@ Matrix SymmetricTiles::times(const Matrix& thin, Workers& workers) const {
   return result;
 }
 
-Matrix SymmetricTiles::columns(Index first, Index count, Workers& workers) const {
-  Matrix result(size_, count);
-  prefer_huge_pages(result.data(), result.size());
-  const auto number = [](Index i, Index j) { return i / kSide * (i / kSide + 1) / 2 + j / kSide; };
-  workers.ranges(size_, kSide, [&](Index i, Index height) {
-    for (Index j = first; j < first + count; j += kSide) {
-      auto block = result.block(i, j - first, height, std::min(kSide, size_ - j));
-      if (i > j) {
-        block = tile(number(i, j));
-      } else {
-        block = tile(number(j, i)).transpose();
-      }
+void SymmetricTiles::add_to(double weight, Matrix& lower, Workers& workers) const {
+  workers.each(count_of(corners_), [&](Index number) {
+    const Tile block = tile(number);
+    const auto [i, j] = corners_[number];
+    for (Index col = 0; col < block.cols(); ++col) {
+      const Index count = block.rows() - (i == j ? col : 0);
+      lower.col(j + col).segment(i + block.rows() - count, count) +=
+          weight * block.col(col).tail(count);
     }
   });
-  return result;
+}
+
+void SymmetricTiles::add_square(double weight, Matrix& lower, Workers& workers) const {
+  const auto number = [](Index i, Index j) { return i / kSide * (i / kSide + 1) / 2 + j / kSide; };
+  Panels run;
+  for (Index i = 0; i < size_; i += kSide) {
+    workers.report("direct route: factorising", real(i) / real(size_));
+    run.resize(std::min(kSide, size_ - i), size_);
+    workers.ranges(size_, kSide, [&](Index j, Index) {
+      run.fill(0, j, i > j ? In(tile(number(i, j))) : In(tile(number(j, i))).transposed());
+    });
+    add_self_product(weight, run, lower, workers);
+  }
 }
 
 }  // namespace orkcca::detail

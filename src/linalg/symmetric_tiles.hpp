@@ -25,8 +25,9 @@ class SymmetricTiles {
   /// The product with a thin matrix. Each tile is read once and used twice.
   Matrix times(const Matrix& thin, Workers& workers) const;
 
-  /// Whole columns, from a multiple of kSide to another or to the end.
-  Matrix columns(Index first, Index count, Workers& workers) const;
+  /// Add a multiple of the matrix, or of its square, to a lower triangle.
+  void add_to(double weight, Matrix& lower, Workers& workers) const;
+  void add_square(double weight, Matrix& lower, Workers& workers) const;
 
  private:
   Tile tile(Index number) const;

@@ -64,16 +64,19 @@ bool factor(Out a, Workers& workers) {
   return factor(a.block(head, head, tail, tail), workers);
 }
 
-void substitute(In t, Out b, Workers& workers) {
+/// The blocks off the diagonal are read from `off`.
+void substitute(In t, In off, Out b, Workers& workers) {
   if (t.rows <= 160) return substitute_by_panels(t, b, simd_for(workers));
   const Index head = first_half(t.rows), tail = t.rows - head;
   // A transposed triangle is upper, and is solved from the bottom.
   const auto [i, first] = t.row_major ? std::pair(head, tail) : std::pair(Index{0}, head);
   const auto [j, second] = t.row_major ? std::pair(Index{0}, head) : std::pair(head, tail);
-  substitute(t.block(i, i, first, first), b.middle_rows(i, first), workers);
-  add_product(-1, t.block(j, i, second, first), b.middle_rows(i, first), b.middle_rows(j, second),
+  substitute(t.block(i, i, first, first), off.block(i, i, first, first), b.middle_rows(i, first),
+             workers);
+  add_product(-1, off.block(j, i, second, first), b.middle_rows(i, first), b.middle_rows(j, second),
               workers);
-  substitute(t.block(j, j, second, second), b.middle_rows(j, second), workers);
+  substitute(t.block(j, j, second, second), off.block(j, j, second, second),
+             b.middle_rows(j, second), workers);
 }
 
 }  // namespace
@@ -84,11 +87,12 @@ bool cholesky(Matrix& a, Workers& workers) {
 
 bool inflation_is_under(const Matrix& lower, double limit, Workers& workers) {
   if (lower.rows() > 64) {
-    // An estimate from 16 random probes is 30 times too low less than once in 10^8.
+    // An estimate from 16 random probes is out by a factor of 30 less than once in 10^8.
     Matrix probes = Random(0).matrix(lower.rows(), 16);
     const double variance = probes.squaredNorm() / real(probes.size());
     solve_triangular(lower, probes, workers);
-    if (probes.squaredNorm() / (16 * variance) < limit / 30) return true;
+    const double estimate = probes.squaredNorm() / (16 * variance);
+    if (estimate < limit / 30 || !(estimate < 30 * limit)) return estimate < limit;
   }
   return inverse_of_lower(lower, workers).squaredNorm() < limit;
 }
@@ -117,7 +121,7 @@ void solve_triangular(In t, Out b, Workers& workers) {
   const bool small = real(t.rows * t.rows) * real(b.cols) < 1e6;
   const Index step = small ? b.cols : std::clamp<Index>(24 * ceil_div(b.cols, 24 * 4), 48, 384);
   workers.ranges(b.cols, step, [&](Index first, Index count) {
-    substitute(t, b.middle_cols(first, count), workers);
+    substitute(t, t, b.middle_cols(first, count), workers);
   });
 }
 
@@ -126,20 +130,48 @@ void solve_cholesky(const Matrix& lower, Out b, Workers& workers) {
   solve_triangular(lower.transpose(), b, workers);
 }
 
+std::optional<Inverse> Inverse::of(Matrix a, Workers& workers) {
+  if (!cholesky(a, workers)) return {};
+  mirror_lower(a, workers);
+  return Inverse(std::make_shared<const Matrix>(std::move(a)), workers);
+}
+
+Matrix Inverse::operator()(Matrix b) const {
+  const In by_rows = factor_->transpose();
+  substitute(*factor_, by_rows, b, *workers_);
+  substitute(by_rows, by_rows, b, *workers_);
+  return b;
+}
+
 void whiten(const Matrix& left, Matrix& c, const Matrix& right, Workers& workers) {
   solve_triangular(left, c, workers);
   solve_triangular(right, c.transpose(), workers);
 }
 
-Matrix inverse_of_lower(const Matrix& lower, Workers& workers) {
+void solve_lower(const Matrix& lower, Matrix& b, Workers& workers) {
   const Index n = lower.rows();
-  Matrix inverse = zeros(n, n, workers);
-  inverse.diagonal().setOnes();
-  workers.ranges(n, 128, [&](Index first, Index count) {
-    solve_triangular(lower.bottomRightCorner(n - first, n - first),
-                     inverse.block(first, first, n - first, count), workers);
+  workers.ranges(n, n < 1000 ? 48 : 192, [&](Index first, Index count) {
+    const In corner = lower.bottomRightCorner(n - first, n - first);
+    substitute(corner, corner, b.block(first, first, n - first, count), workers);
   });
+}
+
+Matrix inverse_of_lower(const Matrix& lower, Workers& workers) {
+  Matrix inverse = zeros(lower.rows(), lower.rows(), workers);
+  inverse.diagonal().setOnes();
+  solve_lower(lower, inverse, workers);
   return inverse;
+}
+
+void whiten_symmetric(const Matrix& lower, Matrix& a, Workers& workers) {
+  solve_triangular(lower, a, workers);
+  // A row of the lower triangle needs the solve from the right only as far as the diagonal.
+  const Index n = a.rows(), height = 192, strips = ceil_div(n, height);
+  workers.each(strips, [&](Index turn) {
+    const Index first = (strips - 1 - turn) * height, end = std::min(first + height, n);
+    const In corner = lower.topLeftCorner(end, end);
+    substitute(corner, corner, a.block(first, 0, end - first, end).transpose(), workers);
+  });
 }
 
 }  // namespace orkcca::detail

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "base/workers.hpp"
 #include "linalg/strided.hpp"
 
@@ -28,9 +30,30 @@ void solve_triangular(In t, Out b, Workers& workers);
 /// b = inverse(L L') b
 void solve_cholesky(const Matrix& lower, Out b, Workers& workers);
 
+/// b = inverse(L) b, for b that is lower triangular too.
+void solve_lower(const Matrix& lower, Matrix& b, Workers& workers);
+/// The lower triangle of a = inverse(L) a inverse(L)', for symmetric `a`.
+void whiten_symmetric(const Matrix& lower, Matrix& a, Workers& workers);
 /// c = inverse(left) c inverse(right)', for lower triangles.
 void whiten(const Matrix& left, Matrix& c, const Matrix& right, Workers& workers);
 
 Matrix inverse_of_lower(const Matrix& lower, Workers& workers);
+
+/// Many solves for thin matrices with one positive definite matrix. Copies share its factor.
+class Inverse {
+ public:
+  /// From the lower triangle. Nothing if it is not positive definite.
+  static std::optional<Inverse> of(Matrix a, Workers& workers);
+  Matrix operator()(Matrix b) const;
+  /// L below the diagonal and L' above it, so that both solves read along memory.
+  const Matrix& factor() const { return *factor_; }
+
+ private:
+  Inverse(std::shared_ptr<const Matrix> factor, Workers& workers)
+      : factor_(std::move(factor)), workers_(&workers) {}
+
+  std::shared_ptr<const Matrix> factor_;
+  Workers* workers_;
+};
 
 }  // namespace orkcca::detail

@@ -5,14 +5,6 @@
 
 #include "simd/simd.hpp"
 
-#if defined(__GNUC__)
-#define ORKCCA_UNROLL _Pragma("GCC unroll 16")
-#define ORKCCA_PREFETCH(address) __builtin_prefetch(address, 0, 2)
-#else
-#define ORKCCA_UNROLL
-#define ORKCCA_PREFETCH(address)
-#endif
-
 namespace orkcca::detail {
 namespace {
 

@@ -6,6 +6,14 @@
 
 #include <cstddef>
 
+#if defined(__GNUC__)
+#define ORKCCA_UNROLL _Pragma("GCC unroll 16")
+#define ORKCCA_PREFETCH(address) __builtin_prefetch(address, 0, 2)
+#else
+#define ORKCCA_UNROLL
+#define ORKCCA_PREFETCH(address)
+#endif
+
 namespace orkcca::detail {
 
 /// The vector side of a product is stored in panels that are one cache line wide.

@@ -23,8 +23,8 @@ constexpr double kMeanFill = 0.7;
 /// In blocks for two views: the rows under which factors of full rank win, and the further ones
 /// under a flat spectrum. The RKHS penalty has no K^2 to form.
 constexpr double kFewRows = 12, kFewRowsRkhs = 15, kFewRowsIfFlat = 32;
-/// What Lanczos's method takes.
-constexpr double kLeastBlocks = 6, kBlocksPerDigit = 2;
+/// The vectors that Lanczos's method takes on an inverse: at least, and for each pair.
+constexpr double kLeastVectors = 56, kVectorsPerPair = 3.2;
 
 double cube(double value) { return value * value * value; }
 
@@ -40,9 +40,17 @@ SubspaceLimits subspace_limits(Index rows, Index views, Index block) {
   return {most, (most > 6 * block ? 3 : 2) * block};
 }
 
-bool lanczos_pays(Index size, Index count, double tolerance) {
-  const double blocks = kLeastBlocks - kBlocksPerDigit * std::log10(tolerance);
-  return real(largest_lanczos_basis(size)) >= blocks * real(block_size(count));
+Index lanczos_vectors(Index count) {
+  return static_cast<Index>(kLeastVectors + kVectorsPerPair * real(count));
+}
+
+/// A wider block takes more vectors, but reads matrices that are beyond the cache less often.
+Index lanczos_width(Index rows, Index count) {
+  return getenv("W") ? atoi(getenv("W")) : rows > 2000 && count > 24 ? 2 * kPanel : kPanel;
+}
+
+bool lanczos_pays(Index size, Index count) {
+  return largest_lanczos_basis(size) >= 2 * lanczos_vectors(count);
 }
 
 /// By then its solves have cost about a third of a reduction to tridiagonal form.
@@ -71,15 +79,36 @@ double Iteration::round(bool direct) const {
          (views == 2 ? rate::kRitzPair * cube(size) : rate::kRitzJoint * cube(m * size));
 }
 
+double Iteration::direct_setup() const {
+  return cube(real(rows)) * (rate::kCholesky + rate::kSquare * real(squares) +
+                             (pair ? 0 : (rate::kCholesky + rate::kInverse) * real(grams)));
+}
+
+/// The last of nearly all pairs have roots that are lost in the rounding of mu.
+double Iteration::smoothers() const {
+  if (!pair || 4 * count > 3 * rows) return HUGE_VAL;
+  return real(rows) * real(rows) *
+         (real(rows) * (rate::kSmoothers + rate::kSquare * real(squares)) +
+          rate::kSmoothersPair * real(count));
+}
+
+double Iteration::inverse_iteration() const {
+  if (lanczos_vectors(count) > rows) return HUGE_VAL;
+  const double n = real(rows), m = real(views),
+               vectors = real(lanczos_vectors(count)) * (pair ? 1.2 : 1.5);
+  const double inverse = pair ? rate::kSolve + rate::kGramProduct * real(products)
+                              : rate::kSolve * (1 + 2 * real(grams));
+  return vectors * n * (inverse * n + rate::kBasis * m * vectors) +
+         rate::kRitzLooks * cube(vectors);
+}
+
 bool Iteration::direct_pays(double rounds_to_go) const {
-  const double setup = rate::kCholesky + rate::kSquare * real(squares) +
-                       rate::kRoughSquare * real(rough_squares) +
-                       (pair ? 0 : (rate::kCholesky + rate::kInverse) * real(grams));
+  if (inverts) return rounds_to_go * round(false) > direct_solve();
   // It saves only the rounds that are the sketch's fault.
   const double direct_rounds =
       std::max(rounds_to_go / (kDirectGain + roughness), std::min(rounds_to_go, kDirectRounds)) /
       std::sqrt(std::min(spectral_gap, 1.0));
-  return rounds_to_go * round(false) > setup * cube(real(rows)) + direct_rounds * round(true);
+  return rounds_to_go * round(false) > direct_setup() + direct_rounds * round(true);
 }
 
 bool Iteration::should_give_up(double spent, double rounds_to_go, bool direct) const {
@@ -101,6 +130,28 @@ double Convergence::rounds_to_go() const {
   const double rate = std::max((logs_[rounds - 1 - span] - logs_.back()) / real(span), 1e-3);
   // A stall seldom lasts.
   return std::min(kAcceleration * logs_.back() / rate, 8 * real(rounds));
+}
+
+Iteration FactorOrGram::iteration(double rounds, Index rank) const {
+  Iteration costs{rows, views, count};
+  costs.grams = views;
+  costs.products = (penalty == Penalty::rkhs ? 1 : 2) * views;
+  costs.squares = penalty == Penalty::rkhs ? 0 : views;
+  costs.sketch_rank = rank * views;
+  costs.pair = views == 2;
+  costs.rounds = rounds;
+  return costs;
+}
+
+double FactorOrGram::by_inverse() const {
+  return inverts ? iteration(0, 0).direct_solve() : HUGE_VAL;
+}
+
+bool FactorOrGram::needs_no_sketch() const {
+  const double rank = sketch_rank();
+  return by_inverse() <
+         kLeastRounds * iteration(kLeastRounds, static_cast<Index>(rank)).round(false) +
+             factor_route_cost(rows, views, rank);
 }
 
 double FactorOrGram::sketch_rank() const { return 2 * real(block) + 3.3 * std::sqrt(real(rows)); }
@@ -126,12 +177,9 @@ double FactorOrGram::break_even_rank(std::optional<Index> good_rank) const {
   const double rounds =
       good_rank ? std::clamp(3 + real(*good_rank) / real(2 * block), kFewRounds, kManyRounds)
                 : kManyRounds;
-  Iteration iteration{rows, views, block};
-  iteration.products = (penalty == Penalty::rkhs ? 1 : 2) * views;
-  iteration.sketch_rank = good_rank.value_or(static_cast<Index>(sketch_rank())) * views;
-  iteration.rounds = rounds;
-  const double by_gram =
-      rate::kGram * real(views) * real(rows) * real(rows) + rounds * iteration.round(false);
+  const Index sketched = good_rank.value_or(static_cast<Index>(sketch_rank()));
+  const double by_gram = rate::kGram * real(views) * real(rows) * real(rows) +
+                         std::min(rounds * iteration(rounds, sketched).round(false), by_inverse());
   double rank = 0;
   for (double step = real(rows); step > 0.5; step /= 2) {
     if (factor_route_cost(rows, views, rank + step) < by_gram) rank += step;
@@ -140,6 +188,7 @@ double FactorOrGram::break_even_rank(std::optional<Index> good_rank) const {
 }
 
 bool FactorOrGram::has_few_rows(double slowness) const {
+  if (inverts) return views == 2 && break_even_rank({}) >= real(rows);
   const double blocks =
       (penalty == Penalty::rkhs ? kFewRowsRkhs : kFewRows) + kFewRowsIfFlat * slowness;
   return views == 2 && real(rows) < real(block) * blocks;

@@ -16,8 +16,11 @@ struct SubspaceLimits {
 };
 SubspaceLimits subspace_limits(Index rows, Index views, Index block);
 
-/// Whether Lanczos's method is worth a try on an explicit matrix, and how far.
-bool lanczos_pays(Index size, Index count, double tolerance);
+/// About how many vectors Lanczos's method takes on an inverse, and in blocks of how many.
+Index lanczos_vectors(Index count);
+Index lanczos_width(Index rows, Index count);
+/// Whether it is worth a try on an explicit matrix, and how far.
+bool lanczos_pays(Index size, Index count);
 Index largest_lanczos_basis(Index size);
 
 /// Whether the cross-products take so long that single precision is worth a try.
@@ -26,17 +29,29 @@ bool single_precision_pays(Index rows, Index cols);
 /// Completing factors of this rank for all views, and solving their dense problem.
 double factor_route_cost(Index rows, Index views, double rank);
 
-/// Davidson's method on one problem.
+/// Iteration on one problem.
 struct Iteration {
-  Index rows, views, block;
+  Index rows, views, count;
+  Index block = block_size(count);
   // Over all views; see FeatureOperator.
-  Index grams = 0, products = 0, sketch_rank = 0, squares = 0, rough_squares = 0;
+  Index grams = 0, products = 0, sketch_rank = 0, squares = 0;
   double roughness = 0;      ///< The greatest.
   bool pair = false;         ///< Whether the direct preconditioner would be the one for two views.
+  bool inverts = false;      ///< Whether the direct solvers serve.
   double spectral_gap = 1;   ///< Of the links. Under 1, the direct preconditioner is only rough.
   double rounds = HUGE_VAL;  ///< If known. In few rounds the subspaces stay small.
 
   double round(bool direct) const;
+  double direct_setup() const;
+  double inverse_iteration() const;
+  double smoothers() const;
+  bool smoothers_pay() const {
+    return inverts && smoothers() < direct_setup() + inverse_iteration();
+  }
+  /// The cheaper of those two direct solvers.
+  double direct_solve() const {
+    return std::min(smoothers(), direct_setup() + inverse_iteration());
+  }
   /// Whether setting up the direct preconditioner costs less than the rounds that it saves.
   bool direct_pays(double rounds_to_go) const;
   /// Whether to complete the factors instead, after so much has been spent.
@@ -61,13 +76,17 @@ class Convergence {
 
 /// The choice between a factor and a Gram matrix for one kernel, among `views` of them.
 struct FactorOrGram {
-  Index rows, views, block;
+  Index rows, views, count;
   Penalty penalty;
+  bool inverts;  ///< Whether the direct solvers could serve.
+  Index block = block_size(count);
 
   /// The rank of a sketch whose own cost is in balance with that of a round.
   double sketch_rank() const;
   /// `steepness` is the fall of the remainder's logarithm as the rank grows by a factor of e.
   bool is_enough_sketch(double rank, double steepness) const;
+  /// Whether they would beat any sketch.
+  bool needs_no_sketch() const;
   /// For a factor of this rank, which is likely to end at the second and at best at the third.
   /// `good_rank` is where it began to precondition well, if it has.
   bool prefers_gram(double rank, double likely_rank, double least_rank,
@@ -77,6 +96,10 @@ struct FactorOrGram {
   /// Whether the rows of two views are few enough to factorise whole. `slowness`, from 0 to 1, is
   /// how flat the spectrum is where it stands above the penalty.
   bool has_few_rows(double slowness) const;
+
+ private:
+  Iteration iteration(double rounds, Index rank) const;
+  double by_inverse() const;
 };
 
 }  // namespace orkcca::detail

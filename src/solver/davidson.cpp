@@ -1,5 +1,6 @@
 // Features that are too many to factorise, by Davidson's method: solve the problem in a small
-// subspace of each view, and extend the subspaces by the preconditioned residuals.
+// subspace of each view, and extend the subspaces by the preconditioned residuals. Where an
+// exact inverse pays, direct.cpp takes over.
 #include <utility>
 
 #include "base/memory.hpp"
@@ -7,7 +8,7 @@
 #include "linalg/panels.hpp"
 #include "linalg/triangular.hpp"
 #include "solver/costs.hpp"
-#include "solver/preconditioners.hpp"
+#include "solver/direct.hpp"
 #include "solver/search_space.hpp"
 #include "solver/tolerances.hpp"
 
@@ -122,25 +123,34 @@ class Davidson : public Solver {
 
   std::optional<Components> solve(const ByView<double>& penalties, Workers& workers) override {
     const std::string& forced = workers.overrides().route;
-    SearchSpace space(problem_, penalties, workers);
-    if (!space.extend(last_.empty() ? first_guess(problem_, penalties, workers)
-                                    : std::exchange(last_, {}))) {
-      return {};
-    }
     const Iteration costs = iteration_of(penalties);
     Convergence convergence(costs.roughness);
+    std::optional<SearchSpace> searched;
     Preconditioner precondition;
     Vector settled;
     bool direct = false, may_go_direct = forced != "iterative";
     const double patience = forced.empty() ? 1 : 10;
     for (double spent = 0;
-         !costs.should_give_up(spent / patience, convergence.rounds_to_go(), direct);
+         spent == 0 || !costs.should_give_up(spent / patience, convergence.rounds_to_go(), direct);
          spent += costs.round(direct)) {
       if (may_go_direct && (forced == "direct" || costs.direct_pays(convergence.rounds_to_go()))) {
         may_go_direct = false;
-        precondition = direct_preconditioner(costs.pair, penalties, workers);
+        if (costs.smoothers_pay()) {
+          if (auto found = by_smoothers(problem_, penalties, workers)) return found;
+        }
+        const DirectSystem system = direct_system(costs.pair, penalties, workers);
+        precondition = system.precondition;
         direct = precondition != nullptr;
+        if (direct && costs.inverts && !costs.smoothers_pay()) {
+          if (auto found = inverse_iteration(problem_, penalties, system, workers)) return found;
+        }
       }
+      if (!searched && !searched.emplace(problem_, penalties, workers)
+                            .extend(last_.empty() ? first_guess(problem_, penalties, workers)
+                                                  : std::exchange(last_, {}))) {
+        break;
+      }
+      SearchSpace& space = *searched;
       if (!precondition) precondition = sketch_preconditioner(problem_, penalties, workers);
       const double error = improve(problem_, precondition, space, settled, workers);
       if (std::isnan(error)) break;
@@ -161,31 +171,29 @@ class Davidson : public Solver {
   Index views() const { return problem_.links.views(); }
 
   Iteration iteration_of(const ByView<double>& penalties) const {
-    Iteration costs{problem_.operators[0]->rows(), views(), block_size(problem_.count)};
+    Iteration costs{problem_.operators[0]->rows(), views(), problem_.count};
     costs.spectral_gap = problem_.links.spectral_gap();
-    costs.pair = suits_pair_preconditioner(problem_, penalties);
+    costs.pair = suits_pair_system(problem_, penalties);
+    costs.inverts = suits_direct_solvers(problem_, penalties);
     for (Index view = 0; view < views(); ++view) {
       const FeatureOperator& features = *problem_.operators[view];
-      const FeatureOperator::Work work = features.work(penalties[view]);
+      const FeatureOperator::Work work = features.work();
       costs.grams += !features.is_explicit();
       costs.products += work.products;
       costs.sketch_rank += features.sketch_rank();
       costs.roughness = std::max(costs.roughness, features.roughness(penalties[view]));
-      if (squares_[view].size() > 0) continue;
-      costs.squares += work.squares;
-      costs.rough_squares += work.rough_squares;
+      if (squares_[view].size() == 0) costs.squares += work.squares;
     }
     return costs;
   }
 
   /// Empty if it does not fit in memory, or rounding defeats it.
-  Preconditioner direct_preconditioner(bool pair, const ByView<double>& penalties,
-                                       Workers& workers) {
+  DirectSystem direct_system(bool pair, const ByView<double>& penalties, Workers& workers) {
     const Index matrices = !pair ? views() + 2 : problem_.least_penalties ? 3 : 1;
     const double n = real(problem_.operators[0]->rows());
     if (!fits_in_memory(real(matrices) * n * n, workers)) return {};
-    return pair ? pair_preconditioner(problem_, penalties, squares_, workers)
-                : consensus_preconditioner(problem_, penalties, workers);
+    return pair ? pair_system(problem_, penalties, squares_, workers)
+                : consensus_system(problem_, penalties, workers);
   }
 
   Eigenproblem problem_;

@@ -8,16 +8,6 @@ namespace {
 /// Woodbury's identity loses a digit for each power of ten by which F F* exceeds the penalty.
 constexpr double kMostOverPenalty = 1e10;
 
-/// Pages of the upper triangle that are never touched take no memory.
-Matrix lower_identity(Index n, double diagonal, Workers& workers) {
-  Matrix matrix(n, n);
-  workers.ranges(n, 16, [&](Index first, Index count) {
-    matrix.block(first, first, n - first, count).setZero();
-  });
-  matrix.diagonal().setConstant(diagonal);
-  return matrix;
-}
-
 /// The inverse of one view's H = g F*F + s, and its R = I - g F inverse(H) F*.
 ///
 /// Explicit features factorise H, which may have no penalty. The others factorise inverse(R), which
@@ -31,18 +21,19 @@ class Resolvent {
   bool factorize(double weight, Matrix& sum) {
     if (f_.is_explicit()) {
       Matrix whitened = f_.apply(Matrix::Identity(f_.sketch_rank(), f_.sketch_rank()), workers_);
-      lower_ = gap_ * self_product(whitened.transpose(), workers_);
-      lower_.diagonal().array() += penalty_;
-      if (!cholesky(lower_, workers_)) return false;
-      solve_triangular(lower_, whitened.transpose(), workers_);
+      Matrix h = gap_ * self_product(whitened.transpose(), workers_);
+      h.diagonal().array() += penalty_;
+      if (!(inverse_ = Inverse::of(std::move(h), workers_))) return false;
+      solve_triangular(inverse_->factor(), whitened.transpose(), workers_);
       add_self_product(-weight * gap_, whitened, sum, workers_);
       sum.diagonal().array() += weight;
       return true;
     }
-    lower_ = lower_identity(f_.rows(), 1, workers_);
-    f_.add_square(penalty_ / gap_, lower_, workers_);
-    if (!cholesky(lower_, workers_)) return false;
-    add_self_product(weight, inverse_of_lower(lower_, workers_).transpose(), sum, workers_);
+    Matrix raised = lower_identity(f_.rows(), 1, workers_);
+    f_.add_square(penalty_ / gap_, raised, workers_);
+    if (!(inverse_ = Inverse::of(std::move(raised), workers_))) return false;
+    add_self_product(weight, inverse_of_lower(inverse_->factor(), workers_).transpose(), sum,
+                     workers_);
     return true;
   }
 
@@ -52,6 +43,10 @@ class Resolvent {
                             : Matrix(solved(f_.apply(r, workers_)) / penalty_);
   }
 
+  /// F inverse(H) F* w
+  Matrix smoothed(const Matrix& w) const {
+    return f_.is_explicit() ? variates(f_.adjoint(w, workers_)) : Matrix((w - solved(w)) / gap_);
+  }
   /// inverse(H) (r + g F* z), given u = variates(r).
   Matrix step(const Matrix& r, const Matrix& u, const Matrix& z) const {
     if (f_.is_explicit()) return solved(r + gap_ * f_.adjoint(z, workers_));
@@ -59,20 +54,17 @@ class Resolvent {
   }
 
  private:
-  Matrix solved(Matrix b) const {
-    solve_cholesky(lower_, b, workers_);
-    return b;
-  }
+  Matrix solved(Matrix b) const { return (*inverse_)(std::move(b)); }
 
   const FeatureOperator& f_;
   double gap_, penalty_;
   Workers& workers_;
-  Matrix lower_;
+  std::optional<Inverse> inverse_;
 };
 
 }  // namespace
 
-bool suits_pair_preconditioner(const Eigenproblem& problem, const ByView<double>& penalties) {
+bool suits_pair_system(const Eigenproblem& problem, const ByView<double>& penalties) {
   const auto suits = [&](Index view) {
     const FeatureOperator& f = *problem.operators[view];
     return !f.is_explicit() || f.size() < kMostOverPenalty * penalties[view];
@@ -80,8 +72,8 @@ bool suits_pair_preconditioner(const Eigenproblem& problem, const ByView<double>
   return problem.links.is_pair() && suits(0) && suits(1);
 }
 
-Preconditioner pair_preconditioner(const Eigenproblem& problem, const ByView<double>& penalties,
-                                   ByView<Matrix>& squares, Workers& workers) {
+DirectSystem pair_system(const Eigenproblem& problem, const ByView<double>& penalties,
+                         ByView<Matrix>& squares, Workers& workers) {
   const auto& f = problem.operators;
   const Index n = f[0]->rows();
   Matrix sum = lower_identity(n, 1, workers);
@@ -97,20 +89,37 @@ Preconditioner pair_preconditioner(const Eigenproblem& problem, const ByView<dou
     }
     sum.triangularView<Eigen::Lower>() += squares[view] * (least / penalties[view]);
   }
-  if (!cholesky(sum, workers)) return {};
-  return [&f, &workers, penalties, lower = std::move(sum)](const ByView<Matrix>& r) {
-    Matrix mismatch =
-        f[0]->apply(r[0], workers) / penalties[0] - f[1]->apply(r[1], workers) / penalties[1];
-    solve_cholesky(lower, mismatch, workers);
+  const auto inverse = Inverse::of(std::move(sum), workers);
+  if (!inverse) return {};
+  const Inverse& solved = *inverse;
+  const auto precondition = [&f, &workers, penalties, solved](const ByView<Matrix>& r) {
+    const Matrix mismatch = solved(f[0]->apply(r[0], workers) / penalties[0] -
+                                   f[1]->apply(r[1], workers) / penalties[1]);
     return ByView<Matrix>{(r[0] - f[0]->adjoint(mismatch, workers)) / penalties[0],
                           (r[1] + f[1]->adjoint(mismatch, workers)) / penalties[1]};
   };
+  // With G = F F* / s, the variates of (p, q) are (t + m, t), where m = p - solved(p + Gy (p + q))
+  // and t = Gy (q + m). So only one view is multiplied with, and that may be the cheaper.
+  const Index y = f[0]->work().products < f[1]->work().products ? 0 : 1;
+  const auto variates = [&fy = *f[y], &workers, penalty = penalties[y], solved, n,
+                         y](const Matrix& w) {
+    const auto times_g = [&](const Matrix& v) {
+      return fy.apply(fy.adjoint(v / penalty, workers), workers);
+    };
+    const auto p = w.middleRows((1 - y) * n, n), q = w.middleRows(y * n, n);
+    const Matrix m = p - solved(p + times_g(p + q));
+    Matrix z(2 * n, w.cols());
+    z.middleRows(y * n, n) = times_g(q + m);
+    z.middleRows((1 - y) * n, n) = z.middleRows(y * n, n) + m;
+    return z;
+  };
+  return {precondition, variates};
 }
 
 // The system is H - g F* w w' F. By Woodbury's identity its solution is
 //   ti = inverse(Hi) (ri + g wi Fi* z), where (sum of wi^2 Ri) z = sum of wi Fi inverse(Hi) ri.
-Preconditioner consensus_preconditioner(const Eigenproblem& problem,
-                                        const ByView<double>& penalties, Workers& workers) {
+DirectSystem consensus_system(const Eigenproblem& problem, const ByView<double>& penalties,
+                              Workers& workers) {
   const Vector& w = problem.links.perron_vector();
   Matrix sum = lower_identity(problem.operators[0]->rows(), 0, workers);
   ByView<Resolvent> views;
@@ -119,15 +128,33 @@ Preconditioner consensus_preconditioner(const Eigenproblem& problem,
                        workers);
     if (!views.back().factorize(w[view] * w[view], sum)) return {};
   }
-  if (!cholesky(sum, workers)) return {};
-  return [&w, &workers, views = std::move(views), lower = std::move(sum)](const ByView<Matrix>& r) {
-    const auto u = collect(w.size(), [&](Index view) { return views[view].variates(r[view]); });
-    Matrix z = Matrix::Zero(lower.rows(), r[0].cols());
-    for (Index view = 0; view < w.size(); ++view) z += w[view] * u[view];
-    solve_cholesky(lower, z, workers);
-    return collect(w.size(),
-                   [&](Index view) { return views[view].step(r[view], u[view], w[view] * z); });
+  const auto inverse = Inverse::of(std::move(sum), workers);
+  if (!inverse) return {};
+  const auto all = std::make_shared<const ByView<Resolvent>>(std::move(views));
+  const auto consensus = [&w, solved = *inverse](const ByView<Matrix>& u) {
+    Matrix z = w[0] * u[0];
+    for (Index view = 1; view < w.size(); ++view) z += w[view] * u[view];
+    return solved(std::move(z));
   };
+  const auto precondition = [&w, all, consensus](const ByView<Matrix>& r) {
+    const auto u = collect(w.size(), [&](Index view) { return (*all)[view].variates(r[view]); });
+    const Matrix z = consensus(u);
+    return collect(w.size(),
+                   [&](Index view) { return (*all)[view].step(r[view], u[view], w[view] * z); });
+  };
+  const auto variates = [&w, all, consensus,
+                         gap = problem.links.spectral_gap()](const Matrix& given) {
+    const Index n = given.rows() / w.size();
+    const auto u = collect(
+        w.size(), [&](Index view) { return (*all)[view].smoothed(given.middleRows(view * n, n)); });
+    const Matrix z = gap * consensus(u);
+    Matrix result(given.rows(), given.cols());
+    for (Index view = 0; view < w.size(); ++view) {
+      result.middleRows(view * n, n) = u[view] + (*all)[view].smoothed(w[view] * z);
+    }
+    return result;
+  };
+  return {precondition, variates};
 }
 
 }  // namespace orkcca::detail

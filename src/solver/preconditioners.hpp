@@ -10,24 +10,30 @@ namespace orkcca::detail {
 
 using Preconditioner = std::function<ByView<Matrix>(const ByView<Matrix>& residuals)>;
 
+/// A preconditioner from n x n factors. Both members are empty if rounding defeats those.
+struct DirectSystem {
+  Preconditioner precondition;
+  /// F t for r = F* w. The views' rows are one above another.
+  std::function<Matrix(const Matrix& w)> variates;
+};
+
 /// With each F replaced by its sketch: cheap, and good where the sketches leave little out.
 Preconditioner sketch_preconditioner(const Eigenproblem& problem, const ByView<double>& penalties,
                                      Workers& workers);
 
-/// Whether pair_preconditioner() serves the problem.
-bool suits_pair_preconditioner(const Eigenproblem& problem, const ByView<double>& penalties);
+/// Whether pair_system() serves the problem.
+bool suits_pair_system(const Eigenproblem& problem, const ByView<double>& penalties);
 
 /// Exact for two views, by Woodbury's identity and one Cholesky factor, of
-/// I + Fx Fx* / sx + Fy Fy* / sy. Empty if rounding defeats that. Along a grid, `squares` keeps
+/// I + Fx Fx* / sx + Fy Fy* / sy. Along a grid, `squares` keeps
 /// each F F* for later calls.
-Preconditioner pair_preconditioner(const Eigenproblem& problem, const ByView<double>& penalties,
-                                   ByView<Matrix>& squares, Workers& workers);
+DirectSystem pair_system(const Eigenproblem& problem, const ByView<double>& penalties,
+                         ByView<Matrix>& squares, Workers& workers);
 
 /// For any number of views, by one Cholesky factor of size n for each and one for their consensus.
 /// It takes I - C for g (I - w w'), where w is the links' Perron vector and g their spectral gap.
 /// That is exact if all views are linked alike, and otherwise off by a factor that the links bound.
-/// Empty if rounding defeats it.
-Preconditioner consensus_preconditioner(const Eigenproblem& problem,
-                                        const ByView<double>& penalties, Workers& workers);
+DirectSystem consensus_system(const Eigenproblem& problem, const ByView<double>& penalties,
+                              Workers& workers);
 
 }  // namespace orkcca::detail

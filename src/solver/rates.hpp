@@ -20,6 +20,9 @@ inline constexpr double kCholesky = 0.44;     ///< n^3
 inline constexpr double kInverse = 1.3;       ///< n^3: from that factor
 inline constexpr double kSolve = 5.7;         ///< n^2 b: with that factor
 inline constexpr double kSquare = 1.1;        ///< n^3: K^2
-inline constexpr double kRoughSquare = 0.61;  ///< n^3: K^2 in single precision
+inline constexpr double kSmoothers = 11;      ///< n^3: the dense problem of two smoothers
+inline constexpr double kSmoothersPair = 16;  ///< n^2: each of its pairs
+inline constexpr double kBasis = 5;           ///< n s^2: one view's part in s Lanczos vectors
+inline constexpr double kRitzLooks = 20;      ///< s^3: their Ritz pairs, a few times over
 
 }  // namespace orkcca::detail::rate

@@ -28,6 +28,9 @@ inline constexpr double kDrift = 1e-10;
 /// The share of its squared length that must be new for a direction to join a subspace. The
 /// rounding of that square is some hundred epsilons.
 inline constexpr double kNewDirection = 1e-12;
+/// The rounding allowed in an exact inverse, over the least eigenvalue wanted. That is the error
+/// promised in mu, of which random roundings reach a small share.
+inline constexpr double kInverseRounding = kVariates * kPromisedGap;
 /// The residual allowed in an explicit eigenproblem. Over the least gap, it leaves kDirection in a
 /// view of the least share.
 inline constexpr double kResidual = kDirection * kLeastGap * kLeastViewShare;

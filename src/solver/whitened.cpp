@@ -1,9 +1,11 @@
 #include "solver/whitened.hpp"
 
 #include "base/random.hpp"
+#include "linalg/lanczos.hpp"
 #include "linalg/products.hpp"
+#include "linalg/spectral.hpp"
+#include "linalg/triangular.hpp"
 #include "solver/costs.hpp"
-#include "solver/lanczos.hpp"
 #include "solver/tolerances.hpp"
 
 namespace orkcca::detail {
@@ -20,6 +22,28 @@ Vector orthonormal_to(const Matrix& earlier, Vector v) {
     }
     v = random.matrix(v.size(), 1);
   }
+}
+
+/// The leading eigenpairs of a matrix that has no eigenvalue over 1, by Lanczos's method on the
+/// inverse of I - matrix, which spreads out those that crowd under 1.
+std::optional<Spectrum> shifted_lanczos(Matrix matrix, Index count, double tolerance,
+                                        Workers& workers) {
+  // An eigenvalue of 1 then becomes 1e4, beside which the others keep twelve digits.
+  constexpr double kShift = 1 + 1e-4;
+  // A strong penalty makes all eigenvalues small, and the shift must follow them.
+  const double scale = std::min(1.0, std::sqrt(2.0) * length(column_norms(matrix)));
+  matrix /= -scale;
+  matrix.diagonal().array() += kShift;
+  const auto inverse = Inverse::of(std::move(matrix), workers);
+  if (!inverse) return {};
+  const Pencil pencil{inverse->factor().rows(), *inverse, [](const Matrix& z) { return z; }};
+  // The shifted matrix has a norm of about 2 at most.
+  const auto allowed = [&](const Vector& values, Index j) { return tolerance * values[j] / 2; };
+  const auto found = Lanczos(pencil, kPanel, largest_lanczos_basis(pencil.size), workers)
+                         .converge(count, lanczos_vectors(count), allowed);
+  if (!found) return {};
+  return Spectrum{scale * (kShift - found->values.array().inverse()),
+                  found->vectors.colwise().normalized()};
 }
 
 }  // namespace
@@ -57,7 +81,7 @@ Eigenvectors leading_eigenvectors(const Links& links, const std::vector<Matrix>&
   }
   std::optional<Spectrum> top;
   const Indices starts = starts_of(sizes_of(links, cross));
-  if (lanczos_pays(starts.back(), count, tolerance)) {
+  if (lanczos_pays(starts.back(), count)) {
     top = shifted_lanczos(joined(links, cross), count, tolerance, workers);
   }
   if (!top) top = symmetric_eigen(joined(links, cross), count, workers);

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "orkcca/data.hpp"
+#include "orkcca/options.hpp"
 #include "orkcca/run.hpp"
 
 namespace orkcca {
@@ -25,6 +26,9 @@ ORKCCA_API void center_gram(const Data& k, const Data* k_train, const Allocate&,
 ORKCCA_API void generalized_eigh(const Data& a, const Data& b, std::optional<Index> k,
                                  const Allocate& values, const Allocate& vectors, const Run&);
 ORKCCA_API void correlate(const Data& a, const Data& b, const Allocate&, const Run&);
+ORKCCA_API void canonical_correlations(const std::vector<Data>& x, const std::vector<Data>& y,
+                                       const std::vector<PerView<Index>>& problems, const Allocate&,
+                                       const Run&);
 }  // namespace detail
 
 /// exp(-gamma |x_i - z_j|^2) for every row of `x` and of `z` (of `x` again if there is no `z`).
@@ -63,6 +67,22 @@ inline Eigen::MatrixXd correlate(const Data& a, const Data& b, const Run& run = 
   Eigen::MatrixXd correlations;
   detail::correlate(a, b, detail::into(correlations), run);
   return correlations;
+}
+
+/// The correlations of plain CCA for many small problems: a row for each, descending, and 0 beyond
+/// the ranks. A problem is a position in `x` and one in `y`, and a view that several of them share
+/// is decomposed once. All of `x` have one shape, and so have all of `y`.
+inline RowMatrix canonical_correlations(const std::vector<Data>& x, const std::vector<Data>& y,
+                                        const std::vector<PerView<Index>>& problems,
+                                        const Run& run = {}) {
+  RowMatrix correlations;
+  detail::canonical_correlations(x, y, problems, detail::into(correlations), run);
+  return correlations;
+}
+
+/// The same for one problem.
+inline Eigen::VectorXd canonical_correlations(const Data& x, const Data& y, const Run& run = {}) {
+  return canonical_correlations({x.called("X")}, {y.called("Y")}, {{0, 0}}, run).transpose();
 }
 
 }  // namespace orkcca

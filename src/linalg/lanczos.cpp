@@ -1,0 +1,118 @@
+#include "linalg/lanczos.hpp"
+
+#include "base/memory.hpp"
+#include "base/random.hpp"
+#include "linalg/products.hpp"
+#include "linalg/spectral.hpp"
+#include "linalg/triangular.hpp"
+
+namespace orkcca::detail {
+namespace {
+
+/// A block is orthonormalised again, with a fresh product, if that cancelled more of a column.
+constexpr double kLeastNewShare = 1e-2;
+/// A mixture of tied vectors passes for converged if the tie is within some allowed residuals.
+constexpr double kTieInResiduals = 100;
+
+}  // namespace
+
+Lanczos::Lanczos(const Pencil& pencil, Index width, Index most, Workers& workers)
+    : pencil_(pencil), workers_(workers), width_(width), most_(most) {}
+
+/// Returns the coordinates of what was removed, in the basis from `first` on.
+Matrix Lanczos::remove_known(Index first, Matrix& w) const {
+  Matrix along = product(z_.middleCols(first, known_ - first).transpose(), w, workers_);
+  add_product(-1, w_.middleCols(first, known_ - first), along, w, workers_);
+  return along;
+}
+
+bool Lanczos::add_block(Matrix w) {
+  // Only the last two blocks have a part in it, but for rounding.
+  const Index last = known_ - width_;
+  if (known_ > 0) {
+    projected_.block(last, last, width_, width_) =
+        remove_known(std::max<Index>(last - width_, 0), w).bottomRows(width_);
+  }
+  Matrix coupling = Matrix::Identity(width_, width_);
+  for (int attempt = 0; attempt < 4; ++attempt) {
+    remove_known(0, w);
+    Matrix z = pencil_.t(w);
+    Matrix lower = product(w.transpose(), z, workers_).triangularView<Eigen::Lower>();
+    const Eigen::ArrayXd squares = lower.diagonal();
+    if (!(squares > pencil_.noise * w.colwise().squaredNorm().transpose().array()).all()) break;
+    Matrix raised = lower;
+    const bool factored = cholesky(lower, workers_);
+    if (!factored) {
+      raised.diagonal() *= 1 + 1e-8;
+      if (!cholesky(lower = raised, workers_)) break;
+    }
+    solve_triangular(lower, w.transpose(), workers_);
+    coupling = lower.transpose() * coupling;
+    if (!(lower.diagonal().array() > kLeastNewShare * squares.sqrt()).all()) continue;
+    solve_triangular(lower, z.transpose(), workers_);
+    if (known_ > 0) projected_.block(known_, last, width_, width_) = coupling;
+    z_.middleCols(known_, width_) = z;
+    w_.middleCols(known_, width_) = w;
+    known_ += width_;
+    return true;
+  }
+  return false;
+}
+
+bool Lanczos::grow_to(Index vectors) {
+  const Index needed = width_ * (ceil_div(vectors, width_) + 1);
+  if (needed > most_) return false;
+  if (needed > z_.cols()) {
+    // Columns take memory only once they are written.
+    const Index room = std::min(2 * needed, most_);
+    for (Matrix* basis : {&z_, &w_}) {
+      basis->conservativeResize(pencil_.size, room);
+      prefer_huge_pages(basis->data(), basis->size());
+    }
+  }
+  projected_.conservativeResizeLike(Matrix::Zero(needed, needed));
+  while (known_ < needed) {
+    workers_.poll();
+    if (!add_block(known_ == 0 ? Random(0).matrix(pencil_.size, width_)
+                               : pencil_.c(z_.middleCols(known_ - width_, width_)))) {
+      return false;
+    }
+  }
+  return true;
+}
+
+void Lanczos::solve(Index count) {
+  const Index size = known_ - width_;
+  Spectrum found = symmetric_eigen(projected_.topLeftCorner(size, size), count, workers_);
+  values_ = std::move(found.values);
+  ritz_ = std::move(found.vectors);
+  // Only the last block leads out of the space.
+  residuals_ = column_norms(product(projected_.block(size, size - width_, width_, width_),
+                                    ritz_.bottomRows(width_), workers_));
+}
+
+std::optional<LanczosPairs> Lanczos::converge(Index count, Index first_look,
+                                              const Allowed& allowed) {
+  Vector limits(count);
+  double earlier = 0;
+  for (Index size = first_look, step = 0;; size = known_ - width_ + step) {
+    if (!grow_to(size)) return {};
+    solve(count);
+    for (Index j = 0; j < count; ++j) limits[j] = allowed(values_, j);
+    const double to_go = std::log(residuals_.cwiseQuotient(limits).maxCoeff());
+    if (to_go <= 0) break;
+    // At the rate since the last look, which tends to rise.
+    const double likely =
+        earlier > to_go ? 0.8 * real(step) * to_go / (earlier - to_go) : real(size) * to_go / 40;
+    step = width_ * (1 + static_cast<Index>(std::min(real(size) / 4, likely)) / width_);
+    earlier = to_go;
+  }
+  for (Index j = 0; j + width_ < count; ++j) {
+    const double tied = values_[j] - kTieInResiduals * limits[j];
+    if (values_[j + width_ - 1] > tied && values_[count - 1] < values_[j] - limits[j]) return {};
+  }
+  return LanczosPairs{values_.head(count), product(z_.leftCols(ritz_.rows()), ritz_, workers_),
+                      product(w_.leftCols(ritz_.rows()), ritz_, workers_)};
+}
+
+}  // namespace orkcca::detail

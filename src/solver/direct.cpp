@@ -1,0 +1,151 @@
+#include "solver/direct.hpp"
+
+#include "base/memory.hpp"
+#include "linalg/lanczos.hpp"
+#include "linalg/products.hpp"
+#include "linalg/spectral.hpp"
+#include "linalg/triangular.hpp"
+#include "solver/costs.hpp"
+#include "solver/tolerances.hpp"
+
+namespace orkcca::detail {
+namespace {
+
+/// The inverses are worked out from terms as large as F F* over the penalty.
+double rounding_of_inverse(const Eigenproblem& problem, const ByView<double>& penalties) {
+  double largest = 1;
+  for (Index view = 0; view < problem.links.views(); ++view) {
+    largest += problem.operators[view]->size() / penalties[view];
+  }
+  return kEpsilon * largest;
+}
+
+/// C z, where the views' rows are one above another.
+Matrix linked(const Links& links, const Matrix& z) {
+  const Index n = z.rows() / links.views();
+  Matrix sums = Matrix::Zero(z.rows(), z.cols());
+  for (const auto& [a, b, weight] : links.all()) {
+    sums.middleRows(a * n, n) += weight * z.middleRows(b * n, n);
+    sums.middleRows(b * n, n) += weight * z.middleRows(a * n, n);
+  }
+  return sums;
+}
+
+/// From variates and their duals d, for which the directions are F* d / s. The roots are Rayleigh
+/// quotients.
+std::optional<Components> components_of(const Eigenproblem& problem,
+                                        const ByView<double>& penalties, const Matrix& duals,
+                                        const Matrix& variates, Workers& workers) {
+  const Index views = problem.links.views(), n = duals.rows() / views, count = problem.count;
+  Components found{{}, ByView<Directions>(views), ByView<Vector>(views), "direct"};
+  Matrix shares(count, views);  // a' B a
+  workers.views(views, true, [&](Index view) {
+    const FeatureOperator& features = *problem.operators[view];
+    Directions& own = found.directions[view] = {
+        features.adjoint(duals.middleRows(view * n, n) / penalties[view], workers),
+        variates.middleRows(view * n, n)};
+    features.drop_null_space(own.coefficients);
+    const Vector squares = column_dots(own.coefficients, features.metric(own));
+    shares.col(view) = column_dots(own.variates, own.variates) + penalties[view] * squares;
+    const Vector unit = inverse_or_zero(found.sizes[view] = squares.cwiseMax(0).cwiseSqrt());
+    own.coefficients *= unit.asDiagonal();
+    own.variates *= unit.asDiagonal();
+  });
+  const Eigen::ArrayXd mean = shares.rowwise().mean();
+  if (!(shares.rowwise().minCoeff().array() > std::pow(tolerance::kLeastViewShare, 2) * mean).all())
+    return {};
+  for (Vector& sizes : found.sizes) sizes.array() /= mean.sqrt();
+  found.roots =
+      column_dots(variates, linked(problem.links, variates)).array() / (real(views) * mean);
+  // Ties may have come out a rounding error apart, the wrong way.
+  for (Index j = 1; j < count; ++j) found.roots[j] = std::min(found.roots[j], found.roots[j - 1]);
+  return found;
+}
+
+}  // namespace
+
+bool suits_direct_solvers(const Eigenproblem& problem, const ByView<double>& penalties) {
+  return problem.links.is_complete() && !problem.orthogonal &&
+         rounding_of_inverse(problem, penalties) < tolerance::kInverseRounding;
+}
+
+// With T = F inverse(B - A) F*, the variates z satisfy T C z = theta z, where theta = r / (1 - r).
+std::optional<Components> inverse_iteration(const Eigenproblem& problem,
+                                            const ByView<double>& penalties,
+                                            const DirectSystem& system, Workers& workers) {
+  const Index views = problem.links.views(), n = problem.operators[0]->rows(),
+              count = problem.count;
+  Index done = 0;
+  const auto inverse = [&](const Matrix& w) {
+    workers.report("direct route", real(done += w.cols()) / real(2 * lanczos_vectors(count)));
+    return system.variates(w);
+  };
+  const double rounding = rounding_of_inverse(problem, penalties);
+  const Pencil pencil{views * n, inverse, [&](const Matrix& z) { return linked(problem.links, z); },
+                      rounding / tolerance::kDirection};
+
+  const double error =
+      (problem.least_penalties ? tolerance::kScoredDirection : tolerance::kDirection) *
+      (views > 2 ? tolerance::kLeastViewShare : 1);
+  const auto allowed = [&](const Vector& theta, Index j) {
+    // d theta = (1 + theta)^2 dr
+    const double least_gap =
+        tolerance::kLeastGap * theta[0] / (1 + theta[0]) * std::pow(1 + theta[j], 2);
+    return error * std::max(theta[j] - theta[count], std::min(least_gap, std::abs(theta[j])));
+  };
+  const Index most = std::min(3 * lanczos_vectors(count) + n / 2, pencil.size * 3 / 4);
+  if (!fits_in_memory(2 * real(pencil.size) * real(most), workers)) return {};
+  const auto found = Lanczos(pencil, lanczos_width(n, count), most, workers)
+                         .converge(count, lanczos_vectors(count), allowed);
+  if (!found || rounding > tolerance::kInverseRounding * found->values[count - 1]) return {};
+
+  // Row i of (B - A) a = F* w is s a = F* (w - z + C z).
+  const Matrix& z = found->vectors;
+  return components_of(problem, penalties, found->preimages - z + linked(problem.links, z), z,
+                       workers);
+}
+
+// With G = F F* / s and W = inverse(I + G), a smoother is S = I - W, and Sy Sx v = mu v. With
+// Sy = R R' that is the symmetric problem of R' Sx R, in v = R z.
+std::optional<Components> by_smoothers(const Eigenproblem& problem, const ByView<double>& penalties,
+                                       Workers& workers) {
+  const Index n = problem.operators[0]->rows(), count = problem.count;
+  if (!fits_in_memory(7 * real(n) * real(n), workers)) return {};
+  ByView<Matrix> lower(2);
+  std::atomic<bool> factored{true};
+  workers.views(2, n < 1500, [&](Index view) {
+    lower[view] = lower_identity(n, 1, workers);
+    problem.operators[view]->add_square(penalties[view], lower[view], workers);
+    if (!cholesky(lower[view], workers)) factored = false;
+  });
+  if (!factored) return {};
+  workers.report("direct route");
+  // Sy is singular, so it is raised by its rounding.
+  const double rounding = rounding_of_inverse(problem, penalties) + kEpsilon * real(n);
+  Matrix root = zeros(n, n, workers);
+  root.diagonal().setConstant(1 + rounding);
+  add_self_product(-1, inverse_of_lower(lower[1], workers).transpose(), root, workers);
+  if (!cholesky(root, workers)) return {};
+  Matrix both = lower_identity(n, 0, workers);
+  add_self_product(1, root.transpose(), both, workers);
+  {
+    Matrix through_x = copy_of(root, workers);
+    solve_lower(lower[0], through_x, workers);
+    add_self_product(-1, through_x.transpose(), both, workers);
+  }
+  const Spectrum top = symmetric_eigen(both, count, workers);
+  if (rounding > tolerance::kDirection * top.values[count - 1]) return {};
+
+  // r u = Sx v = Gx Wx v, and likewise for v from u.
+  const Vector over_roots = top.values.head(count).cwiseSqrt().cwiseInverse();
+  Matrix duals(2 * n, count), variates(2 * n, count), other = product(root, top.vectors, workers);
+  for (const Index view : {0, 1}) {
+    auto dual = duals.middleRows(view * n, n);
+    dual = other = other * over_roots.asDiagonal();
+    solve_cholesky(lower[view], dual, workers);
+    variates.middleRows(view * n, n) = other -= dual;
+  }
+  return components_of(problem, penalties, duals, variates, workers);
+}
+
+}  // namespace orkcca::detail
