@@ -46,10 +46,11 @@ fuzz: .venv/group-build
 
 # For both, MNIST=path/to/mnist.npz runs them at full size.
 bench: .venv/orkcca .venv/group-bench
-	$(BIN)/python benchmarks/run.py $(if $(MNIST),--mnist "$(MNIST)") \
+	$(call build,cpp) --target fits
+	$(BIN)/python benchmarks/run.py --cpp build/cpp/tests/cpp/fits $(if $(MNIST),--mnist "$(MNIST)") \
 		$(if $(DATA),--data "$(DATA)") $(PARTS)
 
-# Refits the cost model to this machine. It needs the system's BLAS.
+# Refits the cost model to this machine.
 costs: .venv/group-build .venv/group-lint
 	$(call build,cpp) --target costs
 	build/cpp/tests/cpp/costs src/solver/rates.hpp

@@ -13,7 +13,7 @@
 #include "features/pivoted_cholesky.hpp"
 #include "linalg/products.hpp"
 #include "linalg/triangular.hpp"
-#include "solver/preconditioners.hpp"
+#include "solver/direct.hpp"
 #include "solver/search_space.hpp"
 #include "solver/tolerances.hpp"
 
@@ -163,22 +163,49 @@ std::map<std::string, double> measure(Workers& workers) {
   const Preconditioner precondition = sketch_preconditioner(sketched, pair.penalties(), workers);
   rates["kSketch"] = seconds_of([&] { precondition({thin, thin}); }) / (2 * n * b * r);
 
-  Matrix sum = Matrix::Identity(kRows, kRows), lower;
+  Matrix sum = Matrix::Identity(kRows, kRows);
   rates["kSquare"] = seconds_of([&] { gram.add_square(1e-4, sum, workers); }, 3) / std::pow(n, 3);
-  rates["kRoughSquare"] =
-      seconds_of([&] { gram.add_square(1e3, sum, workers); }, 3) / std::pow(n, 3);
+  std::optional<Inverse> inverse;
   rates["kCholesky"] =
-      seconds_of([&] { require(cholesky(lower = sum, workers), "no factor"); }, 3) / std::pow(n, 3);
+      seconds_of([&] { inverse = Inverse::of(copy_of(sum, workers), workers); }, 3) /
+      std::pow(n, 3);
   rates["kInverse"] =
       seconds_of(
-          [&] { add_self_product(1, inverse_of_lower(lower, workers).transpose(), sum, workers); },
+          [&] {
+            add_self_product(1, inverse_of_lower(inverse->factor(), workers).transpose(), sum,
+                             workers);
+          },
           3) /
       std::pow(n, 3);
-  rates["kSolve"] = seconds_of([&] {
-                      Matrix solved = thin;
-                      solve_cholesky(lower, solved, workers);
-                    }) /
-                    (n * n * b);
+  rates["kSolve"] = seconds_of([&] { (*inverse)(thin); }) / (n * n * b);
+
+  // Lanczos's own steps, on an operator that costs nothing.
+  const Vector values = Vector::LinSpaced(kRows, 0, 1);
+  const Pencil diagonal{
+      kRows, [](const Matrix& w) { return w; },
+      symmetric_step([&](const Matrix& z) -> Matrix { return values.asDiagonal() * z; }, workers)};
+  std::optional<Lanczos> lanczos;
+  rates["kBasis"] =
+      seconds_of([&] { lanczos.emplace(diagonal, kPanel, kRows, workers).grow_to(kRank); }) /
+      (n * r * r);
+  rates["kRitzLooks"] = 2 * seconds_of([&] { lanczos->solve(kRank / 4); }) / std::pow(r, 3);
+
+  const Views small(2, 2 * kRank, kRank, workers);
+  std::deque<GramOperator> duals;
+  for (const Index view : {0, 1}) {
+    duals.emplace_back(small.kernels[view], Adjustment(2 * kRank), Penalty::rkhs,
+                       small.sketches[view], small.own[view].diagonal(), 1, workers);
+  }
+  const auto smoothers_seconds = [&](Index count) {
+    return seconds_of([&] {
+      by_smoothers({small.links, *small.moments, {&duals[0], &duals[1]}, count}, {0.1, 0.1},
+                   workers)
+          .value();
+    });
+  };
+  const double one_pair = smoothers_seconds(1);
+  rates["kSmoothers"] = one_pair / std::pow(2 * r, 3);
+  rates["kSmoothersPair"] = (smoothers_seconds(kRank / 2) - one_pair) / (2 * r * r * r);
   return rates;
 }
 
@@ -193,8 +220,7 @@ int main(int count, char** arguments) {
   Workers workers(run);
   const Matrix square = Random(0).matrix(2000, 2000);
   const double peak = 2 * std::pow(2000, 3) / seconds_of([&] { product(square, square, workers); });
-  std::cout << config().blas << ", " << workers.threads() << " threads, " << peak / 1e9
-            << " GFLOP/s\n";
+  std::cout << workers.threads() << " threads, " << peak / 1e9 << " GFLOP/s\n";
 
   std::string header = text(std::ifstream(arguments[1]).rdbuf());
   for (const auto& [name, seconds] : measure(workers)) {

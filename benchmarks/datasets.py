@@ -5,7 +5,9 @@ from pathlib import Path
 import numpy as np
 from scipy.signal import lfilter
 
-from baselines import Array
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
 
 Views = tuple[Array, Array]
 

@@ -4,18 +4,15 @@ import re
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-import numpy as np
 from joblib.externals.loky import ProcessPoolExecutor
 
-from baselines import Answer
-from datasets import Views
 
 T = TypeVar("T")
 
 
-def timed(work: Callable[[], T], budget: float = 3, pause: float = 0.2) -> tuple[float, T]:
+def timed(work: Callable[[], T], budget: float = 3, pause: float = 0.12) -> tuple[float, T]:
     """The best of as many runs, up to 25, as start within `budget` seconds, and the last result."""
     time.sleep(pause)  # Lets the idle BLAS threads of what ran before go to sleep.
     times: list[float] = []
@@ -25,6 +22,30 @@ def timed(work: Callable[[], T], budget: float = 3, pause: float = 0.2) -> tuple
         result = work()
         times.append(time.perf_counter() - start)
     return min(times), result
+
+
+class Lap(NamedTuple):
+    seconds: float
+    result: Any
+
+
+def race(
+    ours: Callable[[], Any], ways: Sequence[Callable[[], Any]], budget: float = 2
+) -> tuple[Lap, Lap | None]:
+    """Our best time, and that of the fastest way that gives a result.
+
+    They take turns twice, so that a busy spell of the machine does not fall on one side.
+    """
+    own, theirs = [], []
+    for _ in range(2):
+        own.append(Lap(*timed(ours, budget / 2)))
+        theirs += [Lap(*timed(way, budget / 2, pause=0)) for way in ways]
+        if own[0].seconds > 3 or theirs[0].seconds > 5:
+            break
+    answered = [lap for lap in theirs if lap.result is not None]
+    return min(own, key=lambda lap: lap.seconds), min(
+        answered, key=lambda lap: lap.seconds, default=None
+    )
 
 
 def _status(key: str) -> float:
@@ -48,24 +69,6 @@ def isolated(
     the work that `prepare` returns. Linux only."""
     with ProcessPoolExecutor(1) as pool:
         return pool.submit(_measure_here, prepare, *arguments).result()
-
-
-def errors(model: Any, answer: Answer, new: Views) -> tuple[float, float]:
-    """The largest difference in mu, and in new rows' variates for pairs 1e-3 from their neighbours.
-
-    Raises unless they are within the standard of exactness.
-    """
-    steps = -np.diff(np.r_[np.inf, answer.eigenvalues, -np.inf])
-    apart = np.minimum(steps[:-1], steps[1:]) >= 1e-3
-    variate_error = 0.0
-    for ours, theirs in zip(model.transform(*new), answer.transform(*new), strict=True):
-        scaled = theirs * (ours * theirs).sum(axis=0) / (theirs**2).sum(axis=0)
-        relative = np.linalg.norm(ours - scaled, axis=0) / np.linalg.norm(ours, axis=0)
-        variate_error = max(variate_error, relative[apart].max(initial=0))
-    value_error = np.abs(model.eigenvalues_ - answer.eigenvalues).max()
-    if value_error > 1e-8 or variate_error > 1e-5:
-        raise AssertionError(f"{model} is not exact: {value_error:.1e}, {variate_error:.1e}")
-    return value_error, variate_error
 
 
 def duration(seconds: float) -> str:

@@ -1,92 +1,95 @@
-"""No cliffs: the default route against the textbook and against each of our own routes."""
+"""No cliffs: fits of many shapes and kinds of data, each against the yardstick."""
 
 import itertools
-import time
+import re
 import warnings
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from statistics import median
+from typing import NamedTuple
 
-import baselines
-import orkcca
+import numpy as np
+
 from datasets import Views, latent
-from measure import duration, table, timed, times
-from orkcca import _core
-from orkcca._runtime import forcing
-from orkcca._views import Tables
+from measure import race, table, times
+from orkcca import ORCCA, ORKCCA, OverfitWarning
+from races import Model, median_gammas, ways
 
-ROWS = (100, 300, 500, 1000, 3000, 8000)
-COLUMNS = ((2, 2), (5, 5), (30, 30), (400, 400), (2, 400))
-WIDTHS = (0.1, 1, 10)  # Times the median gamma.
-PENALTIES, ROUTES = ("coefficients", "rkhs"), ("low-rank", "iterative", "direct")
-PAIRS, REGULARIZATION = 10, 1e-3
-
-
-def _seconds(model: orkcca.ORKCCA, views: Views, route: str, limit: float) -> float:
-    """The time of a fit on this route, or infinity if it is not over within `limit`."""
-
-    def fit() -> None:
-        deadline = time.perf_counter() + limit
-
-        def give_up_when_late(stage: str, fraction: float) -> None:
-            if time.perf_counter() > deadline:
-                raise TimeoutError
-
-        _core.fit(Tables.pair(*views).read(), model._options(), _core.Run(0, give_up_when_late))
-
-    with suppress(TimeoutError), forcing(route):
-        return timed(fit, budget=0.15, pause=0)[0]
-    return float("inf")
+ROWS = (30, 100, 300, 1000, 3000, 8000)
+COLUMNS = ((2, 2), (20, 20), (200, 200), (2000, 2000), (20_000, 200))
+KINDS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "Gaussian": lambda view: view,
+    "float32": lambda view: view.astype(np.float32),
+    "binary": lambda view: (view > 1).astype(float),
+    "dependent": lambda view: np.c_[view[:, :-1], view[:, 0]] if view.shape[1] > 2 else view,
+}
+KERNEL_PENALTIES = (("coefficients", "auto"), ("coefficients", 1e-3), ("rkhs", 1e-5))
 
 
-def _default_and_best(model: orkcca.ORKCCA, views: Views) -> tuple[float, float]:
-    """The default's time and the best route's. A gap is timed again, in turns, to shed noise."""
-    default = _seconds(model, views, "", float("inf"))
-    best, route = min((_seconds(model, views, route, default), route) for route in ROUTES)
-    for _ in range(2 if default > 1.2 * best else 0):
-        default = min(default, _seconds(model, views, "", default))
-        best = min(best, _seconds(model, views, route, best))
-    return default, min(default, best)
+class Cell(NamedTuple):
+    rows: int
+    label: str
+    ratio: float
 
 
-def run(rows: tuple[int, ...] = ROWS) -> str:
-    warnings.simplefilter("ignore", orkcca.OverfitWarning)
+def _linear_models(views: Views, n: int) -> Iterator[list[Model]]:
+    for pairs in (1, 10, n):
+        yield [ORCCA(pairs, regularization=value) for value in ("auto", 0.1)]
+
+
+def _kernel_models(views: Views, n: int) -> Iterator[list[Model]]:
+    gamma = median_gammas(views)
+    for pairs in (1, 10, n // 5, n - 1) if n <= 3000 else (1, 10, 200):
+        yield [
+            ORKCCA(pairs, gamma=gamma, regularization=value, penalty=penalty)
+            for penalty, value in KERNEL_PENALTIES
+        ]
+
+
+def _fitted(model: Model, views: Views) -> Model:
+    """With as many of its pairs as the ranks allow."""
+    try:
+        return model.fit(*views)
+    except ValueError as error:
+        if not (rank := re.search(r"has rank ([1-9]\d*)", str(error))):
+            raise
+        return _fitted(model.set_params(n_components=int(rank[1])), views)
+
+
+def cells(
+    models: Callable[[Views, int], Iterator[list[Model]]], rows: tuple[int, ...]
+) -> Iterator[Cell]:
+    """Small shapes take every kind of data and penalty. In larger ones those take turns."""
+    turn = 0
+    for n, columns in itertools.product(rows, COLUMNS):
+        for number, (kind, change) in enumerate(KINDS.items()):
+            X, Y = views = tuple(map(change, latent(n, *columns)))
+            for place, choices in enumerate(models(views, n)):
+                turn += 1
+                if n > 1000 and (place + COLUMNS.index(columns)) % len(KINDS) != number:
+                    continue
+                for model in choices if n <= 300 else [choices[turn % len(choices)]]:
+                    _fitted(model, views)
+                    ours, theirs = race(lambda m=model, v=views: m.fit(*v), ways(model, X, Y), 0.1)
+                    label = (
+                        f"{columns[0]:,} + {columns[1]:,} {kind} columns, {model.n_components} "
+                        f"pairs, {getattr(model, 'penalty', 'λ')} {model.regularization}"
+                    )
+                    if theirs is not None:
+                        ratio = theirs.seconds / ours.seconds
+                        print(
+                            f"{ratio:.2f} {n} {label} {model.solver_} {ours.seconds:.2g}",
+                            flush=True,
+                        )
+                        yield Cell(n, label, ratio)
+
+
+def run(kernel: bool, rows: tuple[int, ...] = ROWS) -> str:
+    warnings.simplefilter("ignore", OverfitWarning)
     lines = []
-    for n in rows:
-        # The textbook's time hardly depends on the case; it is least with few columns.
-        narrow = latent(n, 2, 2)
-        textbook, _ = timed(lambda v=narrow: baselines.textbook(*v, PAIRS, (1, 1), REGULARIZATION))
-        time.sleep(0.2)
-        cases = []
-        for columns, width, penalty in itertools.product(COLUMNS, WIDTHS, PENALTIES):
-            views = latent(n, *columns)
-            median = orkcca.ORKCCA().fit(views[0][:500], views[1][:500]).gamma_
-            gamma = (width * median[0], width * median[1])
-            model = orkcca.ORKCCA(
-                PAIRS, gamma=gamma, regularization=REGULARIZATION, penalty=penalty
-            )
-            default, best = _default_and_best(model, views)
-            cases.append((default, default / best))
-            print(
-                n, columns, width, penalty, duration(default), f"{default / best:.2f}", flush=True
-            )
-        seconds, behind = zip(*cases, strict=True)
-        lines.append(
-            [
-                f"{n:,}",
-                duration(textbook),
-                f"{duration(min(seconds))} to {duration(max(seconds))}",
-                times(textbook / max(seconds)),
-                f"{max(behind):.2f}×",
-                sum(ratio > 1.5 for ratio in behind),
-            ]
-        )
-    return table(
-        [
-            "Rows",
-            "Textbook",
-            "Default route",
-            "Least speed-up",
-            "Most behind our best route",
-            "Cases over 1.5×",
-        ],
-        lines,
-    )
+    found = cells(_kernel_models if kernel else _linear_models, rows)
+    for n, group in itertools.groupby(found, lambda cell: cell.rows):
+        ranked = sorted(group, key=lambda cell: cell.ratio)
+        ratios = [cell.ratio for cell in ranked]
+        spread = map(times, (ratios[0], median(ratios), ratios[-1]))
+        lines.append([f"{n:,}", len(ratios), sum(r < 1 for r in ratios), *spread, ranked[0].label])
+    return table(["Rows", "Cells", "Lost", "Least", "Median", "Best", "The least is at"], lines)

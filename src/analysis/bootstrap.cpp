@@ -5,6 +5,7 @@
 #include "base/memory.hpp"
 #include "base/random.hpp"
 #include "fit/describe.hpp"
+#include "fit/wide_route.hpp"
 #include "linalg/products.hpp"
 #include "orkcca/analysis.hpp"
 
@@ -81,19 +82,20 @@ void require_mostly_unforced(const Resampler& resampler, const Settings& setting
 }
 
 /// With `pairs` pairs, or as many as are left where a rare category was not drawn.
-Model refit(const Dataset& rows, Options options, Index pairs, Workers& workers) {
+Model refit(const std::function<std::unique_ptr<Features>(const Settings&)>& make, Options options,
+            Index pairs, Workers& workers) {
   std::visit([&](auto& chosen) { chosen.n_components = pairs; }, options);
   try {
-    auto features = features_of(rows, Settings(options), Need::components, workers);
+    auto features = make(Settings(options));
     Solution solution = solve(*features, workers);
     const Relations relations = std::move(*features).finish(solution, workers);
     // Nobody asks whether a resample's fit is loose.
     return describe(
-        features->settings, rows.rows(), features->views, std::move(solution), relations,
-        [](Index, Index) { return 0.0; }, workers);
+        features->settings, features->adjustment.rows(), features->views, std::move(solution),
+        relations, [](Index, Index) { return 0.0; }, workers);
   } catch (const RankTooLow& error) {
     if (error.rank == 0) throw;
-    return refit(rows, options, error.rank, workers);
+    return refit(make, options, error.rank, workers);
   }
 }
 
@@ -135,6 +137,8 @@ BootstrapResult bootstrap(const Data& x, const Data& y, const Options& options,
   if (unpenalized) require_mostly_unforced(resampler, settings, ranks);
   // Resamples must not differ in which views they standardise.
   const Options same_scale = changed(options, [&](auto& chosen) { chosen.scale = model.scale(); });
+  std::optional<WideResamples> wide;
+  if (suits_wide_route(data, settings)) wide.emplace(data, Settings(same_scale), workers);
   const PerView<Matrix> reference = variates_of(model, data, workers);
 
   require_memory(3 * real(x.cols() + y.cols()) * real(pairs) * real(count),
@@ -152,7 +156,12 @@ BootstrapResult bootstrap(const Data& x, const Data& y, const Options& options,
       try {
         require(draw.test.size() >= 3, "fewer than 3 rows are left out of the bag");
         if (unpenalized) settings.require_unforced(0, 1, ranks, draw.distinct, kInResample);
-        fitted = refit(select(data, settings, draw.train, draw.train), same_scale, pairs, workers);
+        const Dataset rows = select(data, settings, draw.train, draw.train);
+        const auto make = [&](const Settings& own) {
+          return wide ? wide->features(rows, draw.train, own, workers)
+                      : features_of(rows, own, Need::components, workers);
+        };
+        fitted = refit(make, same_scale, pairs, workers);
       } catch (const InvalidInput& error) {
         require(attempt < kAttempts, "the resampled rows cannot be fitted: ", error.what());
       }

@@ -73,41 +73,66 @@ class CanonicalFeatures {
   /// columns of either view.
   Vector step_down_roots(const Indices& order, Index count, Workers& workers) const {
     const RowMatrix y = take_rows(y_, order);
+    const Index p = x_.cols(), q = y.cols();
     // Forming the product pays unless there are very many features.
-    const bool formed = x_.cols() * y.cols() < 100 * whole_panels(count) * (x_.cols() + y.cols());
+    const bool formed = p * q < 400 * whole_panels(count) * (p + q);
     const Matrix cross = formed ? product(x_.transpose(), y, workers) : Matrix();
     const Matrix lost = product(confounds_.transpose(), y, workers);
     Vector roots(count);
     for (Index first = 0; first < count; first += kPanel) {
-      // A row for each pair, in which the earlier pairs' columns are zeros.
-      const Index pairs = std::min(kPanel, count - first);
+      // A row for each of these pairs. All have Y's columns from `end` on, and each some of its
+      // own.
+      const Index pairs = std::min(kPanel, count - first), end = first + pairs;
+      const auto [mix, owns] = own_columns(lost, first, pairs, workers);
+      const Matrix own = formed ? product(cross, mix, workers)
+                                : product(x_.transpose(), product(y, mix, workers), workers);
+      const In shared =
+          formed ? In(cross).middle_cols(end, q - end) : In(y).middle_cols(end, q - end);
+      const Matrix square =
+          formed && p <= 2 * q && p < 1000 ? self_product(shared, workers) : Matrix();
+      const auto through_shared = [&](const Matrix& a) {
+        return product(product(a, shared, workers), shared.transposed(), workers);
+      };
       const auto without_earlier = [&](Matrix rows) {
         for (Index j = 0; j < pairs; ++j) rows.row(j).head(first + j).setZero();
         return rows;
       };
-      const auto e = collect(lost.rows() > 0 ? pairs : 0, [&](Index j) {
-        return regained(lost.rightCols(y.cols() - first - j), workers);
-      });
-      const auto squared = [&](const Matrix& a) {
-        Matrix b =
-            without_earlier(formed ? product(a, cross, workers)
-                                   : product(product(a, x_.transpose(), workers), y, workers));
-        for (Index j = 0; j < count_of(e); ++j) {
-          auto own = b.row(j).tail(e[j].cols());
-          own += (own * e[j].transpose()).eval() * e[j];
-        }
-        return without_earlier(formed ? product(b, cross.transpose(), workers)
-                                      : product(product(b, y.transpose(), workers), x_, workers));
+      const auto squared = [&, &mask = owns](const Matrix& a) {
+        Matrix image =
+            square.size() > 0 ? product(a, square, workers)
+            : formed ? through_shared(a)
+                     : product(through_shared(product(a, x_.transpose(), workers)), x_, workers);
+        add_product(1, Matrix(product(a, own, workers).cwiseProduct(mask)), own.transpose(), image,
+                    workers);
+        return without_earlier(std::move(image));
       };
       // The value's error is about the square of the residual.
-      const Vector mu = largest_eigenvalues(without_earlier(Random(0).matrix(pairs, x_.cols())),
-                                            squared, 1e-6, workers);
+      const Vector mu =
+          largest_eigenvalues(without_earlier(Random(0).matrix(pairs, p)), squared, 1e-6, workers);
       roots.segment(first, pairs) = mu.cwiseMin(1).cwiseSqrt();
     }
     return roots;
   }
 
  private:
+  /// The combinations of Y's columns that only some of these pairs have, and a row of ones and
+  /// zeros for each pair: the columns up to the last pair's, and what it regains from the
+  /// confounds.
+  static std::pair<Matrix, Matrix> own_columns(const Matrix& lost, Index first, Index pairs,
+                                               Workers& workers) {
+    const Index q = lost.cols(), confounds = lost.rows();
+    Matrix mix = Matrix::Zero(q, pairs * (1 + confounds)), owns = Matrix::Zero(kPanel, mix.cols());
+    for (Index j = 0; j < pairs; ++j) {
+      const Index later = q - first - j, place = pairs + j * confounds;
+      mix(first + j, j) = 1;
+      owns.row(j).segment(j, pairs - j).setOnes();
+      mix.block(first + j, place, later, confounds) =
+          regained(lost.rightCols(later), workers).transpose();
+      owns.row(j).segment(place, confounds).setOnes();
+    }
+    return {std::move(mix), std::move(owns)};
+  }
+
   void turn_to_pairs(Workers& workers) {
     const Matrix e = regained(product(confounds_.transpose(), y_, workers), workers);
     Matrix cross = product(x_.transpose(), y_, workers);

@@ -59,10 +59,9 @@ void rbf_gram(const Data& x, const Data* z, double gamma, const Allocate& alloca
 
   // Symmetry saves half of the sums; with few columns, copying costs more than they do. Without it,
   // low strips are written while their fresh pages are still in the cache.
-  const bool mirrored = !z && x.cols() > (getenv("M") ? atoi(getenv("M")) : 32),
-             few = x.cols() <= 32 && !mirrored;
-  const Index side = few ? (getenv("H") ? atoi(getenv("H")) : 32) : SymmetricTiles::kSide,
-              width = few ? 864 : side;
+  const bool few = x.cols() <= 32, mirrored = !z && !few;
+  const Index side = few ? 4 * kPanel : SymmetricTiles::kSide,
+              width = few ? 4 * SymmetricTiles::kSide : side;
   const Index strips = ceil_div(gram.rows, side);
   workers.staged("Gram matrix", strips, [&](Index turn) {
     const Index i = (strips - 1 - turn) * side, height = std::min(side, gram.rows - i);

@@ -22,6 +22,10 @@ using ByView = std::vector<T>;
 
 inline constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
 
+inline constexpr double kSingleEpsilon = std::numeric_limits<float>::epsilon();
+
+enum class Precision { full, single };
+
 inline Index ceil_div(Index count, Index by) { return (count + by - 1) / by; }
 inline double real(Index count) { return static_cast<double>(count); }
 

@@ -6,8 +6,6 @@
 
 namespace orkcca::detail {
 
-enum class Precision { full, single };
-
 /// The centred cross-products of all views side by side, from one pass over the rows.
 struct CrossProducts {
   /// Nothing if they overflow or underflow. Throws at NaN and infinity.

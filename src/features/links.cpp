@@ -20,6 +20,16 @@ Links::Links(const Matrix& weights) : weights_(weights / weights.maxCoeff()) {
   }
 }
 
+Matrix Links::times(const Matrix& z) const {
+  const Index n = z.rows() / views();
+  Matrix sums(z.rows(), z.cols());
+  for (Index view = 0; view < views(); ++view) {
+    sums.middleRows(view * n, n) =
+        sum(view, [&](Index other) { return z.middleRows(other * n, n); });
+  }
+  return sums;
+}
+
 Links Links::complete(Index views) {
   return Links(Matrix::Ones(views, views) - Matrix::Identity(views, views));
 }

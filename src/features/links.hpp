@@ -35,6 +35,9 @@ class Links {
   /// From 1 down to C's next eigenvalue.
   double spectral_gap() const { return spectral_gap_; }
 
+  /// C z, where the views' rows are one above another.
+  Matrix times(const Matrix& z) const;
+
   /// The sum over b of C(view, b) of(b).
   template <class Of>
   Matrix sum(Index view, const Of& of) const {

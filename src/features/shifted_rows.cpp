@@ -9,15 +9,18 @@ ShiftedRows::ShiftedRows(const Dataset& data) : data_(data) {
   for (Index i = 0; i < sample.cols(); ++i) {
     read_joined(data_, i * rows() / sample.cols(), 1, &sample(0, i), sample.rows());
   }
-  Vector mean = Vector::Zero(sample.rows());
+  Vector mean = Vector::Zero(sample.rows()), spread = mean;
   for (Index i = 0; i < sample.cols(); ++i) mean += sample.col(i) / real(sample.cols());
   anchor_ = sample.col(0);
   for (Index i = 1; i < sample.cols(); ++i) {
     for (Index j = 0; j < cols(); ++j) {
       const double value = sample(j, i), best = anchor_[j];
       anchor_[j] = std::abs(value - mean[j]) < std::abs(best - mean[j]) ? value : best;
+      spread[j] += std::abs(value - mean[j]) / real(sample.cols());
     }
   }
+  // A shift rounds the values, so a column that lies about 0 is left there.
+  anchor_ = (2 * mean.array().abs() < spread.array()).select(0, anchor_);
 }
 
 Matrix ShiftedRows::read(Index first, Index count) const {

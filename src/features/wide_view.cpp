@@ -28,6 +28,14 @@ WideView::WideView(const Data& data, const Standardizes& standardizes, Workers& 
   if (gram.size() > 0 && standardizes(deviation) != guess) scan(!guess, workers);
 }
 
+WideView::WideView(const Data& data, Matrix known_gram, Workers& workers)
+    : mean(data.cols()), deviation(data.cols()), gram(std::move(known_gram)), data_(data) {
+  workers.ranges(data.cols(), kRunDepth, [&](Index first, Index count) {
+    center(first, read_columns(data, first, count).leftCols(count));
+  });
+  units = (deviation.array() > 0).cast<double>();
+}
+
 bool WideView::center(Index first, Out block) {
   using Row = Eigen::Map<Eigen::ArrayXd>;
   const Index n = block.rows, count = block.cols;

@@ -15,6 +15,8 @@ class WideView {
   /// One pass finds the columns' statistics and the lower triangle of F F'. Throws at NaN and
   /// infinity.
   WideView(const Data& data, const Standardizes& standardizes, Workers& workers);
+  /// Unscaled, where the whole of F F' is known. The pass is for the statistics alone.
+  WideView(const Data& data, Matrix known_gram, Workers& workers);
 
   /// The centred columns' products with `thin`, a row for each column.
   Matrix products_with(const Matrix& thin, Workers& workers) const;

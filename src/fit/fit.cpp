@@ -39,18 +39,15 @@ namespace {
 
 std::unique_ptr<Features> linear_features(const Dataset& data, const Settings& settings, Need need,
                                           Workers& workers) {
-  bool wide = false, unpenalized = false;
-  for (const auto& [a, b, weight] : settings.links.all()) {
-    wide = wide || std::max(data[a].cols(), data[b].cols()) >= data.rows();
-    unpenalized = unpenalized || (settings.views[a].regularization == 0.0 &&
-                                  settings.views[b].regularization == 0.0);
+  if (workers.overrides().route != "root") {
+    if (suits_wide_route(data, settings)) return wide_route(data, settings, workers);
+    const Indices cols = collect(data.size(), [&](Index view) { return data[view].cols(); });
+    if (*std::max_element(cols.begin(), cols.end()) < data.rows()) {
+      return products_route(data, settings, need == Need::components, workers);
+    }
   }
-  if ((wide && unpenalized) || workers.overrides().route == "root") {
-    return linear_route(std::make_shared<const Scatter>(Scatter::of(data, workers)), settings,
-                        workers);
-  }
-  return wide ? wide_route(data, settings, workers)
-              : products_route(data, settings, need == Need::components, workers);
+  return linear_route(std::make_shared<const Scatter>(Scatter::of(data, workers)), settings,
+                      workers);
 }
 
 }  // namespace

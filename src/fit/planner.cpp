@@ -130,8 +130,9 @@ Planner::Outlook Planner::outlook(const Growing& kernel) const {
     return aim_ == Aim::grams && rank >= sketch_rank ? Outlook::sketched : Outlook::exact;
   }
   if (factor.rank() == 0 || might_be_exhausted(kernel)) return Outlook::growing;
-  if (factor.rank() < block_ && (aim_ != Aim::cheapest || !choice(kernel).needs_no_sketch()))
-    return Outlook::growing;
+  const bool poor = 2 * factor.remainder() / real(rows_) > cutoff(kind(kernel), penalty(kernel));
+  const bool direct = aim_ == Aim::cheapest && choice(kernel).needs_no_sketch(poor);
+  if (factor.rank() < block_ && !direct) return Outlook::growing;
   const Trend trend(factor, target(kernel));
   const std::optional<Index> good_rank = good_sketch_rank(kernel);
   bool gram = aim_ == Aim::grams;
@@ -142,7 +143,7 @@ Planner::Outlook Planner::outlook(const Growing& kernel) const {
                                        good_rank);
   }
   if (!gram) return Outlook::growing;
-  if (aim_ == Aim::cheapest && choice(kernel).needs_no_sketch()) return Outlook::sketched;
+  if (direct) return Outlook::sketched;
   return good_rank || choice(kernel).is_enough_sketch(rank, trend.steepness()) ? Outlook::sketched
                                                                                : Outlook::sketching;
 }

@@ -13,8 +13,6 @@
 namespace orkcca::detail {
 namespace {
 
-constexpr double kSingleEpsilon = std::numeric_limits<float>::epsilon();
-
 bool came_in_single(const Dataset& data) {
   for (Index view = 0; view < data.size(); ++view) {
     if (epsilons_of(data[view]).minCoeff() < kSingleEpsilon) return false;
@@ -69,6 +67,7 @@ class ProductsRoute : public Features {
   /// Errors e in the correlations move a root by about e |a|^2, for a direction a on standardised
   /// columns. The input's own rounding u moves the variate, and so the root, by up to u |a|.
   bool can_vouch_for(const Components& found) const override {
+    if (scatter_->rounding == kEpsilon) return true;
     for (Index view = 0; view < count_of(views); ++view) {
       const Vector lengths = take_rows<Vector>(units_.cwiseQuotient(to_unit_), varying_[view]);
       const Vector sizes = column_norms(lengths.asDiagonal() * found.directions[view].coefficients);

@@ -25,16 +25,32 @@ struct LinearView {
   std::optional<LinearMap> map;
 };
 
+/// A narrow view has a smaller matrix in its cross-products.
+bool takes_gram(const Data& rows, const ViewSettings& view) {
+  return 2 * rows.cols() > rows.rows() && view.regularization != 0.0;
+}
+
 class WideRoute : public Features {
  public:
-  WideRoute(const Dataset& data, const Settings& chosen, Workers& workers)
+  WideRoute(const Dataset& data, const Settings& chosen, ByView<Matrix> grams, Workers& workers)
       : Features(chosen, Adjustment(data.rows())), data_(data), held_(views.size()) {
     const Index count = data.size(), n = data.rows();
     require_memory(
         real(4 + 3 * count) * real(n) * real(n),
         text("a linear fit on ", n, " rows and ", column_starts(data).back(), " columns"),
         "use fewer rows or columns, or ORKCCA with max_rank", workers);
-    for (Index view = 0; view < count; ++view) read(view, workers);
+    grams.resize(count);
+    for (Index view = 0; view < count; ++view) {
+      const ViewSettings& own = settings.views[view];
+      if (grams[view].size() > 0) {
+        held_[view].columns.emplace(data[view], std::move(grams[view]), workers);
+      } else if (takes_gram(data[view], own)) {
+        const auto standardizes = [&](const Vector& deviations) {
+          return own.standardizes(deviations);
+        };
+        held_[view].columns.emplace(data[view], standardizes, workers);
+      }
+    }
     workers.report("linear route");
     workers.views(count, n < 600, [&](Index view) {
       if (!factorize_gram(view, workers)) factorize_columns(view, workers);
@@ -114,16 +130,6 @@ class WideRoute : public Features {
   }
 
  private:
-  void read(Index view, Workers& workers) {
-    const ViewSettings& own = settings.views[view];
-    // A narrow view has a smaller matrix in its cross-products.
-    if (2 * data_[view].cols() <= data_.rows() || own.regularization == 0.0) return;
-    const auto standardizes = [&](const Vector& deviations) {
-      return own.standardizes(deviations);
-    };
-    held_[view].columns.emplace(data_[view], standardizes, workers);
-  }
-
   /// False unless the rows are far from dependent, or the penalty makes up for that.
   bool factorize_gram(Index view, Workers& workers) {
     LinearView& held = held_[view];
@@ -208,9 +214,45 @@ class WideRoute : public Features {
 
 }  // namespace
 
+bool suits_wide_route(const Dataset& data, const Settings& settings) {
+  bool wide = false;
+  for (const auto& [a, b, weight] : settings.links.all()) {
+    wide = wide || std::max(data[a].cols(), data[b].cols()) >= data.rows();
+    if (settings.views[a].regularization == 0.0 && settings.views[b].regularization == 0.0)
+      return false;
+  }
+  return wide && settings.kernel_count() == 0;
+}
+
 std::unique_ptr<Features> wide_route(const Dataset& data, const Settings& settings,
                                      Workers& workers) {
-  return std::make_unique<WideRoute>(data, settings, workers);
+  return std::make_unique<WideRoute>(data, settings, ByView<Matrix>(), workers);
+}
+
+WideResamples::WideResamples(const Dataset& data, const Settings& settings, Workers& workers)
+    : grams_(data.size()) {
+  for (Index view = 0; view < data.size(); ++view) {
+    if (settings.views[view].scale != false || !takes_gram(data[view], settings.views[view]))
+      continue;
+    grams_[view] = WideView(data[view], [](const Vector&) { return false; }, workers).gram;
+    mirror_lower(grams_[view], workers);
+  }
+}
+
+std::unique_ptr<Features> WideResamples::features(const Dataset& resample, const Indices& rows,
+                                                  const Settings& settings,
+                                                  Workers& workers) const {
+  const auto gram_of = [&](Index view) -> Matrix {
+    if (grams_[view].size() == 0) return {};
+    Matrix gram = take_rows(take_columns(grams_[view], rows), rows);
+    const Vector means = gram.colwise().mean();
+    const double before = gram.trace();
+    Adjustment::center_gram(gram.transpose(), means.data(), means.data(), means.mean());
+    // Without an outlier that had drawn the mean away, centring would cancel the digits.
+    return gram.trace() > before / 2 ? gram : Matrix();
+  };
+  return std::make_unique<WideRoute>(resample, settings, collect(resample.size(), gram_of),
+                                     workers);
 }
 
 }  // namespace orkcca::detail

@@ -39,12 +39,13 @@ Indices CenteredGram::duplicates(Workers& workers) {
   std::mutex mutex;
   tiles.visit("centring", workers, [&](Index i, Index j, Tile tile) {
     for (Index row = 0; row < tile.rows(); ++row) {
-      for (Index col = 0; col < std::min(tile.cols(), i + row - j); ++col) {
-        if (tile(row, col) < halves[i + row] + halves[j + col]) continue;
-        const std::lock_guard<std::mutex> lock(mutex);
-        first[i + row] = std::min(first[i + row], j + col);
-        break;
-      }
+      const Index earlier = std::min(tile.cols(), i + row - j);
+      const auto closeness = tile.row(row).head(earlier) - halves.segment(j, earlier).transpose();
+      if (earlier == 0 || closeness.maxCoeff() < halves[i + row]) continue;
+      Index col = 0;
+      while (closeness[col] < halves[i + row]) ++col;
+      const std::lock_guard<std::mutex> lock(mutex);
+      first[i + row] = std::min(first[i + row], j + col);
     }
   });
   for (Index& earlier : first) earlier = first[earlier];

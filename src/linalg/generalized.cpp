@@ -29,7 +29,7 @@ std::optional<Spectrum> by_shifted_inverse(const Matrix& a, const Matrix& b, con
     solve_cholesky(lower, w, workers);
     return w;
   };
-  const Pencil plain{n, over_b, times(a)};
+  const Pencil plain{n, over_b, symmetric_step(times(a), workers)};
   Lanczos rough(plain, 1, 32, workers);
   if (!rough.grow_to(16)) return {};
   rough.solve(1);
@@ -45,12 +45,12 @@ std::optional<Spectrum> by_shifted_inverse(const Matrix& a, const Matrix& b, con
                [&](Index j, Eigen::Ref<Vector> column) { column = shift * b.col(j) - a.col(j); }),
         workers);
     if (!inverse) continue;
-    const Pencil shifted{n, *inverse, times(b)};
+    const Pencil shifted{n, *inverse, symmetric_step(times(b), workers)};
     const auto allowed = [](const Vector& values, Index) { return kResidual * values[0]; };
     auto found =
         Lanczos(shifted, kPanel / 2, n / 2, workers).converge(count, 64 + 4 * count, allowed);
     if (!found || found->values[0] > kMostStretch * found->values[count - 1]) return {};
-    Matrix& vectors = found->vectors;
+    Matrix& vectors = found->ritz.z;
     vectors *= column_dots(vectors, times(b)(vectors)).cwiseSqrt().cwiseInverse().asDiagonal();
     return Spectrum{shift - found->values.array().inverse(), std::move(vectors)};
   }

@@ -16,35 +16,42 @@ constexpr double kTieInResiduals = 100;
 
 }  // namespace
 
+std::function<LanczosStep(const Matrix&)> symmetric_step(Pencil::Operator c, Workers& workers) {
+  return [c = std::move(c), &workers](const Matrix& z) {
+    LanczosStep step{c(z), {}};
+    step.products = product(z.transpose(), step.next, workers);
+    return step;
+  };
+}
+
 Lanczos::Lanczos(const Pencil& pencil, Index width, Index most, Workers& workers)
     : pencil_(pencil), workers_(workers), width_(width), most_(most) {}
 
-/// Returns the coordinates of what was removed, in the basis from `first` on.
-Matrix Lanczos::remove_known(Index first, Matrix& w) const {
-  Matrix along = product(z_.middleCols(first, known_ - first).transpose(), w, workers_);
-  add_product(-1, w_.middleCols(first, known_ - first), along, w, workers_);
-  return along;
+Imaged Lanczos::combine(Index first, const Matrix& coordinates) const {
+  return {product(w_.middleCols(first, coordinates.rows()), coordinates, workers_),
+          product(z_.middleCols(first, coordinates.rows()), coordinates, workers_)};
 }
 
+/// Only rounding is left of the earlier blocks in `w`, so its image stays true as that is removed.
 bool Lanczos::add_block(Matrix w) {
-  // Only the last two blocks have a part in it, but for rounding.
   const Index last = known_ - width_;
-  if (known_ > 0) {
-    projected_.block(last, last, width_, width_) =
-        remove_known(std::max<Index>(last - width_, 0), w).bottomRows(width_);
-  }
   Matrix coupling = Matrix::Identity(width_, width_);
   for (int attempt = 0; attempt < 4; ++attempt) {
-    remove_known(0, w);
     Matrix z = pencil_.t(w);
-    Matrix lower = product(w.transpose(), z, workers_).triangularView<Eigen::Lower>();
-    const Eigen::ArrayXd squares = lower.diagonal();
-    if (!(squares > pencil_.noise * w.colwise().squaredNorm().transpose().array()).all()) break;
-    Matrix raised = lower;
-    const bool factored = cholesky(lower, workers_);
-    if (!factored) {
-      raised.diagonal() *= 1 + 1e-8;
-      if (!cholesky(lower = raised, workers_)) break;
+    const auto partner = [&]() -> Matrix { return pencil_.adds_image ? w + z : w; };
+    const Eigen::ArrayXd squares = column_dots(partner(), z);
+    if (!(squares > pencil_.noise * column_dots(w, w).array()).all()) break;
+    const Matrix along = product(z_.leftCols(known_).transpose(), partner(), workers_);
+    add_product(-1, w_.leftCols(known_), along, w, workers_);
+    add_product(-1, z_.leftCols(known_), along, z, workers_);
+    if (known_ > 0)
+      projected_.block(last, last, width_, width_) += along.bottomRows(width_) * coupling;
+
+    Matrix products = product(partner().transpose(), z, workers_).triangularView<Eigen::Lower>();
+    Matrix lower = products;
+    if (!cholesky(lower, workers_)) {
+      products.diagonal() += 1e-8 * squares.matrix();
+      if (!cholesky(lower = products, workers_)) break;
     }
     solve_triangular(lower, w.transpose(), workers_);
     coupling = lower.transpose() * coupling;
@@ -71,12 +78,16 @@ bool Lanczos::grow_to(Index vectors) {
     }
   }
   projected_.conservativeResizeLike(Matrix::Zero(needed, needed));
+  if (known_ == 0 && !add_block(Random(0).matrix(pencil_.size, width_))) return false;
   while (known_ < needed) {
     workers_.poll();
-    if (!add_block(known_ == 0 ? Random(0).matrix(pencil_.size, width_)
-                               : pencil_.c(z_.middleCols(known_ - width_, width_)))) {
-      return false;
-    }
+    const Index last = known_ - width_, first = std::max<Index>(last - width_, 0);
+    LanczosStep step = pencil_.step(z_.middleCols(last, width_));
+    projected_.block(last, last, width_, width_) = step.products.transpose();
+    add_product(-1, w_.middleCols(first, known_ - first),
+                projected_.block(last, first, width_, known_ - first).transpose(), step.next,
+                workers_);
+    if (!add_block(std::move(step.next))) return false;
   }
   return true;
 }
@@ -87,8 +98,8 @@ void Lanczos::solve(Index count) {
   values_ = std::move(found.values);
   ritz_ = std::move(found.vectors);
   // Only the last block leads out of the space.
-  residuals_ = column_norms(product(projected_.block(size, size - width_, width_, width_),
-                                    ritz_.bottomRows(width_), workers_));
+  leaving_ = product(projected_.block(size, size - width_, width_, width_),
+                     ritz_.bottomRows(width_), workers_);
 }
 
 std::optional<LanczosPairs> Lanczos::converge(Index count, Index first_look,
@@ -99,7 +110,7 @@ std::optional<LanczosPairs> Lanczos::converge(Index count, Index first_look,
     if (!grow_to(size)) return {};
     solve(count);
     for (Index j = 0; j < count; ++j) limits[j] = allowed(values_, j);
-    const double to_go = std::log(residuals_.cwiseQuotient(limits).maxCoeff());
+    const double to_go = std::log(residuals().cwiseQuotient(limits).maxCoeff());
     if (to_go <= 0) break;
     // At the rate since the last look, which tends to rise.
     const double likely =
@@ -111,8 +122,7 @@ std::optional<LanczosPairs> Lanczos::converge(Index count, Index first_look,
     const double tied = values_[j] - kTieInResiduals * limits[j];
     if (values_[j + width_ - 1] > tied && values_[count - 1] < values_[j] - limits[j]) return {};
   }
-  return LanczosPairs{values_.head(count), product(z_.leftCols(ritz_.rows()), ritz_, workers_),
-                      product(w_.leftCols(ritz_.rows()), ritz_, workers_)};
+  return LanczosPairs{values_.head(count), combine(0, ritz_), combine(ritz_.rows(), leaving_)};
 }
 
 }  // namespace orkcca::detail

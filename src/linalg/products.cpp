@@ -123,7 +123,12 @@ Matrix sum_over(Index total, Index step, Index rows, Index cols, Workers& worker
       add(piece * step, std::min(step, total - piece * step), sums[lane]);
     }
   });
-  for (Index lane = 1; lane < lanes; ++lane) sums[0] += sums[lane];
+  workers.ranges(lanes > 1 ? rows * cols : 0, 1 << 14, [&](Index first, Index count) {
+    for (Index lane = 1; lane < lanes; ++lane) {
+      Eigen::Map<Vector>(sums[0].data() + first, count) +=
+          Eigen::Map<Vector>(sums[lane].data() + first, count);
+    }
+  });
   return std::move(sums[0]);
 }
 

@@ -20,6 +20,20 @@ SymmetricTiles::SymmetricTiles(Index size)
   }
 }
 
+SymmetricTiles::SymmetricTiles(const Matrix& lower, Workers& workers)
+    : SymmetricTiles(lower.rows()) {
+  workers.each(count_of(corners_), [&](Index number) {
+    Tile block = tile(number);
+    const auto [i, j] = corners_[number];
+    const auto given = lower.block(i, j, block.rows(), block.cols());
+    if (i == j) {
+      block = given.selfadjointView<Eigen::Lower>();
+    } else {
+      block = given;
+    }
+  });
+}
+
 SymmetricTiles::Tile SymmetricTiles::tile(Index number) const {
   const auto [i, j] = corners_[number];
   return {const_cast<double*>(values_.data()) + number * kSide * kSide, std::min(kSide, size_ - i),
@@ -28,8 +42,13 @@ SymmetricTiles::Tile SymmetricTiles::tile(Index number) const {
 
 void SymmetricTiles::visit(const char* stage, Workers& workers,
                            const std::function<void(Index, Index, Tile)>& visit) {
-  workers.staged(stage, count_of(corners_), [&](Index number) {
-    visit(corners_[number].first, corners_[number].second, tile(number));
+  // Neighbours go to one thread, since two that meet on a fresh huge page both clear one.
+  const Index tiles = count_of(corners_), run = std::clamp<Index>(tiles / 16, 1, 12);
+  workers.staged(stage, ceil_div(tiles, run), [&](Index task) {
+    for (Index number = task * run; number < std::min((task + 1) * run, tiles); ++number) {
+      workers.poll();
+      visit(corners_[number].first, corners_[number].second, tile(number));
+    }
   });
 }
 

@@ -16,6 +16,8 @@ class SymmetricTiles {
 
   explicit SymmetricTiles(Index size);
 
+  /// From a lower triangle.
+  SymmetricTiles(const Matrix& lower, Workers& workers);
   Index size() const { return size_; }
 
   /// Calls visit(first row, first column, tile) for every stored tile, in parallel.

@@ -23,32 +23,39 @@ bool factor_by_columns(Out a, const Simd& simd) {
   return true;
 }
 
-/// A few columns of b at a time become rows, on which a panel's height is one product and one small
-/// substitution. An upper triangle is a lower one that is read from its last corner.
+/// Rows [first, end) of inverse(t) x, where x has one column for each row of the solution and has
+/// lost the other rows' part. Each panel's height is one product and one small substitution. An
+/// upper triangle is a lower one that is read from its last corner.
+void substitute_rows(In t, bool upper, Index first, Index end, Index cols, Matrix& x,
+                     const Simd& simd) {
+  const Index start = upper ? end - 1 : first, way = upper ? -1 : 1, step = way * x.rows();
+  const ScalarSide<double> plain = scalar_side(t);
+  for (Index i = 0; i < end - first; i += kPanel) {
+    const Index size = std::min(kPanel, end - first - i), row = start + way * i;
+    const auto from = [&](Index col) -> ScalarSide<double> {
+      return {t.at(row, col), way * plain.row, way * plain.step};
+    };
+    simd.in_double(
+        {size, i, cols, from(start), {&x(0, start), kPanel, step}, &x(0, row), step, -1});
+    simd.substitute({from(row), size, cols, &x(0, row), step});
+  }
+}
+
 void substitute_by_panels(In t, Out b, const Simd& simd) {
   constexpr Index kCols = 3 * kPanel;
-  const Index n = t.rows, start = t.row_major ? n - 1 : 0, way = t.row_major ? -1 : 1;
-  const ScalarSide<double> plain = scalar_side(t), side = scalar_side<double>(b);
-  const auto from = [&](Index i, Index j) -> ScalarSide<double> {
-    return {t.at(start + way * i, start + way * j), way * plain.row, way * plain.step};
-  };
-  Matrix x(std::min(whole_panels(b.cols), kCols), n);
+  const Index step = scalar_side<double>(b).step;
+  Matrix x(std::min(whole_panels(b.cols), kCols), t.rows);
   for (Index first = 0; first < b.cols; first += kCols) {
     const Index count = std::min(kCols, b.cols - first), cols = whole_panels(count);
     if (count < cols) x.setZero();
-    for (Index i = 0; i < n; ++i) {
-      const double* row = b.at(start + way * i, first);
-      for (Index j = 0; j < count; ++j) x(j, i) = row[j * side.step];
+    for (Index i = 0; i < t.rows; ++i) {
+      const double* row = b.at(i, first);
+      for (Index j = 0; j < count; ++j) x(j, i) = row[j * step];
     }
-    for (Index i = 0; i < n; i += kPanel) {
-      const Index size = std::min(kPanel, n - i);
-      simd.in_double(
-          {size, i, cols, from(i, 0), {x.data(), kPanel, x.rows()}, &x(0, i), x.rows(), -1});
-      simd.substitute({from(i, i), size, cols, &x(0, i), x.rows()});
-    }
-    for (Index i = 0; i < n; ++i) {
-      double* row = b.at(start + way * i, first);
-      for (Index j = 0; j < count; ++j) row[j * side.step] = x(j, i);
+    substitute_rows(t, t.row_major, 0, t.rows, cols, x, simd);
+    for (Index i = 0; i < t.rows; ++i) {
+      double* row = b.at(i, first);
+      for (Index j = 0; j < count; ++j) row[j * step] = x(j, i);
     }
   }
 }
@@ -64,19 +71,16 @@ bool factor(Out a, Workers& workers) {
   return factor(a.block(head, head, tail, tail), workers);
 }
 
-/// The blocks off the diagonal are read from `off`.
-void substitute(In t, In off, Out b, Workers& workers) {
+void substitute(In t, Out b, Workers& workers) {
   if (t.rows <= 160) return substitute_by_panels(t, b, simd_for(workers));
   const Index head = first_half(t.rows), tail = t.rows - head;
   // A transposed triangle is upper, and is solved from the bottom.
   const auto [i, first] = t.row_major ? std::pair(head, tail) : std::pair(Index{0}, head);
   const auto [j, second] = t.row_major ? std::pair(Index{0}, head) : std::pair(head, tail);
-  substitute(t.block(i, i, first, first), off.block(i, i, first, first), b.middle_rows(i, first),
-             workers);
-  add_product(-1, off.block(j, i, second, first), b.middle_rows(i, first), b.middle_rows(j, second),
+  substitute(t.block(i, i, first, first), b.middle_rows(i, first), workers);
+  add_product(-1, t.block(j, i, second, first), b.middle_rows(i, first), b.middle_rows(j, second),
               workers);
-  substitute(t.block(j, j, second, second), off.block(j, j, second, second),
-             b.middle_rows(j, second), workers);
+  substitute(t.block(j, j, second, second), b.middle_rows(j, second), workers);
 }
 
 }  // namespace
@@ -121,7 +125,7 @@ void solve_triangular(In t, Out b, Workers& workers) {
   const bool small = real(t.rows * t.rows) * real(b.cols) < 1e6;
   const Index step = small ? b.cols : std::clamp<Index>(24 * ceil_div(b.cols, 24 * 4), 48, 384);
   workers.ranges(b.cols, step, [&](Index first, Index count) {
-    substitute(t, t, b.middle_cols(first, count), workers);
+    substitute(t, b.middle_cols(first, count), workers);
   });
 }
 
@@ -136,11 +140,32 @@ std::optional<Inverse> Inverse::of(Matrix a, Workers& workers) {
   return Inverse(std::make_shared<const Matrix>(std::move(a)), workers);
 }
 
-Matrix Inverse::operator()(Matrix b) const {
-  const In by_rows = factor_->transpose();
-  substitute(*factor_, by_rows, b, *workers_);
-  substitute(by_rows, by_rows, b, *workers_);
-  return b;
+Matrix Inverse::operator()(const Matrix& b) const {
+  const Simd& simd = simd_for(*workers_);
+  const In t = factor_->transpose();
+  const Index n = t.rows, height = 12 * kPanel, blocks = ceil_div(n, height);
+  Matrix x = Matrix::Zero(whole_panels(b.cols()), n);
+  x.topRows(b.cols()) = b.transpose();
+  for (const bool upper : {false, true}) {
+    for (Index block = 0; block < blocks; ++block) {
+      const Index first = height * (upper ? blocks - 1 - block : block),
+                  end = std::min(first + height, n);
+      const Index known = upper ? end : 0, depth = upper ? n - end : first;
+      const Index share = depth * x.rows() < 2000 ? height : height / 4;
+      workers_->ranges(depth > 0 ? end - first : 0, share, [&](Index row, Index count) {
+        simd.in_double({count,
+                        depth,
+                        x.rows(),
+                        scalar_side(t.block(first + row, known, count, depth)),
+                        {&x(0, known), kPanel, x.rows()},
+                        &x(0, first + row),
+                        x.rows(),
+                        -1});
+      });
+      substitute_rows(t, upper, first, end, x.rows(), x, simd);
+    }
+  }
+  return x.topRows(b.cols()).transpose();
 }
 
 void whiten(const Matrix& left, Matrix& c, const Matrix& right, Workers& workers) {
@@ -152,7 +177,7 @@ void solve_lower(const Matrix& lower, Matrix& b, Workers& workers) {
   const Index n = lower.rows();
   workers.ranges(n, n < 1000 ? 48 : 192, [&](Index first, Index count) {
     const In corner = lower.bottomRightCorner(n - first, n - first);
-    substitute(corner, corner, b.block(first, first, n - first, count), workers);
+    substitute(corner, b.block(first, first, n - first, count), workers);
   });
 }
 
@@ -170,7 +195,7 @@ void whiten_symmetric(const Matrix& lower, Matrix& a, Workers& workers) {
   workers.each(strips, [&](Index turn) {
     const Index first = (strips - 1 - turn) * height, end = std::min(first + height, n);
     const In corner = lower.topLeftCorner(end, end);
-    substitute(corner, corner, a.block(first, 0, end - first, end).transpose(), workers);
+    substitute(corner, a.block(first, 0, end - first, end).transpose(), workers);
   });
 }
 

@@ -44,7 +44,7 @@ class Inverse {
  public:
   /// From the lower triangle. Nothing if it is not positive definite.
   static std::optional<Inverse> of(Matrix a, Workers& workers);
-  Matrix operator()(Matrix b) const;
+  Matrix operator()(const Matrix& b) const;
   /// L below the diagonal and L' above it, so that both solves read along memory.
   const Matrix& factor() const { return *factor_; }
 

@@ -13,6 +13,9 @@ using Size = std::ptrdiff_t;
 /// The widest tile of sums, in vectors. Each is V::kRows high, which fills the registers.
 constexpr int kTileVectors = 3;
 
+/// In bytes: about what is multiplied while main memory answers.
+constexpr Size kAhead = 768;
+
 /// out = alpha sums, on top of out if `add`, for the first `count` lanes.
 template <class V>
 inline void write(typename V::Type sums, double alpha, bool add, Size count, double* out) {
@@ -47,8 +50,15 @@ void accumulate_tile(const Accumulation<T>& job, Size row, Size col, const char*
     }
   }
   const T* a = job.a.data + row * a_row;
+  // With nothing else to fetch, it is what lies ahead in each row of `a` in turn.
+  Size turn = 0;
+  if (pace == 0) {
+    upcoming = reinterpret_cast<const char*>(a) + kAhead;
+    pace = a_step * Size{sizeof(T)};
+    turn = a_row * Size{sizeof(T)};
+  }
   for (Size t = 0, depth = job.depth; t < depth; ++t) {
-    ORKCCA_PREFETCH(upcoming + t * pace);
+    ORKCCA_PREFETCH(upcoming + t * pace + (t & (Rows - 1)) * turn);
     typename V::Type right[Vectors];
     ORKCCA_UNROLL for (int v = 0; v < Vectors; ++v) right[v] = V::load(b[v] + t * b_step);
     ORKCCA_UNROLL for (int i = 0; i < Rows; ++i) {
@@ -83,7 +93,7 @@ void accumulate_from(const Accumulation<T>& job, Size row) {
   const Size pace = Rows == V::kRows && job.upcoming && job.rows >= Rows
                         ? job.upcoming_bytes / (job.rows / Rows * across * job.depth)
                         : 0;
-  const char* upcoming = static_cast<const char*>(pace > 0 ? job.upcoming : job.a.data);
+  const char* upcoming = static_cast<const char*>(job.upcoming);
   for (; row + Rows <= job.rows; row += Rows) {
     for (Size col = 0; col < job.cols; col += kWide, upcoming += pace * job.depth) {
       const Size left = job.cols - col;

@@ -24,7 +24,7 @@ constexpr double kMeanFill = 0.7;
 /// under a flat spectrum. The RKHS penalty has no K^2 to form.
 constexpr double kFewRows = 12, kFewRowsRkhs = 15, kFewRowsIfFlat = 32;
 /// The vectors that Lanczos's method takes on an inverse: at least, and for each pair.
-constexpr double kLeastVectors = 56, kVectorsPerPair = 3.2;
+constexpr double kLeastVectors = 56, kVectorsPerPair = 3.4;
 
 double cube(double value) { return value * value * value; }
 
@@ -46,7 +46,7 @@ Index lanczos_vectors(Index count) {
 
 /// A wider block takes more vectors, but reads matrices that are beyond the cache less often.
 Index lanczos_width(Index rows, Index count) {
-  return getenv("W") ? atoi(getenv("W")) : rows > 2000 && count > 24 ? 2 * kPanel : kPanel;
+  return rows > 2000 && count > 24 ? 2 * kPanel : kPanel;
 }
 
 bool lanczos_pays(Index size, Index count) {
@@ -87,18 +87,19 @@ double Iteration::direct_setup() const {
 /// The last of nearly all pairs have roots that are lost in the rounding of mu.
 double Iteration::smoothers() const {
   if (!pair || 4 * count > 3 * rows) return HUGE_VAL;
-  return real(rows) * real(rows) *
-         (real(rows) * (rate::kSmoothers + rate::kSquare * real(squares)) +
-          rate::kSmoothersPair * real(count));
+  return rate::kRound + real(rows) * real(rows) *
+                            (real(rows) * (rate::kSmoothers + rate::kSquare * real(squares)) +
+                             rate::kSmoothersPair * real(count));
 }
 
 double Iteration::inverse_iteration() const {
   if (lanczos_vectors(count) > rows) return HUGE_VAL;
   const double n = real(rows), m = real(views),
-               vectors = real(lanczos_vectors(count)) * (pair ? 1.2 : 1.5);
-  const double inverse = pair ? rate::kSolve + rate::kGramProduct * real(products)
+               vectors = real(lanczos_vectors(count)) * (pair ? 1 : 1.5);
+  const double inverse = pair ? rate::kSolve + rate::kGramProduct * real(std::min<Index>(grams, 2))
                               : rate::kSolve * (1 + 2 * real(grams));
-  return vectors * n * (inverse * n + rate::kBasis * m * vectors) +
+  return rate::kRound * m * vectors / 40 +
+         vectors * n * (inverse * n + rate::kBasis * (pair ? 1 : m) * vectors) +
          rate::kRitzLooks * cube(vectors);
 }
 
@@ -147,11 +148,10 @@ double FactorOrGram::by_inverse() const {
   return inverts ? iteration(0, 0).direct_solve() : HUGE_VAL;
 }
 
-bool FactorOrGram::needs_no_sketch() const {
-  const double rank = sketch_rank();
-  return by_inverse() <
-         kLeastRounds * iteration(kLeastRounds, static_cast<Index>(rank)).round(false) +
-             factor_route_cost(rows, views, rank);
+bool FactorOrGram::needs_no_sketch(bool poor) const {
+  const double rank = sketch_rank(), rounds = poor ? kManyRounds : kLeastRounds;
+  return by_inverse() < rounds * iteration(rounds, static_cast<Index>(rank)).round(false) +
+                            factor_route_cost(rows, views, rank);
 }
 
 double FactorOrGram::sketch_rank() const { return 2 * real(block) + 3.3 * std::sqrt(real(rows)); }

@@ -85,8 +85,9 @@ struct FactorOrGram {
   double sketch_rank() const;
   /// `steepness` is the fall of the remainder's logarithm as the rank grows by a factor of e.
   bool is_enough_sketch(double rank, double steepness) const;
-  /// Whether they would beat any sketch.
-  bool needs_no_sketch() const;
+  /// Whether they would beat a sketch. It is `poor` if the mean eigenvalue that it leaves out is
+  /// near the penalty's.
+  bool needs_no_sketch(bool poor) const;
   /// For a factor of this rank, which is likely to end at the second and at best at the third.
   /// `good_rank` is where it began to precondition well, if it has.
   bool prefers_gram(double rank, double likely_rank, double least_rank,

@@ -142,7 +142,8 @@ class Davidson : public Solver {
         precondition = system.precondition;
         direct = precondition != nullptr;
         if (direct && costs.inverts && !costs.smoothers_pay()) {
-          if (auto found = inverse_iteration(problem_, penalties, system, workers)) return found;
+          if (auto found = inverse_iteration(problem_, penalties, system.pencil, workers))
+            return found;
         }
       }
       if (!searched && !searched.emplace(problem_, penalties, workers)

@@ -20,17 +20,6 @@ double rounding_of_inverse(const Eigenproblem& problem, const ByView<double>& pe
   return kEpsilon * largest;
 }
 
-/// C z, where the views' rows are one above another.
-Matrix linked(const Links& links, const Matrix& z) {
-  const Index n = z.rows() / links.views();
-  Matrix sums = Matrix::Zero(z.rows(), z.cols());
-  for (const auto& [a, b, weight] : links.all()) {
-    sums.middleRows(a * n, n) += weight * z.middleRows(b * n, n);
-    sums.middleRows(b * n, n) += weight * z.middleRows(a * n, n);
-  }
-  return sums;
-}
-
 /// From variates and their duals d, for which the directions are F* d / s. The roots are Rayleigh
 /// quotients.
 std::optional<Components> components_of(const Eigenproblem& problem,
@@ -55,8 +44,7 @@ std::optional<Components> components_of(const Eigenproblem& problem,
   if (!(shares.rowwise().minCoeff().array() > std::pow(tolerance::kLeastViewShare, 2) * mean).all())
     return {};
   for (Vector& sizes : found.sizes) sizes.array() /= mean.sqrt();
-  found.roots =
-      column_dots(variates, linked(problem.links, variates)).array() / (real(views) * mean);
+  found.roots = column_dots(variates, problem.links.times(variates)).array() / (real(views) * mean);
   // Ties may have come out a rounding error apart, the wrong way.
   for (Index j = 1; j < count; ++j) found.roots[j] = std::min(found.roots[j], found.roots[j - 1]);
   return found;
@@ -69,40 +57,54 @@ bool suits_direct_solvers(const Eigenproblem& problem, const ByView<double>& pen
          rounding_of_inverse(problem, penalties) < tolerance::kInverseRounding;
 }
 
-// With T = F inverse(B - A) F*, the variates z satisfy T C z = theta z, where theta = r / (1 - r).
 std::optional<Components> inverse_iteration(const Eigenproblem& problem,
-                                            const ByView<double>& penalties,
-                                            const DirectSystem& system, Workers& workers) {
-  const Index views = problem.links.views(), n = problem.operators[0]->rows(),
-              count = problem.count;
-  Index done = 0;
-  const auto inverse = [&](const Matrix& w) {
-    workers.report("direct route", real(done += w.cols()) / real(2 * lanczos_vectors(count)));
-    return system.variates(w);
-  };
+                                            const ByView<double>& penalties, Pencil pencil,
+                                            Workers& workers) {
+  const Index n = problem.operators[0]->rows(), count = problem.count;
+  const bool pair = pencil.adds_image;
   const double rounding = rounding_of_inverse(problem, penalties);
-  const Pencil pencil{views * n, inverse, [&](const Matrix& z) { return linked(problem.links, z); },
-                      rounding / tolerance::kDirection};
-
+  pencil.noise = rounding / tolerance::kDirection;
+  Index done = 0;
+  pencil.t = [&, t = pencil.t](const Matrix& w) {
+    workers.report("direct route", real(done += w.cols()) / real(2 * lanczos_vectors(count)));
+    return t(w);
+  };
+  const auto root_of = [pair](double theta) {
+    const double share = std::abs(theta / (1 + theta));
+    return pair ? std::sqrt(share) : share;
+  };
   const double error =
       (problem.least_penalties ? tolerance::kScoredDirection : tolerance::kDirection) *
-      (views > 2 ? tolerance::kLeastViewShare : 1);
+      (pair ? 1 : tolerance::kLeastViewShare);
   const auto allowed = [&](const Vector& theta, Index j) {
-    // d theta = (1 + theta)^2 dr
-    const double least_gap =
-        tolerance::kLeastGap * theta[0] / (1 + theta[0]) * std::pow(1 + theta[j], 2);
-    return error * std::max(theta[j] - theta[count], std::min(least_gap, std::abs(theta[j])));
+    const double r = root_of(theta[j]), slope = std::pow(1 + theta[j], 2) * (pair ? 2 * r : 1);
+    // The space holds the next few vectors nearly as well, and a residual is orthogonal to it.
+    const double gap = std::max(theta[j] - theta[count + kPanel],
+                                tolerance::kLeastGap * root_of(theta[0]) * slope);
+    // A pair's other view is found by dividing by r.
+    return error * std::min(gap, r * std::abs(theta[j]));
   };
-  const Index most = std::min(3 * lanczos_vectors(count) + n / 2, pencil.size * 3 / 4);
+  const Index most = std::min(3 * lanczos_vectors(count) + n / 4, pencil.size - 1);
   if (!fits_in_memory(2 * real(pencil.size) * real(most), workers)) return {};
   const auto found = Lanczos(pencil, lanczos_width(n, count), most, workers)
-                         .converge(count, lanczos_vectors(count), allowed);
+                         .converge(count, lanczos_vectors(count) * 2 / 3, allowed);
   if (!found || rounding > tolerance::kInverseRounding * found->values[count - 1]) return {};
 
+  const auto& [w, z] = found->ritz;
   // Row i of (B - A) a = F* w is s a = F* (w - z + C z).
-  const Matrix& z = found->vectors;
-  return components_of(problem, penalties, found->preimages - z + linked(problem.links, z), z,
-                       workers);
+  if (!pair) return components_of(problem, penalties, w - z + problem.links.times(z), z, workers);
+  // After one more step, to w and z, the variates of x are w + z = Gx (the earlier z - w).
+  const Index y = cheaper_view(problem);
+  Matrix duals(2 * n, count), variates(2 * n, count);
+  auto next_w = duals.middleRows(y * n, n), next_z = variates.middleRows(y * n, n);
+  next_w = w * found->values.asDiagonal() + found->residuals.w;
+  next_z = z * found->values.asDiagonal() + found->residuals.z;
+  duals.middleRows((1 - y) * n, n) = z - next_w;
+  variates.middleRows((1 - y) * n, n) = next_w + next_z;
+  const Vector over_roots = found->values.unaryExpr(root_of).cwiseInverse();
+  next_w *= over_roots.asDiagonal();
+  next_z *= over_roots.asDiagonal();
+  return components_of(problem, penalties, duals, variates, workers);
 }
 
 // With G = F F* / s and W = inverse(I + G), a smoother is S = I - W, and Sy Sx v = mu v. With

@@ -1,4 +1,5 @@
 #include "linalg/products.hpp"
+#include "linalg/symmetric_tiles.hpp"
 #include "linalg/triangular.hpp"
 #include "solver/preconditioners.hpp"
 
@@ -54,7 +55,7 @@ class Resolvent {
   }
 
  private:
-  Matrix solved(Matrix b) const { return (*inverse_)(std::move(b)); }
+  Matrix solved(const Matrix& b) const { return (*inverse_)(b); }
 
   const FeatureOperator& f_;
   double gap_, penalty_;
@@ -72,23 +73,35 @@ bool suits_pair_system(const Eigenproblem& problem, const ByView<double>& penalt
   return problem.links.is_pair() && suits(0) && suits(1);
 }
 
+Index cheaper_view(const Eigenproblem& problem) {
+  return problem.operators[0]->work().products < problem.operators[1]->work().products ? 0 : 1;
+}
+
 DirectSystem pair_system(const Eigenproblem& problem, const ByView<double>& penalties,
                          ByView<Matrix>& squares, Workers& workers) {
   const auto& f = problem.operators;
-  const Index n = f[0]->rows();
-  Matrix sum = lower_identity(n, 1, workers);
-  for (const Index view : {0, 1}) {
-    if (!problem.least_penalties || f[view]->is_dual()) {
-      f[view]->add_square(penalties[view], sum, workers);
-      continue;
-    }
+  const Index n = f[0]->rows(), y = cheaper_view(problem);
+  Matrix sum = lower_identity(n, 0, workers);
+  const auto add_square = [&](Index view) {
+    if (!problem.least_penalties || f[view]->is_dual())
+      return f[view]->add_square(penalties[view], sum, workers);
     const double least = (*problem.least_penalties)[view];
     if (squares[view].size() == 0) {
       squares[view] = lower_identity(n, 0, workers);
       f[view]->add_square(least, squares[view], workers);
     }
     sum.triangularView<Eigen::Lower>() += squares[view] * (least / penalties[view]);
+  };
+  add_square(y);
+  Pencil::Operator times_g = [&fy = *f[y], &workers, penalty = penalties[y]](const Matrix& v) {
+    return fy.apply(fy.adjoint(v / penalty, workers), workers);
+  };
+  if (f[y]->work().products > 1 && !problem.orthogonal) {
+    times_g = [g = std::make_shared<const SymmetricTiles>(sum, workers),
+               &workers](const Matrix& v) { return g->times(v, workers); };
   }
+  add_square(1 - y);
+  sum.diagonal().array() += 1;
   const auto inverse = Inverse::of(std::move(sum), workers);
   if (!inverse) return {};
   const Inverse& solved = *inverse;
@@ -98,22 +111,14 @@ DirectSystem pair_system(const Eigenproblem& problem, const ByView<double>& pena
     return ByView<Matrix>{(r[0] - f[0]->adjoint(mismatch, workers)) / penalties[0],
                           (r[1] + f[1]->adjoint(mismatch, workers)) / penalties[1]};
   };
-  // With G = F F* / s, the variates of (p, q) are (t + m, t), where m = p - solved(p + Gy (p + q))
-  // and t = Gy (q + m). So only one view is multiplied with, and that may be the cheaper.
-  const Index y = f[0]->work().products < f[1]->work().products ? 0 : 1;
-  const auto variates = [&fy = *f[y], &workers, penalty = penalties[y], solved, n,
-                         y](const Matrix& w) {
-    const auto times_g = [&](const Matrix& v) {
-      return fy.apply(fy.adjoint(v / penalty, workers), workers);
-    };
-    const auto p = w.middleRows((1 - y) * n, n), q = w.middleRows(y * n, n);
-    const Matrix m = p - solved(p + times_g(p + q));
-    Matrix z(2 * n, w.cols());
-    z.middleRows(y * n, n) = times_g(q + m);
-    z.middleRows((1 - y) * n, n) = z.middleRows(y * n, n) + m;
-    return z;
+  // With g = (I + Gy) z, C z is z - solved(g), and the inner products are those of g with that.
+  const auto step = [times_g, solved, &workers](const Matrix& z) {
+    const Matrix g = z + times_g(z);
+    LanczosStep found{z - solved(g), {}};
+    found.products = product(g.transpose(), found.next, workers);
+    return found;
   };
-  return {precondition, variates};
+  return {precondition, {n, times_g, step, 0, true}};
 }
 
 // The system is H - g F* w w' F. By Woodbury's identity its solution is
@@ -134,7 +139,7 @@ DirectSystem consensus_system(const Eigenproblem& problem, const ByView<double>&
   const auto consensus = [&w, solved = *inverse](const ByView<Matrix>& u) {
     Matrix z = w[0] * u[0];
     for (Index view = 1; view < w.size(); ++view) z += w[view] * u[view];
-    return solved(std::move(z));
+    return solved(z);
   };
   const auto precondition = [&w, all, consensus](const ByView<Matrix>& r) {
     const auto u = collect(w.size(), [&](Index view) { return (*all)[view].variates(r[view]); });
@@ -154,7 +159,9 @@ DirectSystem consensus_system(const Eigenproblem& problem, const ByView<double>&
     }
     return result;
   };
-  return {precondition, variates};
+  const auto links = [&problem](const Matrix& z) { return problem.links.times(z); };
+  return {precondition,
+          {w.size() * inverse->factor().rows(), variates, symmetric_step(links, workers)}};
 }
 
 }  // namespace orkcca::detail

@@ -36,14 +36,15 @@ std::optional<Spectrum> shifted_lanczos(Matrix matrix, Index count, double toler
   matrix.diagonal().array() += kShift;
   const auto inverse = Inverse::of(std::move(matrix), workers);
   if (!inverse) return {};
-  const Pencil pencil{inverse->factor().rows(), *inverse, [](const Matrix& z) { return z; }};
+  const Pencil pencil{inverse->factor().rows(), *inverse,
+                      symmetric_step([](const Matrix& z) { return z; }, workers)};
   // The shifted matrix has a norm of about 2 at most.
   const auto allowed = [&](const Vector& values, Index j) { return tolerance * values[j] / 2; };
   const auto found = Lanczos(pencil, kPanel, largest_lanczos_basis(pencil.size), workers)
                          .converge(count, lanczos_vectors(count), allowed);
   if (!found) return {};
   return Spectrum{scale * (kShift - found->values.array().inverse()),
-                  found->vectors.colwise().normalized()};
+                  found->ritz.z.colwise().normalized()};
 }
 
 }  // namespace

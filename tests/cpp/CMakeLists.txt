@@ -27,6 +27,7 @@ foreach(program IN LISTS insiders)
 endforeach()
 
 add_executable(fit ${PROJECT_SOURCE_DIR}/examples/fit.cpp)
+add_executable(fits ${PROJECT_SOURCE_DIR}/benchmarks/fits.cpp)
 add_executable(serve ${PROJECT_SOURCE_DIR}/examples/serve.cpp)
 add_test(NAME example COMMAND fit)
 
@@ -38,7 +39,7 @@ file(CONFIGURE OUTPUT manual.cpp CONTENT "@CMAKE_MATCH_1@" @ONLY)
 add_executable(manual ${CMAKE_CURRENT_BINARY_DIR}/manual.cpp)
 add_test(NAME manual COMMAND manual)
 
-foreach(program test_api ${insiders} fit serve manual)
+foreach(program test_api ${insiders} fit fits serve manual)
   orkcca_enable_warnings(${program})
   target_link_libraries(${program} PRIVATE orkcca::orkcca Threads::Threads)
 endforeach()

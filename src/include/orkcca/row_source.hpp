@@ -61,6 +61,12 @@ class DenseRows final : public RowSource {
       return;
     }
     for (Index i = 0; i < count; ++i) {
+#if defined(__GNUC__)
+      // The processor does not foresee the jump from one row of a narrow window to the next.
+      for (Index j = 0; cols < cols_ && i + 2 < count && j < std::min<Index>(cols, 256); j += 8) {
+        __builtin_prefetch(start + (i + 2) * row_stride_ + j * col_stride_);
+      }
+#endif
       convert(start + i * row_stride_, col_stride_, cols, out + i * stride, 1);
     }
   }

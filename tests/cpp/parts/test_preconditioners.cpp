@@ -19,7 +19,6 @@ MatrixXd shifted(const Scene& scene) {
   return MatrixXd::Identity(scene.views(), scene.views()) - scene.link_matrix();
 }
 
-// Too small for K^2 to be taken in single precision.
 const ByView<double> kSmall{2e-6, 1e-6, 3e-6, 1e-6};
 
 }  // namespace
@@ -58,10 +57,11 @@ TEST_CASE("the pair preconditioner inverts the whole system, also along a grid")
       ByView<Matrix> squares(2);
       for (const double times : {1, 1000, 50}) {
         const ByView<double> penalties{times * kSmall[0], times * kSmall[1]};
-        REQUIRE(suits_pair_preconditioner(problem, penalties));
-        CHECK(inversion_error(scene, scene.dense, shifted(scene), penalties,
-                              pair_preconditioner(problem, penalties, squares, scene.workers)) <
-              0.05 / times / times);
+        REQUIRE(suits_pair_system(problem, penalties));
+        CHECK(
+            inversion_error(scene, scene.dense, shifted(scene), penalties,
+                            pair_system(problem, penalties, squares, scene.workers).precondition) <
+            1e-3 / times);
         problem.least_penalties = {kSmall[0], kSmall[1]};
       }
     }
@@ -72,9 +72,9 @@ TEST_CASE("the consensus preconditioner is exact if all views are linked alike")
   Scene scene(kEveryKind, Links::complete(4), 60, 10);
   const Eigenproblem problem = scene.problem(2);
   const ByView<double> penalties{0.1, 0, 1e-5, 0.2};
-  CHECK(!suits_pair_preconditioner(problem, penalties));
+  CHECK(!suits_pair_system(problem, penalties));
   CHECK(inversion_error(scene, scene.dense, shifted(scene), penalties,
-                        consensus_preconditioner(problem, penalties, scene.workers)) < 1e-4);
+                        consensus_system(problem, penalties, scene.workers).precondition) < 1e-4);
 }
 
 TEST_CASE("for other links it inverts a system with the same null space, and never a stiffer one") {
@@ -88,10 +88,10 @@ TEST_CASE("for other links it inverts a system with the same null space, and nev
   const Eigenproblem problem = scene.problem(2);
   const ByView<double> penalties{0.1, 0.3, 1e-6, 0};
   CHECK(inversion_error(scene, scene.dense, stand_in, penalties,
-                        consensus_preconditioner(problem, penalties, scene.workers)) < 1e-4);
+                        consensus_system(problem, penalties, scene.workers).precondition) < 1e-4);
 }
 
-TEST_CASE("every operator adds its square, in single precision to a small share of 1") {
+TEST_CASE("every operator adds its square") {
   Scene scene(kEveryKind, chain(), 230, 10);
   for (Index view = 0; view < 4; ++view) {
     const MatrixXd& f = scene.dense[view];
@@ -102,7 +102,7 @@ TEST_CASE("every operator adds its square, in single precision to a small share 
       CHECK(
           MatrixXd(
               (sum.array() - 1 - square.array() / penalty).matrix().triangularView<Eigen::Lower>())
-              .norm() < 0.05);
+              .norm() < 1e-10 / penalty);
     }
   }
 }
