@@ -88,11 +88,11 @@ Model refit(const std::function<std::unique_ptr<Features>(const Settings&)>& mak
   try {
     auto features = make(Settings(options));
     Solution solution = solve(*features, workers);
-    const Relations relations = std::move(*features).finish(solution, workers);
+    Relations relations = std::move(*features).finish(solution, workers);
     // Nobody asks whether a resample's fit is loose.
     return describe(
         features->settings, features->adjustment.rows(), features->views, std::move(solution),
-        relations, [](Index, Index) { return 0.0; }, workers);
+        std::move(relations), [](Index, Index) { return 0.0; }, workers);
   } catch (const RankTooLow& error) {
     if (error.rank == 0) throw;
     return refit(make, options, error.rank, workers);

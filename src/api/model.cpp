@@ -34,13 +34,14 @@ void ViewModel::apply(bool predict, const Data& rows, const Allocate& allocate,
           "MultiCCA predicts no view; regress the view that you want on the variates");
   const Data checked = like_training(*fitted_, view_, rows);
   const FittedView& own = fitted_->views[view_];
-  const Index width = (predict ? own.to_other_view : own.to_variates).outputs();
+  const Projector* then = predict ? &fitted_->to_other_view(view_) : nullptr;
+  const Index width = (then ? *then : own.to_variates).outputs();
   Workers workers(run);
   require_memory(real(rows.rows()) * real(width), "the result", "pass fewer rows at a time",
                  workers);
   double* out = allocate(rows.rows(), width);
   prefer_huge_pages(out, rows.rows() * width);
-  own.to_variates.apply(checked, out, workers, predict ? &own.to_other_view : nullptr);
+  own.to_variates.apply(checked, out, workers, then);
 }
 
 const Names& ViewModel::column_names() const { return fitted_->views[view_].names; }

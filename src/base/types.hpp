@@ -7,6 +7,7 @@
 #include <numeric>
 #include <vector>
 
+#include "base/memory.hpp"
 #include "orkcca/options.hpp"
 
 namespace orkcca::detail {
@@ -102,6 +103,7 @@ inline Matrix take_columns(const Matrix& matrix, const Indices& columns) {
 template <class Dense>
 Dense take_rows(const Dense& matrix, const Indices& rows) {
   Dense taken(count_of(rows), matrix.cols());
+  prefer_huge_pages(taken.data(), taken.size());
   if constexpr (Dense::IsRowMajor) {
     for (Index i = 0; i < taken.rows(); ++i) taken.row(i) = matrix.row(rows[i]);
   } else {

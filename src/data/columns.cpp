@@ -49,18 +49,35 @@ Vector noise_of(const Vector& deviation, const Vector& mean, const Vector& epsil
 }
 
 Columns Columns::of(const Data& data, Workers& workers) {
-  const Index step = std::max<Index>(rows_per_block(data.cols()), 64);
-  const Index lane_rows = step * ceil_div(data.rows(), 16 * step);
-  std::vector<Columns> lanes(ceil_div(data.rows(), lane_rows));
-  workers.ranges(data.rows(), lane_rows, [&](Index first, Index count) {
-    for (Index row = first; row < first + count; row += step) {
+  // Stretches of columns, each in lanes of rows, each of those in blocks that stay in the cache.
+  constexpr Index kStretch = 512;
+  const Index step = rows_per_block(std::min(data.cols(), kStretch)),
+              stretches = ceil_div(data.cols(), kStretch);
+  const Index lane_rows = step * ceil_div(data.rows(), ceil_div(16, stretches) * step);
+  const Index lanes = ceil_div(data.rows(), lane_rows);
+  std::vector<Columns> parts(stretches * lanes);
+  workers.each(count_of(parts), [&](Index task) {
+    const Index first = task % lanes * lane_rows, end = std::min(first + lane_rows, data.rows());
+    const Index col = task / lanes * kStretch;
+    for (Index row = first; row < end; row += step) {
       workers.poll();
-      lanes[first / lane_rows].merge(
-          of_block(read_rows(data, row, std::min(step, first + count - row))));
+      RowMatrix block(std::min(step, end - row), std::min(kStretch, data.cols() - col));
+      data.read({row, block.rows(), col, block.cols()}, block.data(), block.cols());
+      parts[task].merge(of_block(block));
     }
   });
   Columns all;
-  for (const Columns& lane : lanes) all.merge(lane);
+  all.rows = data.rows();
+  for (Index stretch = 0; stretch < stretches; ++stretch) {
+    Columns& own = parts[stretch * lanes];
+    for (Index lane = 1; lane < lanes; ++lane) own.merge(parts[stretch * lanes + lane]);
+    for (Vector Columns::* member : {&Columns::anchor, &Columns::offset, &Columns::spread,
+                                     &Columns::lowest, &Columns::highest}) {
+      (all.*member).resize(data.cols());
+      (all.*member).segment(stretch * kStretch, own.count()) = own.*member;
+    }
+  }
+  if (!all.mean().allFinite()) require_finite(data, workers);
   all.names = data.names();
   all.epsilons = epsilons_of(data);
   require(all.spread.allFinite(), "the values of ", data.label(),
@@ -76,8 +93,8 @@ void Columns::merge(const Columns& other) {
   const double share = real(other.rows) / real(rows + other.rows);
   const Vector step = (other.anchor - anchor) + (other.offset - offset);
   for (Index j = 0; j < count(); ++j) {
-    spread[j] =
-        std::hypot(std::hypot(spread[j], other.spread[j]), step[j] * std::sqrt(real(rows) * share));
+    spread[j] = length(
+        Eigen::Vector3d(spread[j], other.spread[j], step[j] * std::sqrt(real(rows) * share)));
   }
   offset += share * step;
   lowest = lowest.cwiseMin(other.lowest);

@@ -77,6 +77,25 @@ std::optional<Split> split_columns(const Correlations& all, Workers& workers) {
   return split;
 }
 
+/// Rounds each row to a multiple of 2^-22 of its size or more. Sums of products of two such numbers
+/// are exact (Ozaki, Ogita, Oishi and Rump, 2012).
+Matrix leading_bits(const Matrix& values, const Vector& sizes) {
+  const Vector shift =
+      sizes.unaryExpr([](double size) { return std::ldexp(0x3p30, std::ilogb(size + 1e-300)); });
+  return Matrix(values.colwise() + shift).colwise() - shift;
+}
+
+/// block' weights for sums that nearly cancel, where no row of the block is over its length.
+Matrix exact_product(const Matrix& block, const Matrix& weights, const Correlations& all,
+                     Workers& workers) {
+  const Matrix high = leading_bits(block, all.lengths);
+  const Matrix high_weights = leading_bits(
+      weights, all.to_unit * (all.lengths.asDiagonal() * weights).cwiseAbs().maxCoeff());
+  Matrix rest = product(high.transpose(), Matrix(weights - high_weights), workers);
+  add_product(1, Matrix(block - high).transpose(), weights, rest, workers);
+  return product(high.transpose(), high_weights, workers) + rest;
+}
+
 /// The doubtful columns of the root, at length 1: their regression on the safe columns, above the
 /// R of their residuals. Those come from a further pass over the rows, so nothing small is squared.
 std::optional<Matrix> doubtful_columns(const ShiftedRows& source, const Correlations& all,
@@ -95,7 +114,8 @@ std::optional<Matrix> doubtful_columns(const ShiftedRows& source, const Correlat
     const auto residuals_of = [&](Index lane, Index first, Index rows) {
       const Matrix block = source.read(first, rows);
       Matrix residuals = -mean.transpose().replicate(rows, 1);
-      add_product(1, block.transpose(), to_residuals, residuals, workers);
+      residuals += pass == 0 ? product(block.transpose(), to_residuals, workers)
+                             : exact_product(block, to_residuals, all, workers);
       add_product(1, block, residuals, sums[lane], workers);
       return residuals;
     };
@@ -104,7 +124,10 @@ std::optional<Matrix> doubtful_columns(const ShiftedRows& source, const Correlat
     // What the regression missed is counted in the triangle too, so it must be mere rounding.
     Matrix missed = take_rows<Matrix>(to_unit.asDiagonal() * sums[0], split.safe);
     solve_triangular(split.lower, missed, workers);
-    if (column_norms(missed).maxCoeff() < 2e-14) {
+    // A residual that is tiny, but more than rounding, keeps its digits only in an exact pass.
+    const Eigen::ArrayXd sizes = triangle.diagonal();
+    if (column_norms(missed).maxCoeff() < 2e-14 &&
+        (pass > 0 || !(sizes > 1e-14 && sizes < 1e-7).any())) {
       add_product(1, split.lower.transpose(), weights, missed, workers);
       return stacked(missed, triangle);
     }

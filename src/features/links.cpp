@@ -5,14 +5,18 @@
 namespace orkcca::detail {
 
 Links::Links(const Matrix& weights) : weights_(weights / weights.maxCoeff()) {
-  const Eigen::SelfAdjointEigenSolver<Matrix> spectrum(weights_);
   const Index last = views() - 1;
-  // Two views have the weight 1 exactly.
-  const bool pair = views() == 2 && weights_.trace() == 0;
-  const double largest = pair ? 1 : spectrum.eigenvalues()[last];
-  weights_ /= largest;
-  perron_vector_ = spectrum.eigenvectors().col(last).cwiseAbs();
-  spectral_gap_ = 1 - spectrum.eigenvalues()[last - 1] / largest;
+  if (is_complete()) {
+    weights_ /= real(last);
+    perron_vector_.setConstant(views(), 1 / std::sqrt(real(views())));
+    spectral_gap_ = real(views()) / real(last);
+  } else {
+    const Eigen::SelfAdjointEigenSolver<Matrix> spectrum(weights_);
+    const double largest = spectrum.eigenvalues()[last];
+    weights_ /= largest;
+    perron_vector_ = spectrum.eigenvectors().col(last).cwiseAbs();
+    spectral_gap_ = 1 - spectrum.eigenvalues()[last - 1] / largest;
+  }
   for (Index a = 0; a < views(); ++a) {
     for (Index b = a; b < views(); ++b) {
       if (weight(a, b) > 0) all_.push_back({a, b, weight(a, b)});

@@ -34,11 +34,12 @@ Indices choose_pivots(const Matrix& gram, const Vector& least, Index most, Matri
 PivotedCholesky::PivotedCholesky(const TrainingKernel& kernel, double floor, Workers& workers)
     : kernel_(kernel), to_anchor_(kernel.size()), factor_(kernel.size(), 0) {
   const Basis& basis = *kernel.basis();
-  const Vector diagonal = kernel_diagonal(basis.kernel(), kernel.prepared(), basis.name(), workers);
+  const Vector diagonal =
+      kernel_diagonal(kernel.values().kernel(), kernel.prepared(), basis.name(), workers);
   diagonal.minCoeff(&anchor_);
   workers.ranges(kernel.size(), 8192, [&](Index first, Index count) {
-    basis.evaluate(kernel.prepared().middleRows(anchor_, 1), first,
-                   Out(&to_anchor_[first], 1, count, count, true), workers);
+    kernel.values().evaluate(kernel.prepared().middleRows(anchor_, 1), first,
+                             Out(&to_anchor_[first], 1, count, count, true), workers);
   });
   to_anchor_.array() -= diagonal[anchor_] / 2;
   residual_ = diagonal - 2 * to_anchor_;
@@ -73,8 +74,8 @@ void PivotedCholesky::grow(Index most, double negligible, Workers& workers) {
   const Index count = count_of(candidates);
   const Matrix known = take_rows(factor_, candidates);
   Matrix gram(count, count);
-  kernel_.basis()
-      ->subset(candidates)
+  kernel_.values()
+      .subset(candidates)
       .evaluate(take_rows(kernel_.prepared(), candidates), 0, gram.transpose(), workers);
   const Vector to_anchor = take_rows(to_anchor_, candidates);
   gram.colwise() -= to_anchor;
@@ -121,7 +122,7 @@ void PivotedCholesky::add_columns(const Indices& pivots, const Matrix& triangle,
     auto residual = residual_.segment(first, count);
     if (added > 0) {
       Matrix block(count, added);
-      kernel_.basis()->evaluate(rows, first, block.transpose(), workers);
+      kernel_.values().evaluate(rows, first, block.transpose(), workers);
       for (Index j = 0; j < added; ++j) {
         block.col(j).array() -= to_anchor_.segment(first, count).array() + to_anchor_[pivots[j]];
       }

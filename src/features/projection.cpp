@@ -5,17 +5,15 @@
 namespace orkcca::detail {
 
 void Projection::rescale(const Vector& factors) {
-  weights = weights * factors.asDiagonal();
+  weights.array().rowwise() *= factors.transpose().array();
   offset = offset.cwiseProduct(factors);
 }
-
-Projector::Projector(Projection projection)
-    : projection_(std::move(projection)), packed_(projection_.weights) {}
 
 RowMatrix Projector::apply(RowMatrix rows, Workers& workers) const {
   const Simd& simd = simd_for(workers);
   const Basis* basis = projection_.basis.get();
   const Index step = Basis::kBlockWidth;
+  const Panels& packed = packed_.get([&] { return Panels(projection_.weights); });
   if (basis) {
     basis->kernel().prepare(rows);
   } else {
@@ -23,14 +21,14 @@ RowMatrix Projector::apply(RowMatrix rows, Workers& workers) const {
   }
   RowMatrix sums = RowMatrix::Zero(rows.rows(), whole_panels(outputs()));
   RowMatrix values(basis ? rows.rows() : 0, step);
-  for (Index first = 0; first < packed_.depth(); first += step) {
-    const Index count = std::min(step, packed_.depth() - first);
+  for (Index first = 0; first < packed.depth(); first += step) {
+    const Index count = std::min(step, packed.depth() - first);
     if (basis) {
       workers.poll();
       basis->evaluate(rows, first, values.leftCols(count), workers);
     }
     const In run = basis ? values.leftCols(count) : rows.middleCols(first, count);
-    simd.in_double({run.rows, count, sums.cols(), scalar_side(run), packed_.vectors(first, 0),
+    simd.in_double({run.rows, count, sums.cols(), scalar_side(run), packed.vectors(first, 0),
                     sums.data(), sums.cols()});
   }
   return sums.leftCols(outputs()).rowwise() - projection_.offset.transpose();
@@ -41,7 +39,8 @@ void Projector::apply(const Data& data, double* out, Workers& workers,
   const Index width = then ? then->outputs() : outputs();
   const Index step = std::clamp<Index>(rows_per_block(data.cols()) / kPanel * kPanel, kPanel, 192);
   // Small calls stay on this thread: starting another would take longer.
-  const bool small = real(data.rows()) * real(packed_.depth()) * real(width + data.cols()) < 2e6;
+  const bool small =
+      real(data.rows()) * real(projection_.weights.rows()) * real(width + data.cols()) < 2e6;
   workers.ranges(data.rows(), small ? data.rows() : step, [&](Index first, Index count) {
     for (Index row = first; row < first + count; row += step) {
       const Index rows = std::min(step, first + count - row);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/check.hpp"
+#include "base/lazy.hpp"
 #include "kernels/kernel.hpp"
 
 namespace orkcca::detail {
@@ -17,11 +18,11 @@ struct Projection {
   void rescale(const Vector& factors);
 };
 
-/// A Projection packed for use.
+/// A Projection, which is packed on first use.
 class Projector {
  public:
   Projector() = default;
-  explicit Projector(Projection projection);
+  explicit Projector(Projection projection) : projection_(std::move(projection)) {}
 
   const Projection& projection() const { return projection_; }
   Index outputs() const { return projection_.weights.cols(); }
@@ -35,7 +36,7 @@ class Projector {
 
  private:
   Projection projection_;
-  Panels packed_;
+  Lazy<Panels> packed_;
 };
 
 }  // namespace orkcca::detail

@@ -97,23 +97,6 @@ RowMatrix WideView::read_centered(const Data& rows, Index first, Index count) co
   return block;
 }
 
-Matrix WideView::products_with(const Matrix& thin, Workers& workers) const {
-  Matrix result = zeros(data_.cols(), thin.cols(), workers);
-  // No sum is over the columns, so long stretches of few rows will do, and are read faster.
-  constexpr Index kRows = 32;
-  workers.ranges(data_.cols(), 8 * kColumns, [&](Index first, Index count) {
-    RowMatrix block(kRows, whole_panels(count) | kPanel);
-    for (Index row = 0; row < thin.rows(); row += kRows) {
-      auto part = block.topLeftCorner(std::min(kRows, thin.rows() - row), count);
-      data_.read({row, part.rows(), first, count}, block.data(), block.cols());
-      part.rowwise() -= mean.segment(first, count).transpose();
-      add_product(1, part.transpose(), thin.middleRows(row, part.rows()),
-                  result.middleRows(first, count), workers);
-    }
-  });
-  return result;
-}
-
 Matrix WideView::gram_with(const Data& rows, Workers& workers) const {
   const auto add = [&](Index first, Index count, Matrix& sum) {
     RowMatrix others = read_centered(rows, first, count);

@@ -18,8 +18,6 @@ class WideView {
   /// Unscaled, where the whole of F F' is known. The pass is for the statistics alone.
   WideView(const Data& data, Matrix known_gram, Workers& workers);
 
-  /// The centred columns' products with `thin`, a row for each column.
-  Matrix products_with(const Matrix& thin, Workers& workers) const;
   /// The products of other rows' features with F: a row for each.
   Matrix gram_with(const Data& rows, Workers& workers) const;
 

@@ -21,10 +21,10 @@ double shrinkage_regularization(const Matrix& products, double trace, double n, 
 }  // namespace
 
 bool has_mixed_units(const Vector& deviations) {
-  Vector sorted = deviations;
-  std::sort(sorted.begin(), sorted.end());
-  const Index varying = (sorted.array() > 0).count();
-  return varying > 0 && sorted.maxCoeff() > kMixedUnits * sorted.tail(varying)[(varying - 1) / 4];
+  // Whether the lower quartile of those that vary is under this.
+  const double small = deviations.maxCoeff() / kMixedUnits;
+  const Index varying = (deviations.array() > 0).count();
+  return (deviations.array() > 0 && deviations.array() < small).count() > (varying - 1) / 4;
 }
 
 /// The penalty outweighs the data under the eigenvalue c = tr K / (10 sqrt n).

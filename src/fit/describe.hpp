@@ -1,5 +1,4 @@
-// The one step from a solution to a fitted model: signs, scales, correlations, loadings and
-// regressions.
+// The one step from a solution to a fitted model: signs, scales, correlations and loadings.
 #pragma once
 
 #include "fit/fitted.hpp"
@@ -12,7 +11,7 @@ Model describe(std::unique_ptr<Features> features, Solution solution, Workers& w
 /// The same from its parts, where the relations took a pass of their own. chance(a, b) is
 /// Features::chance_correlation().
 Model describe(const Settings& settings, Index rows, const ByView<ViewOutline>& outlines,
-               Solution solution, const Relations& relations,
+               Solution solution, Relations relations,
                const std::function<double(Index, Index)>& chance, Workers& workers);
 
 }  // namespace orkcca::detail

@@ -1,6 +1,7 @@
 #include "fit/exact_route.hpp"
 
 #include "base/memory.hpp"
+#include "data/column_products.hpp"
 #include "features/gram_operator.hpp"
 #include "fit/automatic.hpp"
 #include "fit/extrapolation.hpp"
@@ -70,6 +71,16 @@ class ExactRoute : public FactorRoute {
                           std::move(held.factor)},
                          solution, workers);
     });
+    // Threads share the columns if there are many, and else the rows.
+    if (column_starts(data_).back() > data_.rows() / 8) {
+      Relations relations = Relations::among(solution.unit_variates(), workers);
+      workers.views(data_.size(), column_starts(data_).back() < 2000, [&](Index view) {
+        relations.columns[view] = column_products(
+            data_[view], views[view].mean,
+            correlations_with(solution.unit_variates(), views[view].deviation), workers);
+      });
+      return relations;
+    }
     const auto variates = [&](Index view, Index first, const RowMatrix& rows) -> Matrix {
       return solution.views[view].unit_variates.middleRows(first, rows.rows());
     };
@@ -100,6 +111,8 @@ class ExactRoute : public FactorRoute {
       held_[view].kernel.emplace(
           resolve_kernel(data, columns_[view], own, settings.random_state, workers),
           read_all(data, workers), own.label, workers);
+      if (tabulating_pays(data.rows(), data.cols(), *settings.n_components))
+        held_[view].kernel->tabulate(workers);
       return;
     }
     LinearMap map = linear_map(Scatter::of(Dataset{data}, workers), own, workers);

@@ -38,6 +38,10 @@ struct Solution {
   Vector roots;  ///< sqrt(mu)
   ByView<SolvedView> views;
   Vector all_roots;  ///< For plain CCA: also those beyond the components wanted.
+
+  ByView<In> unit_variates() const {
+    return collect(count_of(views), [&](Index view) { return In(views[view].unit_variates); });
+  }
 };
 
 /// All views' features on one data set. They do not depend on the regularization. Each route is a

@@ -11,7 +11,9 @@ struct FittedView : ViewOutline {
   ByView<Matrix> loadings;  ///< On the variates of each view.
   Matrix correlations;      ///< With the variates of each view: a column for each.
   Projector to_variates;
-  Projector to_other_view;  ///< From the variates. Not for MultiCCA.
+  /// Among its own variates. Empty in a model that was read with its regression.
+  Matrix variate_correlations;
+  Lazy<Projector> regression;
 };
 
 /// What belongs to no one view.
@@ -26,6 +28,9 @@ struct Findings {
 struct Fitted : Findings {
   explicit Fitted(Settings chosen, Findings found = {})
       : Findings(std::move(found)), settings(std::move(chosen)) {}
+
+  /// From a view's variates to the other view's columns, by least squares. Not for MultiCCA.
+  const Projector& to_other_view(Index view) const;
 
   Settings settings;
   ByView<FittedView> views;

@@ -6,11 +6,9 @@
 namespace orkcca::detail {
 
 LandmarkTally LandmarkTally::merged(const LandmarkTally& other) const {
-  require(pass == other.pass && sums.products.size() == other.sums.products.size() &&
-              relations.columns.size() == other.relations.columns.size(),
+  require(pass == other.pass && sums.products.size() == other.sums.products.size(),
           "only tallies of the same pass can be merged");
-  LandmarkTally both{
-      pass, columns, sketches, {}, sums.merged(other.sums), relations.merged(other.relations)};
+  LandmarkTally both{pass, columns, sketches, {}, sums.merged(other.sums), {}};
   for (const Index view : {0, 1}) {
     const Columns &own = columns[view], &more = other.columns[view];
     require_columns(pair_names()[view], more.count(), more.names, own.count(), own.names);
@@ -22,6 +20,7 @@ LandmarkTally LandmarkTally::merged(const LandmarkTally& other) const {
     }
     if (pass == Pass::sample) both.samples.push_back(samples[view].merged(other.samples[view]));
   }
+  both.relations = relations.merged(other.relations);
   return both;
 }
 

@@ -16,7 +16,9 @@ constexpr double kLeastPivot = 1e-13;
 Landmarks landmarks_of(const ViewSettings& view, Index most, const Columns& columns,
                        const RowSample& sample, Workers& workers) {
   const ViewKernel kernel = ViewKernel::resolve(
-      *view.kernel, columns, view.standardizes(columns.deviation()), sample, view.label, workers);
+      *view.kernel, columns, view.standardizes(columns.deviation()),
+      needs_median(*view.kernel) ? sample.representative(columns.rows) : WeightedRows(), view.label,
+      workers);
   const WeightedRows& drawn = sample.uniform();
   const Index count = std::min(most, drawn.rows.rows());
   const TrainingKernel among(kernel, drawn.rows.topRows(count), view.label, workers);

@@ -61,13 +61,12 @@ class LinearRoute : public Features {
   std::shared_ptr<const Scatter> scatter() const override { return scatter_; }
 
   Relations finish(Solution& solution, Workers& workers) && override {
-    Matrix variates;
-    for (const SolvedView& solved : solution.views) append_columns(variates, solved.unit_variates);
-    Relations relations{Matrix(scatter_->root.cols(), variates.cols()),
-                        self_product(variates.transpose(), workers), Vector::Zero(variates.cols())};
+    Relations relations = Relations::among(solution.unit_variates(), workers);
     for (Index view = 0; view < count_of(views); ++view) {
-      relations.columns.middleRows(scatter_->first(view), scatter_->cols[view]) =
-          product(scatter_->standardized(view).transpose(), variates, workers);
+      const Matrix columns = scatter_->standardized(view);
+      for (const In& variates : solution.unit_variates()) {
+        relations.columns[view].push_back(product(columns.transpose(), variates, workers));
+      }
     }
     return relations;
   }

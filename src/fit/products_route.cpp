@@ -105,7 +105,7 @@ class ProductsRoute : public Features {
 
   Relations finish(Solution& solution, Workers& workers) && override {
     const Index count = count_of(views), width = count * count_;
-    Relations relations{zeros(units_.size(), width, workers), zeros(width, width, workers),
+    Relations relations{ByView<ByView<Matrix>>(count), zeros(width, width, workers),
                         Vector::Zero(width)};
     const auto weights = collect(count, [&](Index view) -> Matrix {
       const SolvedView& solved = solution.views[view];
@@ -113,16 +113,20 @@ class ProductsRoute : public Features {
              inverse_or_zero(solved.deviations * std::sqrt(real(adjustment.rows() - 1)))
                  .asDiagonal();
     });
-    for (Index view = 0; view < count; ++view) {
-      const Index first = scatter_->first(view), cols = scatter_->cols[view], done = view * count_;
-      add_product(1, scatter_->products.middleCols(first, cols), weights[view],
-                  relations.columns.middleCols(done, count_), workers);
-      add_product(1, weights[view].transpose(),
-                  relations.columns.block(first, 0, cols, done + count_),
-                  relations.variates.block(done, 0, count_, done + count_), workers);
+    for (Index a = 0; a < count; ++a) {
+      const Index first = scatter_->first(a), cols = scatter_->cols[a];
+      for (Index b = 0; b < count; ++b) {
+        const auto block =
+            scatter_->products.block(scatter_->first(b), first, scatter_->cols[b], cols);
+        Matrix& found =
+            relations.columns[a].emplace_back(product(block.transpose(), weights[b], workers));
+        if (b <= a)
+          add_product(1, weights[a].transpose(), found,
+                      relations.variates.block(a * count_, b * count_, count_, count_), workers);
+        found.array().colwise() *= to_unit_.segment(first, cols).array();
+      }
     }
     mirror_lower(relations.variates, workers);
-    relations.columns.array().colwise() *= to_unit_.array();
     return relations;
   }
 

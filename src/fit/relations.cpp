@@ -1,5 +1,6 @@
 #include "fit/relations.hpp"
 
+#include "base/check.hpp"
 #include "linalg/products.hpp"
 
 namespace orkcca::detail {
@@ -32,7 +33,38 @@ Relations Relations::of(const Dataset& data, const ByView<Columns>& statistics, 
   const Matrix sum = sum_over(
       data.rows(), std::clamp<Index>(rows_per_block(cols), std::min<Index>(48 + width, 256), 480),
       cols + width + 1, width, workers, add);
-  return {sum.topRows(cols), sum.middleRows(cols, width), sum.row(cols + width)};
+  Relations relations{{}, sum.middleRows(cols, width), sum.row(cols + width)};
+  relations.split(sum.topRows(cols), starts);
+  return relations;
+}
+
+Relations Relations::among(const ByView<In>& unit_variates, Workers& workers) {
+  const Index views = count_of(unit_variates), n = unit_variates[0].rows,
+              count = unit_variates[0].cols;
+  const Matrix all = filled(n, views * count, workers, [&](Index j, Eigen::Ref<Vector> column) {
+    std::copy_n(unit_variates[j / count].at(0, j % count), n, column.data());
+  });
+  return {ByView<ByView<Matrix>>(views), self_product(all.transpose(), workers),
+          std::sqrt(real(n)) * all.array().cube().colwise().sum()};
+}
+
+void Relations::split(const Eigen::Ref<const Matrix>& joined, const Indices& starts) {
+  const Index views = count_of(starts) - 1, count = joined.cols() / views;
+  columns = collect(views, [&](Index view) {
+    return collect(views, [&](Index other) -> Matrix {
+      return joined.block(starts[view], other * count, starts[view + 1] - starts[view], count);
+    });
+  });
+}
+
+Relations Relations::merged(const Relations& other) const {
+  require(views() == other.views() && variates.size() == other.variates.size(),
+          "only tallies of the same pass can be merged");
+  Relations both{columns, variates + other.variates, skewness + other.skewness};
+  for (Index view = 0; view < views(); ++view) {
+    for (Index b = 0; b < views(); ++b) both.columns[view][b] += other.columns[view].at(b);
+  }
+  return both;
 }
 
 }  // namespace orkcca::detail

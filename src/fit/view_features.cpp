@@ -34,13 +34,15 @@ void require_resolved(const PivotedCholesky& factor, const ViewKernel& kernel,
 
 ViewKernel resolve_kernel(const Data& data, const Columns& columns, const ViewSettings& view,
                           std::uint64_t seed, Workers& workers) {
-  RowSample sample;
-  if (needs_median(*view.kernel)) {
-    const Matrix sketch = data.rows() > kMedianRows ? count_sketch(data, workers) : Matrix();
-    sample = RowSample::of(data, columns, sketch, kMedianRows, seed, workers);
+  WeightedRows sample;
+  if (needs_median(*view.kernel) && data.rows() <= kMedianRows) {
+    sample = {read_all(data, workers), Vector::Ones(data.rows())};
+  } else if (needs_median(*view.kernel)) {
+    sample = RowSample::of(data, columns, count_sketch(data, workers), kMedianRows, seed, workers)
+                 .representative(data.rows());
   }
-  return ViewKernel::resolve(*view.kernel, columns, view.standardizes(columns.deviation()), sample,
-                             view.label, workers);
+  return ViewKernel::resolve(*view.kernel, columns, view.standardizes(columns.deviation()),
+                             std::move(sample), view.label, workers);
 }
 
 LinearMap linear_map(const Scatter& scatter, const ViewSettings& view, Workers& workers) {

@@ -1,6 +1,7 @@
 #include "fit/wide_route.hpp"
 
 #include "base/memory.hpp"
+#include "data/column_products.hpp"
 #include "features/wide_view.hpp"
 #include "fit/automatic.hpp"
 #include "fit/extrapolation.hpp"
@@ -101,30 +102,19 @@ class WideRoute : public Features {
   }
 
   Relations finish(Solution& solution, Workers& workers) && override {
-    Matrix variates;
-    for (const SolvedView& solved : solution.views) append_columns(variates, solved.unit_variates);
-    const Indices starts = column_starts(data_);
-    const Index width = variates.cols();
-    Relations relations{Matrix(starts.back(), width), self_product(variates.transpose(), workers),
-                        Vector::Zero(width)};
+    Relations relations = Relations::among(solution.unit_variates(), workers);
     for (Index view = 0; view < data_.size(); ++view) {
-      const LinearView& held = held_[view];
-      SolvedView& solved = solution.views[view];
-      auto loadings = relations.columns.middleRows(starts[view], data_[view].cols());
-      if (held.map) {
-        loadings = correlations_with(data_[view], variates, workers);
-        continue;
-      }
-      Matrix thin = variates;
-      append_columns(thin, coefficients(view, solution, workers));
-      const WideView& columns = *held.columns;
-      const Matrix products = columns.products_with(thin, workers);
-      loadings =
-          inverse_or_zero(columns.deviation * std::sqrt(real(data_.rows() - 1))).asDiagonal() *
-          products.leftCols(width);
-      solved.projection.center = columns.mean;
-      solved.projection.weights =
-          columns.units.cwiseAbs2().asDiagonal() * products.rightCols(count_);
+      const std::optional<WideView>& columns = held_[view].columns;
+      std::vector<ColumnProduct> wanted =
+          correlations_with(solution.unit_variates(), views[view].deviation);
+      const Matrix alpha = columns ? coefficients(view, solution, workers) : Matrix();
+      if (columns) wanted.push_back({alpha, columns->units.cwiseAbs2()});
+      ByView<Matrix>& found = relations.columns[view] =
+          column_products(data_[view], views[view].mean, wanted, workers);
+      if (!columns) continue;
+      solution.views[view].projection = {nullptr, views[view].mean, std::move(found.back()),
+                                         Vector::Zero(count_)};
+      found.pop_back();
     }
     return relations;
   }
@@ -193,11 +183,6 @@ class WideRoute : public Features {
     add_on_pivots(held, solved.directions - product(held.factor.transpose(), alpha, workers), alpha,
                   workers);
     return alpha;
-  }
-
-  Matrix correlations_with(const Data& rows, const Matrix& unit_variates, Workers& workers) const {
-    const Scatter centered = Scatter::of_rows(rows, workers);
-    return product(centered.standardized(0).transpose(), unit_variates, workers);
   }
 
   Vector smoother_eigenvalues(Index view, Workers& workers) const override {

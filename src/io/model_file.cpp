@@ -109,9 +109,10 @@ Settings settings_of(StoredModel& stored, const ByView<KernelFunction>& kernels)
 std::string to_bytes(const Model& model) {
   const Fitted& f = model.fitted();
   StoredModel stored{f, f.settings.options, f.settings.view_names, {}};
-  for (const FittedView& own : f.views) {
-    stored.views.push_back({own, StoredProjection(own.to_variates.projection()),
-                            StoredProjection(own.to_other_view.projection())});
+  for (Index view = 0; view < count_of(f.views); ++view) {
+    stored.views.push_back(
+        {f.views[view], StoredProjection(f.views[view].to_variates.projection()),
+         StoredProjection(stored.is_multi() ? Projection() : f.to_other_view(view).projection())});
   }
   return encode(kModelFile, stored);
 }
@@ -135,8 +136,9 @@ Model model_from_bytes(std::string_view bytes, const ByView<KernelFunction>& ker
     own.to_variates = Projector(stored.views[view].to_variates.restore(
         own.mean.size(), count, chosen.kernel ? chosen.kernel->function : nullptr, chosen.label));
     if (stored.is_multi()) continue;
-    own.to_other_view = Projector(stored.views[view].to_other_view.restore(
-        count, fitted.views[1 - view].mean.size(), {}, chosen.label));
+    Projection regression = stored.views[view].to_other_view.restore(
+        count, fitted.views[1 - view].mean.size(), {}, chosen.label);
+    own.regression.get([&] { return Projector(std::move(regression)); });
   }
   if (payload.version == 1) complete_version_1(fitted);
   return Model(std::make_shared<const Fitted>(std::move(fitted)));

@@ -11,7 +11,7 @@ CenteredGram::CenteredGram(const TrainingKernel& kernel, const Adjustment& adjus
   const Index n = kernel.size();
   Matrix sums(n, ceil_div(n, kSide));  // Of each row, within each column of tiles.
   tiles.visit("Gram matrix", workers, [&](Index i, Index j, Tile tile) {
-    kernel.basis()->evaluate(kernel.prepared().middleRows(i, tile.rows()), j, tile, workers);
+    kernel.values().evaluate(kernel.prepared().middleRows(i, tile.rows()), j, tile, workers);
     auto column_sums = sums.col(i / kSide).segment(j, tile.cols());
     column_sums.setZero();
     for (Index row = 0; row < tile.rows(); ++row) {

@@ -8,18 +8,25 @@
 
 namespace orkcca::detail {
 
+namespace {
+
+RowMatrix row_numbers(Index count) {
+  return Vector::LinSpaced(count, 0, real(count - 1)).array().round();
+}
+
+}  // namespace
+
 ViewKernel ViewKernel::resolve(const Kernel& spec, const Columns& columns, bool scale,
-                               const RowSample& sample, const std::string& name, Workers& workers) {
+                               WeightedRows sample, const std::string& name, Workers& workers) {
   const Formula& formula = formula_of(spec);
   ViewKernel kernel{spec, Vector::Zero(columns.count()), Vector::Ones(columns.count())};
   if (scale || formula.ignores_shifts) kernel.shift = columns.mean();
   if (scale) kernel.factor = inverse_or_zero(columns.deviation());
   if (!has_width(spec)) kernel.spec.gamma.reset();
   if (needs_median(spec)) {
-    auto [rows, weights] = sample.representative(columns.rows);
-    kernel.prepare(rows);
+    kernel.prepare(sample.rows);
     const Pairing distance = formula.is_radial() ? formula.pairing : Pairing::squared_difference;
-    const double median = median_distance(rows, weights, distance, workers);
+    const double median = median_distance(sample.rows, sample.weights, distance, workers);
     require(median > 1e-280 && median < 1e280, "the distances between the rows of ", name,
             " are beyond the range of double precision; rescale it or pass scale=True");
     kernel.spec.gamma = 1 / median;
@@ -37,20 +44,57 @@ ViewKernel ViewKernel::resolve(const Kernel& spec, const Columns& columns, bool 
   return kernel;
 }
 
-void ViewKernel::prepare(RowMatrix& rows) const {
+void ViewKernel::prepare(Eigen::Ref<RowMatrix> rows) const {
   const Formula& formula = formula_of(spec);
   for (Index i = 0; i < rows.rows(); ++i) {
-    for (Index j = 0; j < rows.cols(); ++j) rows(i, j) = (rows(i, j) - shift[j]) * factor[j];
+    rows.row(i) = (rows.row(i) - shift.transpose()).cwiseProduct(factor.transpose());
     if (formula.prepare) formula.prepare(&rows(i, 0), rows.cols());
   }
 }
 
 Basis::Basis(ViewKernel kernel, RowMatrix rows, std::string name)
-    : kernel_(std::move(kernel)), rows_(std::move(rows)), name_(std::move(name)) {
-  if (!is_supplied(kernel_.spec)) packed_.assign(rows_.transpose());
-  if (!kernel_.expand) return;
-  norms_.setZero(whole_panels(size()));
-  for (Index i = 0; i < size(); ++i) norms_[i] = squared_length(&rows_(i, 0), rows_.cols());
+    : kernel_(std::move(kernel)), rows_(std::move(rows)), name_(std::move(name)) {}
+
+const Vector& Basis::norms() const {
+  return norms_.get([&] {
+    Vector squares = Vector::Zero(whole_panels(size()));
+    for (Index i = 0; i < size(); ++i) squares[i] = squared_length(&rows_(i, 0), rows_.cols());
+    return squares;
+  });
+}
+
+void Basis::finish(const KernelRow& row) const {
+  const Formula& formula = formula_of(kernel_.spec);
+  formula.finish(row);
+  // The solvers take fourth powers.
+  require(
+      formula.is_radial() || (Eigen::Map<Vector>(row.values, row.count).array().abs() < 1e60).all(),
+      "the kernel of ", name_,
+      " overflows or is not a number; rescale the view, pass scale=True, or lower gamma or "
+      "degree");
+}
+
+RowMatrix Basis::table(Workers& workers) const {
+  const Index n = size();
+  RowMatrix values(n, n);
+  prefer_huge_pages(values.data(), values.size());
+  if (!kernel_.expand && formula_of(kernel_.spec).is_radial()) {
+    workers.ranges(n, 6 * kPanel, [&](Index first, Index count) {
+      evaluate(rows_.middleRows(first, count), 0, values.middleRows(first, count), workers);
+    });
+    return values;
+  }
+  Matrix products = zeros(whole_panels(n), whole_panels(n), workers);
+  add_self_product(1, rows_, products.topLeftCorner(n, n), workers);
+  mirror_lower(products, workers);
+  const Vector squares = products.diagonal();
+  workers.ranges(n, ceil_div(1 << 16, n), [&](Index first, Index count) {
+    for (Index i = first; i < first + count; ++i) {
+      finish({kernel_.spec, simd_for(workers), n, &products(0, i),
+              kernel_.expand ? squares.data() : nullptr, squares[i], 1, &values(i, 0)});
+    }
+  });
+  return values;
 }
 
 void Basis::evaluate(In prepared, Index first, Out out, const Workers& workers,
@@ -59,8 +103,11 @@ void Basis::evaluate(In prepared, Index first, Out out, const Workers& workers,
   const Simd& simd = simd_for(workers);
   const Formula& formula = formula_of(spec);
   const bool expand = kernel_.expand;
-  // A few rows at a time, so that their sums are finished while they are in the nearest cache.
-  const Index step = is_supplied(spec) ? out.rows : std::min<Index>(2 * kPanel, out.rows);
+  const double* squares = expand ? &norms()[first] : nullptr;
+  // A few rows at a time, so that their sums are finished while they are in the nearest cache. But
+  // basis rows that are beyond a core's cache should not be read again so often.
+  const Index most = rows_.cols() <= 512 ? 2 * kPanel : kRunDepth;
+  const Index step = is_supplied(spec) ? out.rows : std::min(most, out.rows);
   RowMatrix sums(step, is_supplied(spec) ? out.cols : whole_panels(out.cols));
   Eigen::MatrixXf single(is_rough() ? prepared.cols : 0, step);
   for (Index row = 0; row < out.rows; row += step) {
@@ -74,18 +121,12 @@ void Basis::evaluate(In prepared, Index first, Out out, const Workers& workers,
       pair<float>(simd, Pairing::product, single.leftCols(rows.rows).transpose(), single_, first,
                   out.cols, sums);
     } else {
-      pair(simd, expand ? Pairing::product : formula.pairing, rows, packed_, first, out.cols, sums);
+      pair(simd, expand ? Pairing::product : formula.pairing, rows,
+           packed_.get([&] { return Panels(rows_.transpose()); }), first, out.cols, sums);
     }
     for (Index i = 0; i < rows.rows; ++i) {
-      double* values = out.at(row + i, 0);
-      formula.finish({spec, simd, out.cols, &sums(i, 0), expand ? &norms_[first] : nullptr,
-                      expand ? squared_length(rows.at(i, 0), rows.cols) : 0, minus, values});
-      // The solvers take fourth powers.
-      require(
-          formula.is_radial() || (Eigen::Map<Vector>(values, out.cols).array().abs() < 1e60).all(),
-          "the kernel of ", name_,
-          " overflows or is not a number; rescale the view, pass scale=True, or lower gamma or "
-          "degree");
+      finish({spec, simd, out.cols, &sums(i, 0), squares,
+              expand ? squared_length(rows.at(i, 0), rows.cols) : 0, minus, out.at(row + i, 0)});
     }
   }
 }
@@ -93,7 +134,7 @@ void Basis::evaluate(In prepared, Index first, Out out, const Workers& workers,
 Basis Basis::rough() const {
   Basis copy = *this;
   const double gamma = kernel_.spec.gamma.value_or(0);
-  if (kernel_.expand && gamma * norms_.maxCoeff() < 4 && gamma > 1e-20 && gamma < 1e20) {
+  if (kernel_.expand && gamma * norms().maxCoeff() < 4 && gamma > 1e-20 && gamma < 1e20) {
     copy.single_.assign(Eigen::MatrixXf(rows_.transpose().cast<float>()));
   }
   return copy;
@@ -106,10 +147,11 @@ TrainingKernel::TrainingKernel(const ViewKernel& kernel, RowMatrix rows, const s
     require_symmetric(given_, text("the precomputed kernel ", name), 1e-6);
     const auto apply = [&](const Vector& v) -> Vector { return product(given_, v, workers); };
     require_semidefinite(given_.rows(), apply, name, workers);
-    rows.resize(given_.rows(), 1);
-    std::iota(rows.data(), rows.data() + rows.size(), 0.0);
+    rows = row_numbers(given_.rows());
   } else {
-    kernel.prepare(rows);
+    workers.ranges(rows.rows(), 4 * rows_per_block(rows.cols()), [&](Index first, Index count) {
+      kernel.prepare(rows.middleRows(first, count));
+    });
   }
   basis_ = std::make_shared<const Basis>(kernel, std::move(rows), name);
   if (kernel.spec.type == KernelType::callable) {
@@ -118,6 +160,13 @@ TrainingKernel::TrainingKernel(const ViewKernel& kernel, RowMatrix rows, const s
     basis_->evaluate(prepared().topRows(probed), 0, corner, workers);
     require_symmetric(corner, text("the kernel of ", name), 1e-6);
   }
+}
+
+void TrainingKernel::tabulate(Workers& workers) {
+  if (is_supplied(basis_->kernel().spec)) return;
+  given_ = basis_->table(workers);
+  table_ = std::make_shared<const Basis>(ViewKernel{{KernelType::precomputed}, {}, {}},
+                                         row_numbers(size()), basis_->name());
 }
 
 Vector kernel_diagonal(const ViewKernel& kernel, const RowMatrix& prepared, const std::string& name,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/lazy.hpp"
 #include "data/sample.hpp"
 #include "kernels/formula.hpp"
 #include "linalg/panels.hpp"
@@ -20,8 +21,8 @@ struct ViewKernel {
   bool expand = false;
 
   static ViewKernel resolve(const Kernel& spec, const Columns& columns, bool scale,
-                            const RowSample& sample, const std::string& name, Workers& workers);
-  void prepare(RowMatrix& rows) const;
+                            WeightedRows sample, const std::string& name, Workers& workers);
+  void prepare(Eigen::Ref<RowMatrix> rows) const;
 };
 
 /// Prepared rows, packed so that the kernel can be evaluated against them.
@@ -43,6 +44,8 @@ class Basis {
   /// multiple of kPanel, or of kBlockWidth for a rough basis. `minus` is what radial kernels lose.
   void evaluate(In prepared, Index first, Out out, const Workers& workers, double minus = 1) const;
 
+  /// Among all its own rows.
+  RowMatrix table(Workers& workers) const;
   /// A copy whose products are taken in single precision, if that costs the kernel no more than
   /// rounding its values to single precision would.
   Basis rough() const;
@@ -51,12 +54,15 @@ class Basis {
 
  private:
   bool is_rough() const { return single_.cols() > 0; }
+  /// Squared, and padded to whole panels.
+  const Vector& norms() const;
+  void finish(const KernelRow& row) const;
 
   ViewKernel kernel_;
   RowMatrix rows_;
   std::string name_;
-  Panels packed_;
-  Vector norms_;
+  Lazy<Panels> packed_;
+  Lazy<Vector> norms_;
   Packed<float> single_;
 };
 
@@ -67,12 +73,16 @@ class TrainingKernel {
                  Workers& workers);
 
   const std::shared_ptr<const Basis>& basis() const { return basis_; }
+  /// Evaluates all pairs now. From then on values() looks them up.
+  void tabulate(Workers& workers);
+  /// What gives the kernel's values on the rows of prepared().
+  const Basis& values() const { return table_ ? *table_ : *basis_; }
   const RowMatrix& prepared() const { return given_.size() > 0 ? given_ : basis_->rows(); }
   Index size() const { return basis_->size(); }
 
  private:
-  RowMatrix given_;  ///< A precomputed kernel.
-  std::shared_ptr<const Basis> basis_;
+  RowMatrix given_;  ///< A precomputed or tabulated kernel.
+  std::shared_ptr<const Basis> basis_, table_;
 };
 
 /// k(row, row) for each prepared row. They are the first rows of a precomputed kernel.

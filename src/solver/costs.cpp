@@ -61,6 +61,12 @@ bool single_precision_pays(Index rows, Index cols) {
   return cols >= 128 && rows >= std::max<Index>(cols, 2000);
 }
 
+/// Pivots evaluate each value about three times, and at least a few blocks of them are taken.
+bool tabulating_pays(Index rows, Index cols, Index count) {
+  return cols >= 128 && rows <= 4 * cols &&
+         (rows <= 512 || rows <= std::min<Index>(cols, 1500) || rows <= 4 * count);
+}
+
 double factor_route_cost(Index rows, Index views, double rank) {
   const double m = real(views);
   return real(rows) * rank * rank * m * (rate::kPivoting + m * rate::kMoments) +
@@ -98,7 +104,7 @@ double Iteration::inverse_iteration() const {
                vectors = real(lanczos_vectors(count)) * (pair ? 1 : 1.5);
   const double inverse = pair ? rate::kSolve + rate::kGramProduct * real(std::min<Index>(grams, 2))
                               : rate::kSolve * (1 + 2 * real(grams));
-  return rate::kRound * m * vectors / 40 +
+  return rate::kRound * m * vectors / 32 +
          vectors * n * (inverse * n + rate::kBasis * (pair ? 1 : m) * vectors) +
          rate::kRitzLooks * cube(vectors);
 }

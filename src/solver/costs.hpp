@@ -26,6 +26,9 @@ Index largest_lanczos_basis(Index size);
 /// Whether the cross-products take so long that single precision is worth a try.
 bool single_precision_pays(Index rows, Index cols);
 
+/// Whether to evaluate a kernel on all pairs of rows at once, and not as its pivots ask for it.
+bool tabulating_pays(Index rows, Index cols, Index count);
+
 /// Completing factors of this rank for all views, and solving their dense problem.
 double factor_route_cost(Index rows, Index views, double rank);
 

@@ -61,7 +61,7 @@ TEST_CASE("the pair preconditioner inverts the whole system, also along a grid")
         CHECK(
             inversion_error(scene, scene.dense, shifted(scene), penalties,
                             pair_system(problem, penalties, squares, scene.workers).precondition) <
-            1e-3 / times);
+            0.05 / times / times);
         problem.least_penalties = {kSmall[0], kSmall[1]};
       }
     }

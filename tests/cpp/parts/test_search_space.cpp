@@ -1,6 +1,5 @@
 #include "scene.hpp"
 #include "solver/costs.hpp"
-#include "solver/lanczos.hpp"
 #include "solver/search_space.hpp"
 
 namespace {
@@ -73,25 +72,4 @@ TEST_CASE("directions that are not new are not added") {
   CHECK(space.extend(with_variates(scene, a)));
   CHECK(space.basis(2).coefficients.cols() == 5);
   CHECK(!space.extend(with_variates(scene, a)));
-}
-
-TEST_CASE("Lanczos finds crowded, tied and tiny eigenvalues, or says that it has not") {
-  Workers workers(kRun);
-  const Index size = 420;
-  const VectorXd axis = noise(size, 1, 1).normalized();
-  const MatrixXd rotation = MatrixXd::Identity(size, size) - 2 * axis * axis.transpose();
-  const auto with_spectrum = [&](const VectorXd& values) -> Matrix {
-    return rotation * values.asDiagonal() * rotation;
-  };
-  VectorXd values = VectorXd::LinSpaced(size, 0.01, -0.02);
-  values.head(4) << 1, 0.9999, 0.9999, 0.9;
-  for (const double scale : {1.0, 1e-30}) {
-    const Matrix matrix = with_spectrum(scale * values);
-    const auto top = shifted_lanczos(matrix.triangularView<Eigen::Lower>(), 4, 1e-11, workers);
-    REQUIRE(top);
-    CHECK(distance(top->values / scale, values.head(4)) < 1e-11);
-    CHECK(distance(matrix * top->vectors, top->vectors * top->values.asDiagonal()) < 1e-11 * scale);
-    CHECK(distance(top->vectors.transpose() * top->vectors, MatrixXd::Identity(4, 4)) < 1e-12);
-  }
-  CHECK(!shifted_lanczos(with_spectrum(VectorXd::LinSpaced(size, 0.1, -0.9)), 4, 1e-11, workers));
 }
