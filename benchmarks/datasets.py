@@ -29,6 +29,18 @@ def latent(n: int, p: int, q: int, seed: int = 0) -> Views:
     return views
 
 
+def term_counts(n: int, terms: int) -> Views:
+    """Documents of about 200 words on 50 shared topics. The last term repeats the first."""
+    rng = np.random.default_rng(0)
+    topics = rng.dirichlet(np.full(50, 0.1), n)
+    X, Y = (
+        rng.poisson(200 * topics @ rng.dirichlet(np.full(terms, 0.1), 50)).astype(float)
+        for _ in "XY"
+    )
+    X[:, -1], Y[:, -1] = X[:, 0], Y[:, 0]
+    return X, Y
+
+
 def normal(rng: np.random.Generator, shape: tuple[int, int]) -> Array:
     return rng.normal(size=shape)
 

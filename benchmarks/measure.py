@@ -1,4 +1,4 @@
-"""Clocks, memory, errors and tables."""
+"""Clocks, memory and tables."""
 
 import re
 import time
@@ -12,7 +12,7 @@ from joblib.externals.loky import ProcessPoolExecutor
 T = TypeVar("T")
 
 
-def timed(work: Callable[[], T], budget: float = 3, pause: float = 0.12) -> tuple[float, T]:
+def timed(work: Callable[[], T], budget: float = 3, pause: float = 0.2) -> tuple[float, T]:
     """The best of as many runs, up to 25, as start within `budget` seconds, and the last result."""
     time.sleep(pause)  # Lets the idle BLAS threads of what ran before go to sleep.
     times: list[float] = []
@@ -36,11 +36,11 @@ def race(
 
     They take turns twice, so that a busy spell of the machine does not fall on one side.
     """
-    own, theirs = [], []
+    own, theirs, pause = [], [], min(budget / 4, 0.12)
     for _ in range(2):
-        own.append(Lap(*timed(ours, budget / 2)))
+        own.append(Lap(*timed(ours, budget / 2, pause)))
         theirs += [Lap(*timed(way, budget / 2, pause=0)) for way in ways]
-        if own[0].seconds > 3 or theirs[0].seconds > 5:
+        if own[0].seconds + theirs[0].seconds > 3 * budget:
             break
     answered = [lap for lap in theirs if lap.result is not None]
     return min(own, key=lambda lap: lap.seconds), min(

@@ -12,7 +12,7 @@ from cca_zoo.nonparametric import KCCA
 from scipy.sparse.linalg import LinearOperator, eigs
 
 import yardstick
-from baselines import Array
+from datasets import Array
 from datasets import latent, mnist_thirds
 from measure import duration, isolated, size, table, timed, times
 from orkcca import MultiCCA

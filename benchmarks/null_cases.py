@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from baselines import Array
+from datasets import Array
 from datasets import normal, series, skewed
 from orkcca import CCA, ORCCA, ORCCACV, ORKCCA, permutation_test
 

@@ -52,11 +52,12 @@ def main() -> None:
     parser.add_argument(
         "--data", type=Path, help="holds breast_tcga, liver_toxicity and russett.csv"
     )
+    parser.add_argument("--cpp", type=Path, help="fits.cpp, built")
     arguments = parser.parse_args()
     mnist, data = arguments.mnist, arguments.data
     parts: dict[str, Callable[[], str]] = {
         "machine": machine,
-        "speed": lambda: speed.run(mnist, DOCS / "speed.png" if mnist else None),
+        "speed": lambda: speed.run(mnist, arguments.cpp, DOCS / "speed.png" if mnist else None),
         "growth": lambda: growth.exact(mnist),
         "peers": lambda: peers.compare(mnist),
         "multiview": lambda: multiview.speed(mnist),
@@ -69,7 +70,8 @@ def main() -> None:
         "coverage": resampling.coverage,
         "landmarks": lambda: growth.landmarks(mnist) if mnist else "needs --mnist",
         "beyond-memory": growth.beyond_memory,
-        "sweep": sweep.run,
+        "linear-sweep": lambda: sweep.run(kernel=False),
+        "kernel-sweep": lambda: sweep.run(kernel=True),
     }
     if data:
         parts["russett"] = lambda: multiview.russett(data)

@@ -69,7 +69,11 @@ def cells(
                     continue
                 for model in choices if n <= 300 else [choices[turn % len(choices)]]:
                     _fitted(model, views)
-                    ours, theirs = race(lambda m=model, v=views: m.fit(*v), ways(model, X, Y), 0.1)
+                    ours, theirs = race(
+                        lambda m=model, v=views: m.fit(*v),
+                        ways(model, X, Y),
+                        0.04 if n <= 100 else 0.4,
+                    )
                     label = (
                         f"{columns[0]:,} + {columns[1]:,} {kind} columns, {model.n_components} "
                         f"pairs, {getattr(model, 'penalty', 'λ')} {model.regularization}"

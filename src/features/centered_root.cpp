@@ -3,6 +3,7 @@
 #include "data/adjustment.hpp"
 #include "linalg/products.hpp"
 #include "linalg/qr.hpp"
+#include "linalg/semidefinite.hpp"
 #include "linalg/triangular.hpp"
 
 namespace orkcca::detail {
@@ -60,40 +61,22 @@ struct Split {
 std::optional<Split> split_columns(const Correlations& all, Workers& workers) {
   Matrix lower = all.lower(all.varying, workers);
   if (cholesky_keeps_digits(lower, workers)) return Split{all.varying, {}, std::move(lower)};
-  lower = all.lower(all.varying, workers);
-  lower.diagonal().array() += 1e-10;
-  if (!cholesky(lower, workers)) return {};
-  // What each column adds to the sum of the variance inflation factors.
-  const Eigen::ArrayXd added = inverse_of_lower(lower, workers).rowwise().squaredNorm();
-  double limit = kSafeInflation;
-  while ((added <= limit).select(added, 0).sum() > kSafeInflation / 4) limit /= 2;
-  Split split;
-  for (Index a = 0; a < added.size(); ++a) {
-    (added[a] <= limit ? split.safe : split.doubtful).push_back(all.varying[a]);
+  // The inflation factors add up to more than the pivots' inverses, so the bar rises until they
+  // hold.
+  const Index cols = count_of(all.varying);
+  const SemidefiniteFactor found(all.lower(all.varying, workers), 1 / kSafeInflation, cols,
+                                 workers);
+  for (double least = 10 / kSafeInflation; 3 * found.rank_above(least) >= 2 * cols; least *= 10) {
+    Split split;
+    for (Index a = 0; a < found.rank_above(least); ++a)
+      split.safe.push_back(all.varying[found.pivots[a]]);
+    std::sort(split.safe.begin(), split.safe.end());
+    std::set_difference(all.varying.begin(), all.varying.end(), split.safe.begin(),
+                        split.safe.end(), std::back_inserter(split.doubtful));
+    split.lower = all.lower(split.safe, workers);
+    if (cholesky_keeps_digits(split.lower, workers)) return split;
   }
-  if (2 * split.doubtful.size() > split.safe.size()) return {};
-  split.lower = all.lower(split.safe, workers);
-  if (!cholesky_keeps_digits(split.lower, workers)) return {};
-  return split;
-}
-
-/// Rounds each row to a multiple of 2^-22 of its size or more. Sums of products of two such numbers
-/// are exact (Ozaki, Ogita, Oishi and Rump, 2012).
-Matrix leading_bits(const Matrix& values, const Vector& sizes) {
-  const Vector shift =
-      sizes.unaryExpr([](double size) { return std::ldexp(0x3p30, std::ilogb(size + 1e-300)); });
-  return Matrix(values.colwise() + shift).colwise() - shift;
-}
-
-/// block' weights for sums that nearly cancel, where no row of the block is over its length.
-Matrix exact_product(const Matrix& block, const Matrix& weights, const Correlations& all,
-                     Workers& workers) {
-  const Matrix high = leading_bits(block, all.lengths);
-  const Matrix high_weights = leading_bits(
-      weights, all.to_unit * (all.lengths.asDiagonal() * weights).cwiseAbs().maxCoeff());
-  Matrix rest = product(high.transpose(), Matrix(weights - high_weights), workers);
-  add_product(1, Matrix(block - high).transpose(), weights, rest, workers);
-  return product(high.transpose(), high_weights, workers) + rest;
+  return {};
 }
 
 /// The doubtful columns of the root, at length 1: their regression on the safe columns, above the
@@ -114,8 +97,7 @@ std::optional<Matrix> doubtful_columns(const ShiftedRows& source, const Correlat
     const auto residuals_of = [&](Index lane, Index first, Index rows) {
       const Matrix block = source.read(first, rows);
       Matrix residuals = -mean.transpose().replicate(rows, 1);
-      residuals += pass == 0 ? product(block.transpose(), to_residuals, workers)
-                             : exact_product(block, to_residuals, all, workers);
+      add_product(1, block.transpose(), to_residuals, residuals, workers);
       add_product(1, block, residuals, sums[lane], workers);
       return residuals;
     };
@@ -124,10 +106,7 @@ std::optional<Matrix> doubtful_columns(const ShiftedRows& source, const Correlat
     // What the regression missed is counted in the triangle too, so it must be mere rounding.
     Matrix missed = take_rows<Matrix>(to_unit.asDiagonal() * sums[0], split.safe);
     solve_triangular(split.lower, missed, workers);
-    // A residual that is tiny, but more than rounding, keeps its digits only in an exact pass.
-    const Eigen::ArrayXd sizes = triangle.diagonal();
-    if (column_norms(missed).maxCoeff() < 2e-14 &&
-        (pass > 0 || !(sizes > 1e-14 && sizes < 1e-7).any())) {
+    if (column_norms(missed).maxCoeff() < 2e-14) {
       add_product(1, split.lower.transpose(), weights, missed, workers);
       return stacked(missed, triangle);
     }

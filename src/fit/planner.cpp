@@ -73,13 +73,17 @@ double Planner::penalty(const Growing& kernel) const {
 }
 
 FactorOrGram Planner::choice(const Growing& kernel) const {
-  // A bound on the trace of F F* over the penalty, for all views.
-  const double trace = kernel.factor.centered_trace();
-  const double size =
-      real(views_) * (kind(kernel) == Penalty::rkhs ? trace : trace * trace / 10) / penalty(kernel);
-  return {rows_, views_, *settings_.n_components, kind(kernel),
-          settings_.links.is_complete() && !settings_.orthogonal &&
-              kEpsilon * size < tolerance::kInverseRounding};
+  // The direct solvers lose digits by the size of F F* over the penalty, which for K^2 is put at a
+  // tenth of its bound, and need the last pair to stand over that.
+  const double knee = cutoff(kind(kernel), penalty(kernel)),
+               trace = kernel.factor.centered_trace() / knee;
+  const double rounding =
+      kEpsilon * real(views_) * (kind(kernel) == Penalty::rkhs ? trace : trace * trace / 10);
+  const Index count = *settings_.n_components;
+  const bool inverts = settings_.links.is_complete() && !settings_.orthogonal &&
+                       rounding < tolerance::kInverseRounding &&
+                       kernel.factor.remainder_at(std::min(count, kernel.factor.rank())) > knee;
+  return {rows_, views_, count, kind(kernel), inverts};
 }
 
 /// The trace that a factor may leave out and still be exact.
@@ -130,10 +134,12 @@ Planner::Outlook Planner::outlook(const Growing& kernel) const {
     return aim_ == Aim::grams && rank >= sketch_rank ? Outlook::sketched : Outlook::exact;
   }
   if (factor.rank() == 0 || might_be_exhausted(kernel)) return Outlook::growing;
-  const bool poor = 2 * factor.remainder() / real(rows_) > cutoff(kind(kernel), penalty(kernel));
-  const bool direct = aim_ == Aim::cheapest && choice(kernel).needs_no_sketch(poor);
-  if (factor.rank() < block_ && !direct) return Outlook::growing;
   const Trend trend(factor, target(kernel));
+  const bool poor = 2 * factor.remainder() / real(rows_) > cutoff(kind(kernel), penalty(kernel));
+  // A remainder that is falling fast may yet run out.
+  const bool direct =
+      aim_ == Aim::cheapest && trend.steepness() < 1 && choice(kernel).needs_no_sketch(poor);
+  if (factor.rank() < block_ && !direct) return Outlook::growing;
   const std::optional<Index> good_rank = good_sketch_rank(kernel);
   bool gram = aim_ == Aim::grams;
   if (affordable_rank_) {

@@ -169,7 +169,8 @@ class ProductsRoute : public Features {
       return SquaredRank{own.rows(), own.rows()};
     }
     const double penalty = adjustment.total_weight() * known.regularization;
-    if (penalty == 0) return {};
+    // A direction without variance would be a free way to be orthogonal.
+    if (penalty == 0 || settings.orthogonal) return {};
     if (!outweighs_rounding(penalty, own.diagonal(), scatter.rounding)) {
       const Vector penalized = (own.diagonal().array() + penalty).rsqrt();
       lower = lower_products(own, sequence(own.rows()), penalized, workers);

@@ -17,7 +17,7 @@ SquaredRank SquaredRank::of(const SemidefiniteFactor& factor, double least, doub
 
 bool SquaredRank::settles_count(const Settings& settings, const Indices& ranks) const {
   if (settings.n_components) return *settings.n_components <= clear;
-  return clear >= *std::min_element(ranks.begin(), ranks.end());
+  return clear > *std::min_element(ranks.begin(), ranks.end());
 }
 
 Vector smoother_of_products(const Matrix& own, double penalty, Index rank, Workers& workers) {

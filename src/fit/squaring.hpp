@@ -17,7 +17,8 @@ struct SquaredRank {
 
   /// `least` is the pivot at which the factor stopped, and `noise` the square of the input's.
   static SquaredRank of(const SemidefiniteFactor& factor, double least, double noise);
-  /// Whether the true rank would give the same number of components, beside views of these ranks.
+  /// Whether the true rank, which may be higher, would give the same number of components.
+  /// `ranks` are those of all views.
   bool settles_count(const Settings& settings, const Indices& ranks) const;
 };
 

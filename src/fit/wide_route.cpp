@@ -56,10 +56,11 @@ class WideRoute : public Features {
     workers.views(count, n < 600, [&](Index view) {
       if (!factorize_gram(view, workers)) factorize_columns(view, workers);
     });
-    for (Index view = 0; view < count; ++view) {
-      const LinearView& held = held_[view];
-      if (!held.map && !held.rank.settles_count(settings, ranks()))
-        factorize_columns(view, workers);
+    // A rank that rises may leave another view as the one that limits the count.
+    for (Index turn = 0; turn < 2 * count; ++turn) {
+      const LinearView& held = held_[turn % count];
+      if (held.may_hide_directions && !held.rank.settles_count(settings, ranks()))
+        factorize_columns(turn % count, workers);
     }
     count_ = settings.count_within(ranks());
     std::vector<Matrix> cross;
@@ -112,8 +113,10 @@ class WideRoute : public Features {
       ByView<Matrix>& found = relations.columns[view] =
           column_products(data_[view], views[view].mean, wanted, workers);
       if (!columns) continue;
-      solution.views[view].projection = {nullptr, views[view].mean, std::move(found.back()),
-                                         Vector::Zero(count_)};
+      SolvedView& solved = solution.views[view];
+      solved.projection = {nullptr, views[view].mean, std::move(found.back()),
+                           Vector::Zero(count_)};
+      if (held_[view].may_hide_directions) restore_lengths(*columns, solved);
       found.pop_back();
     }
     return relations;
@@ -141,6 +144,8 @@ class WideRoute : public Features {
                            });
     outline(view, columns.mean, columns.deviation, held.rank.rank, workers);
     held.may_hide_directions = held.rank.clear < most;
+    // A direction without variance would be a free way to be orthogonal.
+    if (held.may_hide_directions && settings.orthogonal) return false;
     return outweighs_rounding(adjustment.total_weight() * views[view].regularization, diagonal,
                               kEpsilon) ||
            (!held.may_hide_directions &&
@@ -183,6 +188,15 @@ class WideRoute : public Features {
     add_on_pivots(held, solved.directions - product(held.factor.transpose(), alpha, workers), alpha,
                   workers);
     return alpha;
+  }
+
+  /// Those that L gives lack the hidden directions.
+  static void restore_lengths(const WideView& columns, SolvedView& solved) {
+    const Vector lengths =
+        column_norms(inverse_or_zero(columns.units).asDiagonal() * solved.projection.weights);
+    solved.projection.rescale(inverse_or_zero(lengths));
+    solved.deviations.array() *= inverse_or_zero(lengths).array();
+    solved.sizes.array() *= lengths.array();
   }
 
   Vector smoother_eigenvalues(Index view, Workers& workers) const override {

@@ -47,12 +47,16 @@ std::optional<Spectrum> by_shifted_inverse(const Matrix& a, const Matrix& b, con
     if (!inverse) continue;
     const Pencil shifted{n, *inverse, symmetric_step(times(b), workers)};
     const auto allowed = [](const Vector& values, Index) { return kResidual * values[0]; };
-    auto found =
-        Lanczos(shifted, kPanel / 2, n / 2, workers).converge(count, 64 + 4 * count, allowed);
-    if (!found || found->values[0] > kMostStretch * found->values[count - 1]) return {};
-    Matrix& vectors = found->ritz.z;
+    Lanczos lanczos(shifted, kPanel / 2, n / 2, workers);
+    if (!lanczos.converge(count, 64 + 4 * count, allowed)) return {};
+    const Vector values = lanczos.values().head(count);
+    if (values[0] > kMostStretch * values[count - 1]) return {};
+    Matrix vectors = lanczos.images(lanczos.ritz());
     vectors *= column_dots(vectors, times(b)(vectors)).cwiseSqrt().cwiseInverse().asDiagonal();
-    return Spectrum{shift - found->values.array().inverse(), std::move(vectors)};
+    Vector quotients = column_dots(vectors, times(a)(vectors));
+    // Ties may have come out a rounding error apart, the wrong way.
+    std::sort(quotients.begin(), quotients.end(), std::greater<>());
+    return Spectrum{std::move(quotients), std::move(vectors)};
   }
   return {};
 }

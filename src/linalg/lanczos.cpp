@@ -11,8 +11,9 @@ namespace {
 
 /// A block is orthonormalised again, with a fresh product, if that cancelled more of a column.
 constexpr double kLeastNewShare = 1e-2;
-/// A mixture of tied vectors passes for converged if the tie is within some allowed residuals.
-constexpr double kTieInResiduals = 100;
+/// A mixture of tied vectors passes for converged if the tie is within some of its residuals, or
+/// within this share of the largest value.
+constexpr double kTieInResiduals = 10, kTieByRounding = 1e-8;
 
 }  // namespace
 
@@ -27,9 +28,23 @@ std::function<LanczosStep(const Matrix&)> symmetric_step(Pencil::Operator c, Wor
 Lanczos::Lanczos(const Pencil& pencil, Index width, Index most, Workers& workers)
     : pencil_(pencil), workers_(workers), width_(width), most_(most) {}
 
-Imaged Lanczos::combine(Index first, const Matrix& coordinates) const {
-  return {product(w_.middleCols(first, coordinates.rows()), coordinates, workers_),
-          product(z_.middleCols(first, coordinates.rows()), coordinates, workers_)};
+Matrix Lanczos::vectors(const Matrix& coordinates) const {
+  return product(w_.leftCols(coordinates.rows()), coordinates, workers_);
+}
+
+Matrix Lanczos::images(const Matrix& coordinates) const {
+  return product(z_.leftCols(coordinates.rows()), coordinates, workers_);
+}
+
+Matrix Lanczos::stepped() const {
+  return product(projected_.topLeftCorner(known_, ritz_.rows()), ritz_, workers_);
+}
+
+/// Only the last block leads out of the space.
+Vector Lanczos::residuals() const {
+  const Index size = ritz_.rows();
+  return column_norms(product(projected_.block(size, size - width_, width_, width_),
+                              ritz_.bottomRows(width_), workers_));
 }
 
 /// Only rounding is left of the earlier blocks in `w`, so its image stays true as that is removed.
@@ -37,6 +52,7 @@ bool Lanczos::add_block(Matrix w) {
   const Index last = known_ - width_;
   Matrix coupling = Matrix::Identity(width_, width_);
   for (int attempt = 0; attempt < 4; ++attempt) {
+    if (pencil_.drop_null_space) pencil_.drop_null_space(w);
     Matrix z = pencil_.t(w);
     const auto partner = [&]() -> Matrix { return pencil_.adds_image ? w + z : w; };
     const Eigen::ArrayXd squares = column_dots(partner(), z);
@@ -45,7 +61,7 @@ bool Lanczos::add_block(Matrix w) {
     add_product(-1, w_.leftCols(known_), along, w, workers_);
     add_product(-1, z_.leftCols(known_), along, z, workers_);
     if (known_ > 0)
-      projected_.block(last, last, width_, width_) += along.bottomRows(width_) * coupling;
+      add_product(1, along, coupling, projected_.block(0, last, known_, width_), workers_);
 
     Matrix products = product(partner().transpose(), z, workers_).triangularView<Eigen::Lower>();
     Matrix lower = products;
@@ -83,10 +99,10 @@ bool Lanczos::grow_to(Index vectors) {
     workers_.poll();
     const Index last = known_ - width_, first = std::max<Index>(last - width_, 0);
     LanczosStep step = pencil_.step(z_.middleCols(last, width_));
-    projected_.block(last, last, width_, width_) = step.products.transpose();
-    add_product(-1, w_.middleCols(first, known_ - first),
-                projected_.block(last, first, width_, known_ - first).transpose(), step.next,
-                workers_);
+    auto parts = projected_.block(first, last, known_ - first, width_);
+    parts.topRows(last - first) = projected_.block(last, first, width_, last - first).transpose();
+    parts.bottomRows(width_) = step.products;
+    add_product(-1, w_.middleCols(first, known_ - first), parts, step.next, workers_);
     if (!add_block(std::move(step.next))) return false;
   }
   return true;
@@ -97,17 +113,13 @@ void Lanczos::solve(Index count) {
   Spectrum found = symmetric_eigen(projected_.topLeftCorner(size, size), count, workers_);
   values_ = std::move(found.values);
   ritz_ = std::move(found.vectors);
-  // Only the last block leads out of the space.
-  leaving_ = product(projected_.block(size, size - width_, width_, width_),
-                     ritz_.bottomRows(width_), workers_);
 }
 
-std::optional<LanczosPairs> Lanczos::converge(Index count, Index first_look,
-                                              const Allowed& allowed) {
+bool Lanczos::converge(Index count, Index first_look, const Allowed& allowed) {
   Vector limits(count);
   double earlier = 0;
   for (Index size = first_look, step = 0;; size = known_ - width_ + step) {
-    if (!grow_to(size)) return {};
+    if (!grow_to(size)) return false;
     solve(count);
     for (Index j = 0; j < count; ++j) limits[j] = allowed(values_, j);
     const double to_go = std::log(residuals().cwiseQuotient(limits).maxCoeff());
@@ -118,11 +130,13 @@ std::optional<LanczosPairs> Lanczos::converge(Index count, Index first_look,
     step = width_ * (1 + static_cast<Index>(std::min(real(size) / 4, likely)) / width_);
     earlier = to_go;
   }
+  const Vector left = residuals();
   for (Index j = 0; j + width_ < count; ++j) {
-    const double tied = values_[j] - kTieInResiduals * limits[j];
-    if (values_[j + width_ - 1] > tied && values_[count - 1] < values_[j] - limits[j]) return {};
+    const double tied = values_[j] - kTieInResiduals * left.segment(j, width_).maxCoeff() -
+                        kTieByRounding * std::abs(values_[0]);
+    if (values_[j + width_ - 1] > tied && values_[count - 1] < values_[j] - limits[j]) return false;
   }
-  return LanczosPairs{values_.head(count), combine(0, ritz_), combine(ritz_.rows(), leaving_)};
+  return true;
 }
 
 }  // namespace orkcca::detail

@@ -2,8 +2,6 @@
 // It keeps each vector w with its image z = T w, and runs in the inner product w' z.
 #pragma once
 
-#include <optional>
-
 #include "base/workers.hpp"
 #include "linalg/strided.hpp"
 
@@ -23,21 +21,12 @@ struct Pencil {
   double noise = 0;  ///< What rounding may add to w' T w, over w' w.
   /// Whether the inner product is (w + z)' z. C T must be self-adjoint in it.
   bool adds_image = false;
+  /// Removes from w what T is known not to see. It would grow from step to step, unchecked.
+  std::function<void(Matrix& w)> drop_null_space = {};
 };
 
 /// The step of a symmetric C in the plain inner product.
 std::function<LanczosStep(const Matrix&)> symmetric_step(Pencil::Operator c, Workers& workers);
-
-/// Vectors w with their images z.
-struct Imaged {
-  Matrix w, z;
-};
-
-struct LanczosPairs {
-  Vector values;  ///< Descending.
-  Imaged ritz;
-  Imaged residuals;  ///< C T w - theta w
-};
 
 class Lanczos {
  public:
@@ -51,27 +40,32 @@ class Lanczos {
   bool grow_to(Index vectors);
   /// Solves the problem in the space so far, for the residuals of the `count` largest pairs.
   void solve(Index count);
+  /// All Ritz values, descending.
   const Vector& values() const { return values_; }
-  Vector residuals() const { return column_norms(leaving_); }
+  Vector residuals() const;
 
-  /// The `count` largest pairs, looked for from `first_look` vectors on. Nothing if they do not
-  /// converge, or if a tie as wide as the block may hide more of them.
-  std::optional<LanczosPairs> converge(Index count, Index first_look, const Allowed& allowed);
+  /// Grows until the `count` largest pairs converge, looking from `first_look` vectors on. False if
+  /// they do not, or if a tie as wide as the block may hide more of them.
+  [[nodiscard]] bool converge(Index count, Index first_look, const Allowed& allowed);
+
+  /// The Ritz vectors w, as coordinates in the basis.
+  const Matrix& ritz() const { return ritz_; }
+  /// Those of C T w.
+  Matrix stepped() const;
+  Matrix vectors(const Matrix& coordinates) const;
+  Matrix images(const Matrix& coordinates) const;
 
  private:
   bool add_block(Matrix w);
-  Imaged combine(Index first, const Matrix& coordinates) const;
 
   const Pencil& pencil_;
   Workers& workers_;
   Index width_, most_;
   Index known_ = 0;  ///< The columns of the bases. The last block is not yet in the space.
   Matrix z_, w_;
-  Matrix
-      projected_;  ///< The lower triangle of C T in the basis, with the last block's rows below it.
+  Matrix projected_;  ///< C T in the basis. But for rounding it is symmetric and block tridiagonal.
   Vector values_;
-  Matrix ritz_,
-      leaving_;  ///< The Ritz vectors in the space, and their residuals in the last block.
+  Matrix ritz_;
 };
 
 }  // namespace orkcca::detail

@@ -93,9 +93,9 @@ double Iteration::direct_setup() const {
 /// The last of nearly all pairs have roots that are lost in the rounding of mu.
 double Iteration::smoothers() const {
   if (!pair || 4 * count > 3 * rows) return HUGE_VAL;
-  return rate::kRound + real(rows) * real(rows) *
-                            (real(rows) * (rate::kSmoothers + rate::kSquare * real(squares)) +
-                             rate::kSmoothersPair * real(count));
+  return 2 * rate::kRound + real(rows) * real(rows) *
+                                (real(rows) * (rate::kSmoothers + rate::kSquare * real(squares)) +
+                                 rate::kSmoothersPair * real(count));
 }
 
 double Iteration::inverse_iteration() const {
@@ -175,7 +175,7 @@ bool FactorOrGram::prefers_gram(double rank, double likely_rank, double least_ra
   // The pivots so far are paid for: about half of the cost of their rank.
   if (likely_rank <= std::hypot(break_even, std::sqrt(0.5) * rank)) return false;
   // Early estimates are noisy, and a second look costs little.
-  return rank > break_even / 4 || least_rank > 1.5 * break_even;
+  return rank > break_even / 3 || least_rank > 1.5 * break_even;
 }
 
 double FactorOrGram::break_even_rank(std::optional<Index> good_rank) const {

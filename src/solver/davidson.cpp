@@ -34,9 +34,11 @@ ByView<Directions> first_guess(const Eigenproblem& problem, const ByView<double>
     if (absent.any()) a += Random(view).matrix(a.rows(), count) * absent.asDiagonal();
     solve_triangular(sketch.lower[view].transpose(), a, workers);
     a = features.from_sketch(a * inverse_or_zero(column_norms(a)).asDiagonal(), workers);
+    // A sketch may have fewer directions than a block.
     if (!features.is_explicit()) {
       a += Random(view).matrix(a.rows(), count) *
            (column_norms(a) * kGuessNoise / std::sqrt(real(a.rows()))).asDiagonal();
+      append_columns(a, Random(view, 1).matrix(a.rows(), block_size(problem.count) - count));
       features.drop_null_space(a);
     }
     return Directions{a, features.apply(a, workers)};

@@ -33,7 +33,6 @@ std::optional<Components> components_of(const Eigenproblem& problem,
     Directions& own = found.directions[view] = {
         features.adjoint(duals.middleRows(view * n, n) / penalties[view], workers),
         variates.middleRows(view * n, n)};
-    features.drop_null_space(own.coefficients);
     const Vector squares = column_dots(own.coefficients, features.metric(own));
     shares.col(view) = column_dots(own.variates, own.variates) + penalties[view] * squares;
     const Vector unit = inverse_or_zero(found.sizes[view] = squares.cwiseMax(0).cwiseSqrt());
@@ -64,6 +63,11 @@ std::optional<Components> inverse_iteration(const Eigenproblem& problem,
   const bool pair = pencil.adds_image;
   const double rounding = rounding_of_inverse(problem, penalties);
   pencil.noise = rounding / tolerance::kDirection;
+  pencil.drop_null_space = [n](Matrix& w) {
+    for (Index first = 0; first < w.rows(); first += n) {
+      w.middleRows(first, n).rowwise() -= w.middleRows(first, n).colwise().mean().eval();
+    }
+  };
   Index done = 0;
   pencil.t = [&, t = pencil.t](const Matrix& w) {
     workers.report("direct route", real(done += w.cols()) / real(2 * lanczos_vectors(count)));
@@ -86,22 +90,27 @@ std::optional<Components> inverse_iteration(const Eigenproblem& problem,
   };
   const Index most = std::min(3 * lanczos_vectors(count) + n / 4, pencil.size - 1);
   if (!fits_in_memory(2 * real(pencil.size) * real(most), workers)) return {};
-  const auto found = Lanczos(pencil, lanczos_width(n, count), most, workers)
-                         .converge(count, lanczos_vectors(count) * 2 / 3, allowed);
-  if (!found || rounding > tolerance::kInverseRounding * found->values[count - 1]) return {};
+  Lanczos lanczos(pencil, lanczos_width(n, count), most, workers);
+  if (!lanczos.converge(count, lanczos_vectors(count) * 2 / 3, allowed)) return {};
+  const Vector values = lanczos.values().head(count);
+  if (rounding > tolerance::kInverseRounding * values[count - 1]) return {};
 
-  const auto& [w, z] = found->ritz;
-  // Row i of (B - A) a = F* w is s a = F* (w - z + C z).
-  if (!pair) return components_of(problem, penalties, w - z + problem.links.times(z), z, workers);
-  // After one more step, to w and z, the variates of x are w + z = Gx (the earlier z - w).
+  const Matrix z = lanczos.images(lanczos.ritz());
+  if (!pair) {
+    // Row i of (B - A) a = F* w is s a = F* (w - z + C z).
+    return components_of(problem, penalties,
+                         lanczos.vectors(lanczos.ritz()) - z + problem.links.times(z), z, workers);
+  }
+  // After one more step, the variates of x are next w + next z = Gx (z - next w).
   const Index y = cheaper_view(problem);
+  const Matrix stepped = lanczos.stepped();
   Matrix duals(2 * n, count), variates(2 * n, count);
   auto next_w = duals.middleRows(y * n, n), next_z = variates.middleRows(y * n, n);
-  next_w = w * found->values.asDiagonal() + found->residuals.w;
-  next_z = z * found->values.asDiagonal() + found->residuals.z;
+  next_w = lanczos.vectors(stepped);
+  next_z = lanczos.images(stepped);
   duals.middleRows((1 - y) * n, n) = z - next_w;
   variates.middleRows((1 - y) * n, n) = next_w + next_z;
-  const Vector over_roots = found->values.unaryExpr(root_of).cwiseInverse();
+  const Vector over_roots = values.unaryExpr(root_of).cwiseInverse();
   next_w *= over_roots.asDiagonal();
   next_z *= over_roots.asDiagonal();
   return components_of(problem, penalties, duals, variates, workers);

@@ -40,11 +40,10 @@ std::optional<Spectrum> shifted_lanczos(Matrix matrix, Index count, double toler
                       symmetric_step([](const Matrix& z) { return z; }, workers)};
   // The shifted matrix has a norm of about 2 at most.
   const auto allowed = [&](const Vector& values, Index j) { return tolerance * values[j] / 2; };
-  const auto found = Lanczos(pencil, kPanel, largest_lanczos_basis(pencil.size), workers)
-                         .converge(count, lanczos_vectors(count), allowed);
-  if (!found) return {};
-  return Spectrum{scale * (kShift - found->values.array().inverse()),
-                  found->ritz.z.colwise().normalized()};
+  Lanczos lanczos(pencil, kPanel, largest_lanczos_basis(pencil.size), workers);
+  if (!lanczos.converge(count, lanczos_vectors(count), allowed)) return {};
+  return Spectrum{scale * (kShift - lanczos.values().head(count).array().inverse()),
+                  lanczos.images(lanczos.ritz()).colwise().normalized()};
 }
 
 }  // namespace

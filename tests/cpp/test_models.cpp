@@ -161,3 +161,13 @@ TEST_CASE("the defaults follow the data") {
   given.scale = choose_scale(mixed, train.y, OrccaOptions{});
   CHECK(distance(fit(mixed, train.y, given).x_weights(), chosen.x_weights()) == 0);
 }
+
+TEST_CASE("canonical_correlations is CCA on each problem") {
+  const MatrixXd a = noise(50, 3, 1), b = noise(50, 3, 2), c = noise(50, 4, 3);
+  const RowMatrix found = canonical_correlations({a, b}, {c}, {{1, 0}, {0, 0}});
+  CHECK(distance(found.row(0).transpose(), fit(b, c, CcaOptions{}).correlations()) < 1e-12);
+  CHECK(distance(found.row(1).transpose(), canonical_correlations(a, c)) == 0);
+  CHECK_THROWS_SAYING(InvalidInput, "position 2 in X",
+                      canonical_correlations({a, b}, {c}, {{2, 0}}));
+  CHECK_THROWS_SAYING(InvalidInput, "one shape", canonical_correlations({a, c}, {c}, {{0, 0}}));
+}

@@ -27,7 +27,6 @@ int main() {
   const bool right = (linear.transform(x) - expected).norm() < 1e-9 && kernel.score(x, y) > 0.9 &&
                      std::abs(pairs.values[1] - 2) < 1e-9 && refused;
   const orkcca::Config config = orkcca::config();
-  std::cout << (right ? "right" : "WRONG") << " with Eigen " << config.eigen << " and BLAS "
-            << config.blas << '\n';
+  std::cout << (right ? "right" : "WRONG") << " with Eigen " << config.eigen << '\n';
   return right ? 0 : 1;
 }

@@ -28,14 +28,14 @@ install_and_move() { # build, prefix
   mv first-place "$2"
 }
 
-echo "Installed: static, GCC, Eigen 3.4, the system's BLAS"
+echo "Installed: static, GCC, Eigen 3.4"
 install_and_move "$static_build" static
 run_app with-static -DCMAKE_PREFIX_PATH="$work/static"
 
-echo "Installed: shared, Clang, Eigen 5, no BLAS; and the core's tests in that form"
+echo "Installed: shared, Clang, Eigen 5; and the core's tests in that form"
 clang_and_eigen5=(-DCMAKE_CXX_COMPILER=clang++ -DEigen3_DIR="$eigen5/share/eigen3/cmake")
 configure_and_build shared-build "$checkout" "${clang_and_eigen5[@]}" -DBUILD_SHARED_LIBS=ON \
-  -DORKCCA_USE_BLAS=OFF -DORKCCA_BUILD_TESTS=ON -DORKCCA_WARNINGS_AS_ERRORS=ON \
+  -DORKCCA_BUILD_TESTS=ON -DORKCCA_WARNINGS_AS_ERRORS=ON \
   -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS=-O1
 ctest --test-dir shared-build --output-on-failure
 if [ "$(uname -m)" = x86_64 ]; then
@@ -45,8 +45,8 @@ fi
 install_and_move shared-build shared
 run_app with-shared -DCMAKE_PREFIX_PATH="$work/shared" "${clang_and_eigen5[@]}"
 
-echo "add_subdirectory: static, Clang, no BLAS"
-run_app with-subdirectory -DWAY=subdirectory -DORKCCA_USE_BLAS=OFF -DCMAKE_CXX_COMPILER=clang++
+echo "add_subdirectory: static, Clang"
+run_app with-subdirectory -DWAY=subdirectory -DCMAKE_CXX_COMPILER=clang++
 
-echo "FetchContent: shared, GCC, the system's BLAS"
+echo "FetchContent: shared, GCC"
 run_app with-fetch -DWAY=fetch -DBUILD_SHARED_LIBS=ON

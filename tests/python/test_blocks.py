@@ -74,3 +74,25 @@ def test_generalized_eigh(n, k):
 def test_errors(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("spectrum", ["random", "outlier", "negative", "tied", "low rank", "zero"])
+@pytest.mark.parametrize("condition", [10, 1e7])
+def test_a_few_eigenpairs_of_a_large_problem(spectrum, condition):
+    n, k, rng = 620, 7, np.random.default_rng(0)
+    values = np.sort(rng.normal(size=n))[::-1]
+    values = {
+        "outlier": np.r_[1e6, values[1:]],
+        "negative": values - 100,
+        "tied": np.r_[[5] * 6, values[6:]],
+        "low rank": np.r_[3, 2, 1, np.zeros(n - 3)],
+        "zero": 0 * values,
+    }.get(spectrum, values)
+    left, right = np.linalg.qr(rng.normal(size=(2, n, n)))[0]
+    root = left * np.geomspace(1, condition**-0.5, n) @ right
+    A, B = root * values @ root.T, root @ root.T
+    found, vectors = generalized_eigh(A, B, k)
+    size = max(np.abs(values).max(), 1)
+    assert_allclose(found, values[:k], rtol=0, atol=1e-14 * condition * size)
+    assert_allclose(vectors.T @ B @ vectors, np.eye(k), atol=1e-13 * condition)
+    assert_allclose(A @ vectors, B @ vectors * found, atol=1e-13 * condition * size)

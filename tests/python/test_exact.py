@@ -125,6 +125,39 @@ def test_images_take_a_dense_route(penalty, second):
 
 
 @pytest.mark.parametrize("penalty", PENALTIES)
+@pytest.mark.parametrize("pairs", [4, 130])  # By Lanczos's method, and by the smoothers.
+@pytest.mark.parametrize("data", ["binary", "skewed", "narrow", "wide", "near copies"])
+def test_the_direct_solvers(penalty, pairs, data):
+    X, Y = linked(430, 500 if data == "wide" else 14, 11)
+    X = {"binary": (X > 0) * 1.0, "skewed": np.exp(X / 2)}.get(data, X)
+    if data == "near copies":
+        Y[1:9] = Y[9:17] + 1e-6
+    gamma = (0.5, 0.5) if data == "narrow" else "median"
+    with forcing("direct"):
+        model = check(
+            ORKCCA,
+            X,
+            Y,
+            400,
+            n_components=pairs,
+            gamma=gamma,
+            penalty=penalty,
+            regularization=(1e-5, 1e-2),
+        )
+    assert model.solver_ == "direct"
+
+
+@pytest.mark.parametrize("pairs", [12, 30])
+def test_ties_wider_than_a_block_are_all_found(route, pairs):
+    X = np.indices([2] * 9).reshape(9, -1).T.astype(float)  # Its eigenvalues come 9, 36, ... times.
+    parameters = {"n_components": pairs, "gamma": (0.2, 0.4), "regularization": 1e-2}
+    truth = solve(X, X, X, X, kernel="rbf", **parameters)
+    assert_allclose(
+        ORKCCA(**parameters).fit(X, X).eigenvalues_, truth.eigenvalues[:pairs], atol=1e-9
+    )
+
+
+@pytest.mark.parametrize("penalty", PENALTIES)
 def test_repeated_rows(route, penalty):
     X, Y = linked(450, 10, 8)
     X[200:400] = X[:200]

@@ -1,5 +1,6 @@
 """Memory limits, interrupts, forks and threads."""
 
+import os
 import subprocess
 import sys
 import textwrap
@@ -8,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from joblib import Parallel, delayed
+from joblib import Parallel, cpu_count, delayed
 from numpy.testing import assert_allclose, assert_array_equal
 from threadpoolctl import threadpool_info, threadpool_limits
 
@@ -115,7 +116,7 @@ def test_an_interrupt_under_joblibs_threads_ends_cleanly():
         run_alone(
             INTERRUPT
             + """
-        from joblib import Parallel, delayed
+        from joblib import Parallel, cpu_count, delayed
         X = normal(size=(3000, 30))
         interrupt_in(0.5)
         try:
@@ -215,6 +216,53 @@ def test_joblib_workers_and_threads_agree():
         found += pool.map(lambda _: ORKCCA().fit(X, Y).transform(X), range(6))
     assert all(np.array_equal(variates, expected) for variates in found)
     assert [pool["num_threads"] for pool in threadpool_info()] == before
+
+
+def test_a_fit_leaves_other_libraries_threads_alone():
+    counts = lambda: [pool["num_threads"] for pool in threadpool_info()]  # noqa: E731
+    before, during = counts(), []
+
+    def kernel(A, B):
+        if not during:
+            during.append(counts())
+        return gram(A, B, "rbf", 0.01)
+
+    ORKCCA(kernel=kernel).fit(X, Y)
+    with threadpool_limits(1):
+        CCA().fit(X, Y)
+    assert during[0] == counts() == before
+
+
+@on_linux
+@pytest.mark.skipif(cpu_count() < 2, reason="needs two cores")
+def test_threads_that_openmp_has_bound_use_every_allowed_core(monkeypatch):
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("OMP_PROC_BIND", "true")
+    printed = run_alone("""
+        cores = set()
+        def kernel(A, B):
+            cores.update(os.sched_getaffinity(0))
+            return A @ B.T
+        orkcca.ORKCCA(kernel=kernel).fit(*normal(size=(2, 3000, 20)))
+        print(len(os.sched_getaffinity(0)), len(cores))
+        orkcca.show_config()
+    """)
+    assert printed.startswith(f"1 {len(os.sched_getaffinity(0))}\n")
+    assert printed.endswith(f"threads: {cpu_count()}\n")
+
+
+@on_linux
+def test_a_wide_fit_copies_neither_view():
+    grown = run_alone("""
+        import resource
+        X, Y = normal(size=(2, 400, 40_000))
+        peak = lambda: 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        before = peak()
+        orkcca.ORCCA(3).fit(X, Y)
+        print((peak() - before) / X.nbytes)
+    """)
+    assert float(grown) < 0.5
 
 
 def test_thread_limits_are_obeyed(capsys, monkeypatch):

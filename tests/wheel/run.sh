@@ -18,7 +18,7 @@ env/bin/python "$checkout/examples/demo.py"
 
 if [ "$(uname -m)" = x86_64 ]; then
   # An OpenBLAS that the environment pins to AVX2 kernels cannot run without them: NumPy would crash.
-  # tests/downstream/run.sh tries a processor without AVX in any case, on a build with no BLAS.
+  # tests/downstream/run.sh tries a processor without AVX in any case.
   cpu=Nehalem expected=baseline
   if [ -n "${OPENBLAS_CORETYPE:-}" ]; then cpu=Haswell expected=avx2; fi
   env/bin/python "$checkout/tests/wheel/answers.py" native.npy
