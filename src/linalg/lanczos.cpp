@@ -71,7 +71,10 @@ bool Lanczos::add_block(Matrix w) {
     }
     solve_triangular(lower, w.transpose(), workers_);
     coupling = lower.transpose() * coupling;
-    if (!(lower.diagonal().array() > kLeastNewShare * squares.sqrt()).all()) continue;
+    // What was removed brings the basis's own errors with it, and those must not grow.
+    const double new_share = (lower.diagonal().array() / squares.sqrt()).minCoeff();
+    const double removed = (column_norms(along).array() / squares.sqrt()).maxCoeff();
+    if (!(new_share > std::max(kLeastNewShare, 10 * removed))) continue;
     solve_triangular(lower, z.transpose(), workers_);
     if (known_ > 0) projected_.block(known_, last, width_, width_) = coupling;
     z_.middleCols(known_, width_) = z;

@@ -114,8 +114,8 @@ def test_resampling_wide_views_agrees_with_the_sure_route(scale):
     model = ORCCA(2, scale=(scale, False))
 
     def results():
-        intervals = bootstrap(model, X, Y, n_resamples=20)
-        test = permutation_test(model, X, Y, n_permutations=19)
+        intervals = bootstrap(model, X, Y, n_resamples=20, random_state=0)
+        test = permutation_test(model, X, Y, n_permutations=19, random_state=0)
         several = MultiCCA(2).fit([X, Y, X[:, ::-7] ** 2])
         return intervals.oob_correlations, test.null_distribution, several.correlations_
 
