@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
 from scipy.linalg import cho_factor, cho_solve, eigh
 from sklearn.kernel_approximation import Nystroem
-import numpy as np
 
 from datasets import Array
 

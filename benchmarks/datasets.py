@@ -3,9 +3,8 @@
 from pathlib import Path
 
 import numpy as np
-from scipy.signal import lfilter
-
 from numpy.typing import NDArray
+from scipy.signal import lfilter
 
 Array = NDArray[np.float64]
 

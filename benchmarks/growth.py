@@ -8,13 +8,13 @@ import numpy as np
 import baselines
 from datasets import curve, latent, mnist_halves
 from measure import duration, isolated, size, table, times
-from orkcca import CCA, ORKCCA
+from orkcca import CCA, ORCCA, ORKCCA
 
 Work = Callable[[], float | None]
 HEADER = ["Work", "Rows", "Time", "Time against the row above", "Memory"]
 
 
-def _fit(model: CCA | ORKCCA, X: np.ndarray, Y: np.ndarray) -> Work:
+def _fit(model: CCA | ORCCA | ORKCCA, X: np.ndarray, Y: np.ndarray) -> Work:
     return lambda: model.fit(X, Y).correlations_[0]
 
 
@@ -28,6 +28,10 @@ def _images(n: int, path: Path, pairs: int, regularization: float) -> Work:
 
 def _linear(n: int, order: str) -> Work:
     return _fit(CCA(10), *(np.asarray(view, order=order) for view in latent(n, 100, 100)))
+
+
+def _wide(n: int, columns: int) -> Work:
+    return _fit(ORCCA(5), *latent(n, columns, columns))
 
 
 def _transform(n: int) -> Work:
@@ -71,6 +75,9 @@ def exact(mnist: Path | None) -> str:
         rows += _rows("MNIST, 50 pairs, ζ = 1e-05", [4000], _images, mnist, 50, 1e-5)
     for order in "CF":
         rows += _rows(f"CCA on 320 MB in {order} order", [200_000], _linear, order)
+    for columns in (20_000, 200_000):
+        work = f"ORCCA, {columns:,} columns a view, {size(16 * 500 * columns)}"
+        rows += _rows(work, [500], _wide, columns)
     rows += _rows("`transform` against 4,000 training rows", [200_000], _transform)
     return table(HEADER, rows)
 

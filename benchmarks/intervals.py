@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.base import clone
 
-from datasets import Array
-from datasets import Views, normal, series, skewed
+from datasets import Array, Views, normal, series, skewed
 from orkcca import CCA, ORCCA, ORKCCA, bootstrap
 
 

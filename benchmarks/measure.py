@@ -8,7 +8,6 @@ from typing import Any, NamedTuple, TypeVar
 
 from joblib.externals.loky import ProcessPoolExecutor
 
-
 T = TypeVar("T")
 
 

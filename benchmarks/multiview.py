@@ -1,6 +1,7 @@
 """MultiCCA against cca-zoo, and against SciPy in the manner of yardstick.py."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import combinations
 from pathlib import Path
 
@@ -12,9 +13,8 @@ from cca_zoo.nonparametric import KCCA
 from scipy.sparse.linalg import LinearOperator, eigs
 
 import yardstick
-from datasets import Array
-from datasets import latent, mnist_thirds
-from measure import duration, isolated, size, table, timed, times
+from datasets import Array, latent, mnist_thirds
+from measure import duration, isolated, race, size, table, timed, times
 from orkcca import MultiCCA
 
 COMPONENTS = 10
@@ -73,6 +73,40 @@ def _race(
 
 def _linear_views(n: int, count: int = 3) -> list[Array]:
     return [np.ascontiguousarray(part) for part in np.hsplit(latent(n, 100 * count, 1)[0], count)]
+
+
+def other_shapes(mnist: Path | None) -> str:
+    """Three views against SciPy alone, on fewer rows and with more components or columns."""
+    rows = []
+    for n, k, zeta in (
+        [(300, 10, 1e-3), (1000, 10, 1e-3), (1000, 50, 1e-3), (3000, 50, 1e-5)] if mnist else []
+    ):
+        thirds = mnist_thirds(mnist, n)
+        gammas = MultiCCA(kernel="rbf").fit([third[:1000] for third in thirds]).gamma_
+        model = MultiCCA(k, kernel="rbf", gamma=gammas, regularization=zeta)
+        work = f"{n:,} MNIST thirds, {k} components, ζ = {zeta:g}"
+        rows.append(
+            (work, partial(model.fit, thirds), partial(kernel_arpack, thirds, k, gammas, zeta))
+        )
+    views = np.hsplit(latent(5000, 3000, 1)[0], 3)
+    model = MultiCCA(COMPONENTS, regularization=0)
+    rows.append(
+        ("Linear, 5,000 × 1,000", partial(model.fit, views), partial(tall, views, COMPONENTS))
+    )
+    laps = [(work, *race(ours, [scipy])) for work, ours, scipy in rows]
+    return table(
+        ["Work", "SciPy", "orkcca", "Ratio", "Error in μ"],
+        [
+            [
+                work,
+                duration(theirs.seconds),
+                duration(ours.seconds),
+                f"**{times(theirs.seconds / ours.seconds)}**",
+                f"{np.abs(ours.result.eigenvalues_ - theirs.result).max():.0e}",
+            ]
+            for work, ours, theirs in laps
+        ],
+    )
 
 
 def speed(mnist: Path | None) -> str:

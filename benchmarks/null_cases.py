@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from datasets import Array
-from datasets import normal, series, skewed
+from datasets import Array, normal, series, skewed
 from orkcca import CCA, ORCCA, ORCCACV, ORKCCA, permutation_test
 
 Case = Callable[[np.random.Generator, float], tuple[Any, Any, Any, dict[str, Any], int]]

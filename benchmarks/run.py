@@ -61,6 +61,7 @@ def main() -> None:
         "growth": lambda: growth.exact(mnist),
         "peers": lambda: peers.compare(mnist),
         "multiview": lambda: multiview.speed(mnist),
+        "multiview-shapes": lambda: multiview.other_shapes(mnist),
         "multiview-growth": multiview.growth,
         "latency": lambda: peers.latency(mnist),
         "tuning": lambda: resampling.tuning(mnist),
