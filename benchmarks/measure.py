@@ -29,16 +29,16 @@ class Lap(NamedTuple):
 
 
 def race(
-    ours: Callable[[], Any], ways: Sequence[Callable[[], Any]], budget: float = 2
+    ours: Callable[[], Any], ways: Sequence[Callable[[], Any]], budget: float = 2, turns: int = 2
 ) -> tuple[Lap, Lap | None]:
     """Our best time, and that of the fastest way that gives a result.
 
-    They take turns twice, so that a busy spell of the machine does not fall on one side.
+    They take turns, so that a busy spell of the machine does not fall on one side.
     """
-    own, theirs, pause = [], [], min(budget / 4, 0.12)
-    for _ in range(2):
-        own.append(Lap(*timed(ours, budget / 2, pause)))
-        theirs += [Lap(*timed(way, budget / 2, pause=0)) for way in ways]
+    own, theirs = [], []
+    for _ in range(turns):
+        own.append(Lap(*timed(ours, budget / turns, 0.12)))
+        theirs += [Lap(*timed(way, budget / turns, pause=0)) for way in ways]
         if own[0].seconds + theirs[0].seconds > 3 * budget:
             break
     answered = [lap for lap in theirs if lap.result is not None]

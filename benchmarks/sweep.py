@@ -72,7 +72,8 @@ def cells(
                     ours, theirs = race(
                         lambda m=model, v=views: m.fit(*v),
                         ways(model, X, Y),
-                        0.04 if n <= 100 else 0.4,
+                        0.05,
+                        turns=1,
                     )
                     label = (
                         f"{columns[0]:,} + {columns[1]:,} {kind} columns, {model.n_components} "

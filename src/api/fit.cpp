@@ -14,8 +14,9 @@ void validate(const Options& options, const Names& view_names) {
 }
 
 Model fit(const Dataset& data, const Options& options, const Run& run) {
-  Workers workers(run);
-  return fit(data, Settings(options, data.names()), workers);
+  const Settings settings(options, data.names());
+  Workers workers(run, is_brief(data, settings));
+  return fit(data, settings, workers);
 }
 
 Model fit(const Data& x, const Data& y, const Options& options, const Run& run) {

@@ -20,8 +20,9 @@ std::shared_ptr<const Scatter> with_root(const std::shared_ptr<const Scatter>& s
 std::pair<Model, std::optional<Summary>> Summary::with_fit(const Dataset& data,
                                                            const Options& options, const Run& run) {
   Summary summary;
-  Workers workers(run);
-  Model model = detail::fit(data, Settings(options, data.names()), workers, &summary.scatter_);
+  const Settings settings(options, data.names());
+  Workers workers(run, is_brief(data, settings));
+  Model model = detail::fit(data, settings, workers, &summary.scatter_);
   return {std::move(model), summary.without_rows(run)};
 }
 

@@ -40,8 +40,11 @@ struct Workers::Job {
   std::exception_ptr error;
 };
 
-Workers::Workers(const Run& run)
-    : run_(run), threads_(run.threads == 0 ? default_threads() : run.threads) {
+Workers::Workers(const Run& run, bool brief)
+    : run_(run),
+      threads_(brief              ? 1
+               : run.threads == 0 ? default_threads()
+                                  : run.threads) {
   require(run.threads >= 0, "threads must be positive, or 0 for every core; got ", run.threads);
 }
 

@@ -25,7 +25,8 @@ class Workers {
  public:
   using Index = std::ptrdiff_t;
 
-  explicit Workers(const Run& run);
+  /// A call that is `brief` stays on one thread: starting another would take longer.
+  explicit Workers(const Run& run, bool brief = false);
   ~Workers();
 
   /// Calls task(0), ..., task(count - 1), and rethrows the error of the first that fails. Inside

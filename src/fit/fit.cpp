@@ -27,6 +27,12 @@ Model fit(std::shared_ptr<const Scatter> scatter, const Settings& settings, Work
   return describe(std::move(features), std::move(solution), workers);
 }
 
+bool is_brief(const Dataset& data, const Settings& settings) {
+  const double n = real(data.rows()), cols = real(column_starts(data).back());
+  return n * cols * (std::min(n, cols) + 40) + (settings.kernel_count() > 0 ? 10 * n * n * n : 0) <
+         4e6;
+}
+
 void check(const Dataset& data, const Settings& settings) {
   settings.require_several_rows(data.rows());
   for (Index view = 0; view < data.size(); ++view) {

@@ -11,6 +11,9 @@ Model fit(const Dataset& data, const Settings& settings, Workers& workers,
 /// Linear views need no more of their rows than this. It must have a root.
 Model fit(std::shared_ptr<const Scatter> scatter, const Settings& settings, Workers& workers);
 
+/// Whether that fit is over within a few tenths of a millisecond.
+bool is_brief(const Dataset& data, const Settings& settings);
+
 // The steps, for those who need more or less than a model.
 
 /// Refuses data that do not suit the settings.
