@@ -65,7 +65,10 @@ def cells(
             X, Y = views = tuple(map(change, latent(n, *columns)))
             for place, choices in enumerate(models(views, n)):
                 turn += 1
-                if n > 1000 and (place + COLUMNS.index(columns)) % len(KINDS) != number:
+                shape = COLUMNS.index(columns)
+                if n > 1000 and (place + shape) % len(KINDS) != number:
+                    continue
+                if n > 3000 and place != shape % 3:
                     continue
                 for model in choices if n <= 300 else [choices[turn % len(choices)]]:
                     _fitted(model, views)

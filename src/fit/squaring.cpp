@@ -1,9 +1,36 @@
 #include "fit/squaring.hpp"
 
+#include "linalg/lanczos.hpp"
+#include "linalg/panels.hpp"
 #include "linalg/spectral.hpp"
+#include "linalg/triangular.hpp"
 #include "solver/tolerances.hpp"
 
 namespace orkcca::detail {
+
+namespace {
+
+/// The quantiles of an operator's spectrum, descending, by Lanczos quadrature (Golub and Meurant,
+/// 2010): a Ritz value stands for the share of the random first block that lies in its vector.
+std::optional<Vector> spectrum_by_quadrature(Index size, const Pencil::Operator& apply,
+                                             Workers& workers) {
+  constexpr Index kNodes = 12 * kPanel;
+  const Pencil pencil{size, [](const Matrix& w) { return w; }, symmetric_step(apply, workers)};
+  Lanczos lanczos(pencil, kPanel, size, workers);
+  if (!lanczos.grow_to(kNodes)) return {};
+  lanczos.solve(kNodes);
+  const Vector counts =
+      lanczos.ritz().topRows(kPanel).colwise().squaredNorm() * real(size) / kPanel;
+  Vector values(size);
+  double passed = counts[0];
+  for (Index i = 0, node = 0; i < size; ++i) {
+    while (passed < real(i) + 0.5 && node + 1 < kNodes) passed += counts[++node];
+    values[i] = lanczos.values()[node];
+  }
+  return values;
+}
+
+}  // namespace
 
 bool outweighs_rounding(double penalty, const Vector& diagonal, double rounding) {
   return rounding * std::sqrt(real(diagonal.size())) * diagonal.maxCoeff() <
@@ -21,6 +48,18 @@ bool SquaredRank::settles_count(const Settings& settings, const Indices& ranks) 
 }
 
 Vector smoother_of_products(const Matrix& own, double penalty, Index rank, Workers& workers) {
+  // The eigenvalues themselves would take longer than the fit's own solve.
+  if (own.rows() > 400) {
+    const Matrix lower = semidefinite_cholesky(own, workers, penalty);
+    const auto smooth = [&](const Matrix& z) -> Matrix {
+      Matrix solved = z;
+      solve_cholesky(lower, solved, workers);
+      return z - penalty * solved;
+    };
+    if (const auto found = spectrum_by_quadrature(own.rows(), smooth, workers)) {
+      return found->head(rank).cwiseMax(1e-300).cwiseMin(1);
+    }
+  }
   const Eigen::ArrayXd values = symmetric_eigen(own, 0, workers).values.head(rank).cwiseMax(1e-300);
   return values / (values + penalty);
 }

@@ -22,7 +22,7 @@ struct SquaredRank {
   bool settles_count(const Settings& settings, const Indices& ranks) const;
 };
 
-/// The eigenvalues of F inverse(F'F + penalty I) F', from F'F.
+/// The eigenvalues of F inverse(F'F + penalty I) F', from F'F. Of a large one, an estimate.
 Vector smoother_of_products(const Matrix& own, double penalty, Index rank, Workers& workers);
 
 }  // namespace orkcca::detail

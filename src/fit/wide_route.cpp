@@ -36,10 +36,13 @@ class WideRoute : public Features {
   WideRoute(const Dataset& data, const Settings& chosen, ByView<Matrix> grams, Workers& workers)
       : Features(chosen, Adjustment(data.rows())), data_(data), held_(views.size()) {
     const Index count = data.size(), n = data.rows();
+    const Index cols = column_starts(data).back(),
+                pairs = std::min(settings.n_components.value_or(n), n);
+    // The factors and their moments, and the model's weights and loadings.
     require_memory(
-        real(4 + 3 * count) * real(n) * real(n),
-        text("a linear fit on ", n, " rows and ", column_starts(data).back(), " columns"),
-        "use fewer rows or columns, or ORKCCA with max_rank", workers);
+        real(4 + 3 * count) * real(n) * real(n) + real(1 + count) * real(pairs) * real(cols),
+        text("a linear fit on ", n, " rows and ", cols, " columns"),
+        "ask for fewer pairs, use fewer rows or columns, or ORKCCA with max_rank", workers);
     grams.resize(count);
     for (Index view = 0; view < count; ++view) {
       const ViewSettings& own = settings.views[view];

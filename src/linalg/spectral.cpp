@@ -20,10 +20,19 @@ Spectrum left_vectors(In a, Index count, Workers& workers) {
     rest *= 1 / size;
     Matrix square = zeros(a.rows, a.rows, workers);
     add_self_product(1, left, square, workers);
-    const Spectrum found = symmetric_eigen(square, count - all.vectors.cols(), workers);
+    Spectrum found = symmetric_eigen(square, count - all.vectors.cols(), workers);
     if (round == 0) all.values = size * found.values.cwiseMax(0).cwiseSqrt();
     const auto wanted = found.values.head(found.vectors.cols()).array();
     const Index clear = round == 4 ? wanted.size() : (wanted >= 1e-8 * wanted[0]).count();
+    if (count == a.rows) {
+      // The other vectors span what is left, so that is a small problem.
+      all.vectors = std::move(found.vectors);
+      if (clear == count) break;
+      auto others = all.vectors.rightCols(count - clear);
+      const Matrix within = product(others.transpose(), left, workers);
+      others = product(others, left_vectors(within, within.rows(), workers).vectors, workers);
+      break;
+    }
     append_columns(all.vectors, found.vectors.leftCols(std::max<Index>(clear, 1)));
     if (round > 0) all.vectors = Qr(all.vectors, workers).thin_q(workers);
     if (all.vectors.cols() == count) break;

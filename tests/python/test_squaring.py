@@ -142,6 +142,16 @@ def test_a_stream_goes_on_from_squared_rows(data, later):
         assert_allclose(model.transform(X), whole.transform(X), atol=1e-7)
 
 
+@pytest.mark.parametrize(("n", "p", "q"), [(450, 900, 420), (800, 450, 430)])
+def test_large_fits_are_called_loose_as_by_their_true_spectra(n, p, q):
+    X, Y = linked(n, p, q)
+    models = [ORCCA(1, regularization=value) for value in (1e-5, 1e-3, 3, 100)]
+    found = [model.fit(X, Y)._fitted().is_loose for model in models]
+    with forcing("root"):
+        assert found == [model.fit(X, Y)._fitted().is_loose for model in models]
+    assert found[0] != found[-1]
+
+
 def in_both_precisions(model, X, Y):
     X, Y = X.astype(np.float32), Y.astype(np.float32)
     single = model.fit(X, Y).eigenvalues_

@@ -163,6 +163,17 @@ TEST_CASE("eigenvectors stay orthogonal on the spectra that trouble eigensolvers
   }
 }
 
+TEST_CASE("singular values far under the largest keep their digits") {
+  Workers workers(kRun);
+  const VectorXd values = VectorXd::LinSpaced(40, 0, -11 * std::log(10)).array().exp();
+  for (const Index count : {39, 40}) {
+    const SingularTriplets top = largest_singular(with_spectrum(values), count, workers);
+    CHECK((top.values - values).head(count).cwiseAbs().maxCoeff() < 1e-14);
+    CHECK(distance(top.vectors.x.transpose() * top.vectors.x, MatrixXd::Identity(count, count)) <
+          1e-13);
+  }
+}
+
 TEST_CASE("the largest eigenvalues of several operators, whichever runs out first") {
   Workers workers(kRun);
   MatrixXd values = MatrixXd::Zero(kPanel, 90);
