@@ -20,8 +20,8 @@ constexpr double kDirectRounds = 8, kDirectGain = 1.5;
 constexpr double kAcceleration = 0.85;
 /// Between restarts a subspace is this full.
 constexpr double kMeanFill = 0.7;
-/// In blocks for two views: the rows under which factors of full rank win, and the further ones
-/// under a flat spectrum. The RKHS penalty has no K^2 to form.
+/// In blocks for two views that the direct solvers do not serve: the rows under which factors of
+/// full rank win, and the further ones under a flat spectrum. The RKHS penalty has no K^2 to form.
 constexpr double kFewRows = 12, kFewRowsRkhs = 15, kFewRowsIfFlat = 32;
 /// The vectors that Lanczos's method takes on an inverse: at least, and for each pair.
 constexpr double kLeastVectors = 56, kVectorsPerPair = 3.4;

@@ -160,6 +160,7 @@ class Davidson : public Solver {
       convergence.record(error);
       workers.report(direct ? "direct route" : "iterative route", convergence.progress());
       if (error > 1) continue;
+      if (may_exceed_rank(space.roots())) break;
       if (problem_.least_penalties) {
         last_ = collect(views(), [&](Index view) { return space.basis(view); });
       }
@@ -172,6 +173,16 @@ class Davidson : public Solver {
 
  private:
   Index views() const { return problem_.links.views(); }
+
+  /// Beyond the rank of a sketch, only a clear root shows that the features have so many
+  /// directions.
+  bool may_exceed_rank(const Vector& roots) const {
+    const auto is_small = [&](const FeatureOperator* f) {
+      return f->sketch_rank() < problem_.count;
+    };
+    return std::any_of(problem_.operators.begin(), problem_.operators.end(), is_small) &&
+           roots[problem_.count - 1] < tolerance::kLeastGap * roots[0];
+  }
 
   Iteration iteration_of(const ByView<double>& penalties) const {
     Iteration costs{problem_.operators[0]->rows(), views(), problem_.count};

@@ -30,8 +30,7 @@ Preconditioner sketch_preconditioner(const Eigenproblem& problem, const ByView<d
 bool suits_pair_system(const Eigenproblem& problem, const ByView<double>& penalties);
 
 /// Exact for two views, by Woodbury's identity and one Cholesky factor, of
-/// I + Fx Fx* / sx + Fy Fy* / sy. Along a grid, `squares` keeps
-/// each F F* for later calls.
+/// I + Fx Fx* / sx + Fy Fy* / sy. Along a grid, `squares` keeps each F F* for later calls.
 ///
 /// With G = F F* / s and y the cheaper view, the pencil has T = Gy and C = inverse(I + Gx + Gy) Gx.
 /// Its values are mu / (1 - mu), and the images of its vectors are y's variates.

@@ -147,6 +147,14 @@ def test_the_direct_solvers(penalty, pairs, data):
     assert model.solver_ == "direct"
 
 
+@pytest.mark.parametrize("penalty", PENALTIES)
+@pytest.mark.parametrize("pairs", [150, 160])
+def test_more_pairs_than_a_gram_matrix_has_are_refused(penalty, pairs):
+    X, Y = linked(900, 40, 40, noise=5)
+    with pytest.raises(ValueError, match="X has rank 149"):
+        ORKCCA(pairs, penalty=penalty, regularization=1e-4).fit(np.tile(X[:150], (6, 1)), Y)
+
+
 @pytest.mark.parametrize("pairs", [12, 30])
 def test_ties_wider_than_a_block_are_all_found(route, pairs):
     X = np.indices([2] * 9).reshape(9, -1).T.astype(float)  # Its eigenvalues come 9, 36, ... times.
