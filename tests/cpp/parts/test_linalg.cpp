@@ -1,6 +1,4 @@
 // Products and factorisations against Eigen's own, on every instruction set.
-#include <Eigen/QR>
-
 #include "linalg/lanczos.hpp"
 #include "linalg/products.hpp"
 #include "linalg/semidefinite.hpp"
@@ -192,7 +190,7 @@ TEST_CASE(
   const Index size = 300;
   const auto allowed = [](const Vector&, Index) { return 1e-11; };
   const MatrixXd root = with_spectrum(VectorXd::LinSpaced(size, 1, 2)), t = root * root,
-                 inverse = root.inverse();
+                 inverse = with_spectrum(VectorXd::LinSpaced(size, 1, 2).cwiseInverse());
   const auto solve = [&](const MatrixXd& of_t, Index ties) {
     VectorXd values = VectorXd::LinSpaced(size, 0.1, -0.1);
     values.head(12) = VectorXd::LinSpaced(12, 3, 1);
