@@ -139,13 +139,14 @@ std::map<std::string, double> measure(Workers& workers) {
   rates["kRound"] = Views(2, 100, 64, workers).round_seconds(1, workers) / 2;
   rates["kSubspace"] = (pair.round_seconds(size / block - 1, workers) - ritz) / (2 * n * b * s);
 
+  constexpr Remainder kRest{1.0 / kRows, 1.0 / kRows};
   std::deque<GramOperator> grams;
   rates["kGram"] =
       seconds_of([&] {
         grams.clear();
         for (const Index view : {0, 1}) {
           grams.emplace_back(pair.kernels[view], Adjustment(kRows), Penalty::coefficients,
-                             pair.sketches[view], pair.own[view].diagonal(), 1, workers);
+                             pair.sketches[view], kRest, TileStorage{}, workers);
         }
       }) /
       (2 * n * n);
@@ -157,8 +158,8 @@ std::map<std::string, double> measure(Workers& workers) {
   const FactorMoments mixed(pair.links, pair.own, pair.cross,
                             {Penalty::coefficients, Penalty::coefficients}, workers);
   const FactorOperator sketch(pair.factors[0], mixed, 0);
-  const GramOperator gram(pair.kernels[0], Adjustment(kRows), Penalty::coefficients, sketch,
-                          pair.own[0].diagonal(), 1, workers);
+  const GramOperator gram(pair.kernels[0], Adjustment(kRows), Penalty::coefficients, sketch, kRest,
+                          TileStorage{}, workers);
   const Eigenproblem sketched{pair.links, mixed, {&gram, &gram}, kCount};
   const Preconditioner precondition = sketch_preconditioner(sketched, pair.penalties(), workers);
   rates["kSketch"] = seconds_of([&] { precondition({thin, thin}); }) / (2 * n * b * r);
@@ -194,7 +195,7 @@ std::map<std::string, double> measure(Workers& workers) {
   std::deque<GramOperator> duals;
   for (const Index view : {0, 1}) {
     duals.emplace_back(small.kernels[view], Adjustment(2 * kRank), Penalty::rkhs,
-                       small.sketches[view], small.own[view].diagonal(), 1, workers);
+                       small.sketches[view], kRest, TileStorage{}, workers);
   }
   const auto smoothers_seconds = [&](Index count) {
     return seconds_of([&] {

@@ -56,7 +56,7 @@ Run make_run(int threads, const py::object& show) {
     const py::gil_scoped_acquire gil;
     if (PyErr_CheckSignals() != 0) throw py::error_already_set();
     CoreCall::check_exit();
-    if (!show.is_none()) show(progress.stage, progress.fraction);
+    if (!show.is_none()) show(progress.stage, progress.fraction, progress.seconds_left);
     return true;
   };
   return {threads, on_progress};
@@ -122,9 +122,9 @@ void bind_inputs(py::module_& module) {
   module.def("check_view_names", &detail::check_view_names);
   module.def("positions", &detail::positions);
   py::class_<Run>(module, "Run").def(py::init(&make_run));
-  module.def("exchange_overrides", [](string route, string instruction_set) {
-    auto earlier = exchange(detail::overrides_of_thread(), {route, instruction_set});
-    return pair(earlier.route, earlier.instruction_set);
+  module.def("exchange_overrides", [](string route, string instruction_set, optional<double> held) {
+    auto earlier = exchange(detail::overrides_of_thread(), {route, instruction_set, held});
+    return tuple(earlier.route, earlier.instruction_set, earlier.held_share);
   });
 
 #define ORKCCA_VALUE(name) .value(#name, KernelType::name)

@@ -23,7 +23,9 @@ def allowed_threads() -> int:
     return min([_DEFAULT_THREADS, *filter(None, limits)])
 
 
-def run(threads: int = 0, show: Callable[[str, float], None] | None = None) -> _core.Run:
+def run(
+    threads: int = 0, show: Callable[[str, float, float | None], None] | None = None
+) -> _core.Run:
     return _core.Run(threads or allowed_threads(), show)
 
 
@@ -35,20 +37,24 @@ def reporting(verbose: bool) -> Iterator[_core.Run]:
         return
     from tqdm.auto import tqdm
 
-    with tqdm(total=100, bar_format="{desc} {percentage:3.0f}%|{bar}| {elapsed}") as bar:
+    with tqdm(total=100, bar_format="{desc} {percentage:3.0f}%|{bar}| {elapsed}{postfix}") as bar:
 
-        def show(stage: str, fraction: float) -> None:
+        def show(stage: str, fraction: float, seconds_left: float | None) -> None:
             bar.n = 100 * fraction
+            left = "" if seconds_left is None else f"{bar.format_interval(seconds_left)} left"
+            bar.set_postfix_str(left, refresh=False)
             bar.set_description_str(stage)
 
         yield run(show=show)
-        bar.n = 100
+        show(bar.desc, 1, None)
 
 
 @contextmanager
-def forcing(route: str = "", instruction_set: str = "") -> Iterator[None]:
+def forcing(
+    route: str = "", instruction_set: str = "", held_share: float | None = None
+) -> Iterator[None]:
     """Override what the core would choose on this thread, for tests and benchmarks."""
-    earlier = _core.exchange_overrides(route, instruction_set)
+    earlier = _core.exchange_overrides(route, instruction_set, held_share)
     try:
         yield
     finally:

@@ -60,8 +60,7 @@ void rbf_gram(const Data& x, const Data* z, double gamma, const Allocate& alloca
   // Symmetry saves half of the sums; with few columns, copying costs more than they do. Without it,
   // low strips are written while their fresh pages are still in the cache.
   const bool few = x.cols() <= 32, mirrored = !z && !few;
-  const Index side = few ? 4 * kPanel : SymmetricTiles::kSide,
-              width = few ? 4 * SymmetricTiles::kSide : side;
+  const Index side = few ? 4 * kPanel : TileStore::kSide, width = few ? 4 * TileStore::kSide : side;
   const Index strips = ceil_div(gram.rows, side);
   workers.staged("Gram matrix", strips, [&](Index turn) {
     const Index i = (strips - 1 - turn) * side, height = std::min(side, gram.rows - i);

@@ -16,6 +16,9 @@ class Lazy {
     return *state_->value;
   }
 
+  /// Lets go of the value. No other thread may be using this copy.
+  void reset() { state_ = std::make_shared<State>(); }
+
  private:
   struct State {
     std::once_flag once;

@@ -43,7 +43,8 @@ double room_in_container() {
 double room_under(decltype(RLIMIT_AS) resource, const char* used_key, int threads) {
   rlimit limit;
   if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return kUnlimited;
-  // Each thread maps a stack of 8 MiB and a heap of 64 MiB, and packs its products.
+  // Each thread maps a stack of 8 MiB and a heap of 64 MiB, and packs its products. The last of
+  // these `threads` is a margin for those that are running.
   const double for_threads = 80e6 * threads;
   return static_cast<double>(limit.rlim_cur) - for_threads -
          1024 * number_in("/proc/self/status", used_key).value_or(0);
@@ -75,7 +76,7 @@ double available_bytes(int) {
 }  // namespace
 
 double available_doubles(const Workers& workers) {
-  return std::max(0.0, available_bytes(workers.threads())) / sizeof(double);
+  return std::max(0.0, available_bytes(workers.unstarted_threads() + 1)) / sizeof(double);
 }
 
 bool fits_in_memory(double doubles, const Workers& workers) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "orkcca/export.hpp"
@@ -10,6 +11,8 @@ namespace orkcca::detail {
 struct Overrides {
   std::string route;
   std::string instruction_set;
+  /// The share of each Gram matrix's tiles to hold. If set, a matrix of any size may be rounded.
+  std::optional<double> held_share = {};
 };
 
 /// Those of the calls that this thread makes.

@@ -1,6 +1,7 @@
 #include "base/workers.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/check.hpp"
 #include "base/cores.hpp"
@@ -15,6 +16,10 @@ template <class Ready>
 void spin_briefly(const Ready& ready) {
   const auto until = std::chrono::steady_clock::now() + std::chrono::microseconds(300);
   while (!ready() && std::chrono::steady_clock::now() < until) std::this_thread::yield();
+}
+
+double seconds_since(std::chrono::steady_clock::time_point then) {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - then).count();
 }
 
 /// Sets a flag until the end of the scope.
@@ -132,10 +137,11 @@ void Workers::ranges(Index total, Index step, const std::function<void(Index, In
 void Workers::staged(const char* stage, Index count, const std::function<void(Index)>& task,
                      std::optional<Index> together) {
   if (!on_caller() || muted_) return each(count, task);
-  report(stage);
+  begin(stage);
+  poll();
   const Raised muted(muted_);
   const auto reported = [&](Index i) {
-    if (on_caller()) progress_.fraction = static_cast<double>(i) / static_cast<double>(count);
+    if (on_caller()) advance(static_cast<double>(i) / static_cast<double>(count));
     task(i);
   };
   each(together.value_or(count), reported);
@@ -152,6 +158,8 @@ void Workers::views(Index count, bool small, const std::function<void(Index)>& t
 void Workers::notify(bool at_once) {
   if (!run_.on_progress || cancelled_) return;
   if (!at_once && Clock::now() - last_notice_ < kNoticeInterval) return;
+  progress_.seconds_left.reset();
+  if (ends_after_) progress_.seconds_left = std::max(*ends_after_ - seconds_since(began_), 0.0);
   try {
     if (!run_.on_progress(progress_)) cancelled_ = true;
   } catch (...) {
@@ -169,13 +177,33 @@ void Workers::poll() {
   if (cancelled_) throw Cancelled();
 }
 
+void Workers::begin(const char* stage) {
+  // The last stage's estimate stands until this one has its own, if it reached beyond itself.
+  if (ends_after_) *ends_after_ -= seconds_since(began_);
+  if (following_ == 0) ends_after_.reset();
+  following_ = std::exchange(expected_, 0);
+  began_ = Clock::now();
+  progress_ = {stage, 0};
+  notify(true);
+}
+
+void Workers::advance(double fraction) {
+  progress_.fraction = std::clamp(fraction, 0.0, 1.0);
+  // The first steps of a stage say little of its pace.
+  if (fraction < 0.02) return;
+  ends_after_ = seconds_since(began_) * (1 + following_) / progress_.fraction;
+}
+
 void Workers::report(const char* stage, double fraction) {
   if (on_caller() && !muted_) {
-    const bool new_stage = progress_.stage != stage;
-    progress_ = {stage, std::clamp(fraction, 0.0, 1.0)};
-    notify(new_stage);
+    if (progress_.stage != stage) begin(stage);
+    advance(fraction);
   }
   poll();
+}
+
+void Workers::expect(double multiple) {
+  if (on_caller() && !muted_) expected_ = multiple;
 }
 
 }  // namespace orkcca::detail

@@ -45,8 +45,12 @@ class Workers {
   /// Throws Cancelled once the caller has asked to stop. Any thread may call it.
   void poll();
   void report(const char* stage, double fraction = 0);
+  /// What follows the next stage will take about this many times as long as that stage.
+  void expect(double multiple);
 
   int threads() const { return threads_; }
+  /// Those that are yet to be started.
+  int unstarted_threads() const { return threads_ - 1 - static_cast<int>(helpers_.size()); }
   const Overrides& overrides() const { return overrides_; }
 
  private:
@@ -57,6 +61,8 @@ class Workers {
   void work_on(Job& job);
   void serve();
   void notify(bool at_once);
+  void begin(const char* stage);
+  void advance(double fraction);
 
   const Run& run_;
   const Overrides overrides_ = overrides_of_thread();
@@ -71,7 +77,9 @@ class Workers {
   // Written by the calling thread alone.
   bool busy_ = false, muted_ = false;
   Progress progress_{"", 0};
-  Clock::time_point last_notice_ = Clock::now();
+  Clock::time_point last_notice_ = Clock::now(), began_ = last_notice_;
+  double expected_ = 0, following_ = 0;  ///< From expect(), for the next stage and for this one.
+  std::optional<double> ends_after_;     ///< In seconds since the stage began.
   std::exception_ptr callback_error_;
 };
 

@@ -33,6 +33,8 @@ class Adjustment {
   /// column's mean, and the grand mean, are those of the training matrix.
   static void center_gram(Out block, const double* row_means, const double* column_means,
                           double grand_mean);
+  /// The centred training matrix is K(i, j) - offsets[i] - offsets[j].
+  static Vector gram_offsets(const Vector& means) { return means.array() - means.mean() / 2; }
 
  private:
   Matrix confounds_;

@@ -11,29 +11,52 @@ constexpr double kRestOverMean = 4;
 /// And what stands above that mean is a few times the last pivots' excess over it.
 constexpr double kRestOverPivots = 3;
 
+/// Roughly the diagonal of the centred K.
+Vector spreads_of(const Matrix& factor, double level_of_rest) {
+  Vector spreads = Vector::Constant(factor.rows(), level_of_rest);
+  for (Index j = 0; j < factor.cols(); ++j) spreads += factor.col(j).cwiseAbs2();
+  return spreads;
+}
+
 }  // namespace
 
+double Remainder::penalty(Penalty kind) const {
+  return std::pow(kRestOverMean * level, kind == Penalty::rkhs ? 1 : 2);
+}
+
+double Remainder::roughness(Penalty kind, double added) const {
+  const double largest = kRestOverPivots * std::max(last - level, 0.0);
+  return kind == Penalty::rkhs ? std::sqrt(largest / (added + level))
+                               : largest / std::sqrt(added + level * level);
+}
+
 GramOperator::GramOperator(const TrainingKernel& kernel, const Adjustment& adjustment,
-                           Penalty penalty, const FactorOperator& sketch, Vector spectrum,
-                           double left_out, Workers& workers)
-    : gram_(kernel, adjustment, workers),
+                           Penalty penalty, const FactorOperator& sketch, Remainder rest,
+                           TileStorage storage, Workers& workers)
+    : gram_(kernel, adjustment, storage,
+            penalty == Penalty::rkhs ? spreads_of(sketch.factor(), rest.level) : Vector(), workers),
       adjustment_(adjustment),
-      dual_(penalty == Penalty::rkhs),
-      duplicates_(dual_ ? gram_.duplicates(workers) : Indices()),
+      penalty_(penalty),
       sketch_(sketch),
-      spectrum_(std::move(spectrum)),
-      left_out_(left_out) {}
+      rest_(rest),
+      work_(work_of(penalty, kernel.values().rows().cols(), storage)) {}
+
+FeatureOperator::Work GramOperator::work_of(Penalty penalty, Index cols, TileStorage storage) {
+  const bool dual = penalty == Penalty::rkhs;
+  return {dual ? 1 : 2, dual ? 0 : 1, cols, storage};
+}
 
 void GramOperator::drop_null_space(Matrix& directions) const {
   adjustment_.center(directions);
-  if (duplicates_.empty()) return;
+  const Indices& duplicates = gram_.duplicates;
+  if (duplicates.empty()) return;
   Vector counts = Vector::Zero(rows());
-  for (const Index first : duplicates_) ++counts[first];
+  for (const Index first : duplicates) ++counts[first];
   for (Index j = 0; j < directions.cols(); ++j) {
     Vector sums = Vector::Zero(rows());
-    for (Index i = 0; i < rows(); ++i) sums[duplicates_[i]] += directions(i, j);
+    for (Index i = 0; i < rows(); ++i) sums[duplicates[i]] += directions(i, j);
     for (Index i = 0; i < rows(); ++i) {
-      directions(i, j) = sums[duplicates_[i]] / counts[duplicates_[i]];
+      directions(i, j) = sums[duplicates[i]] / counts[duplicates[i]];
     }
   }
 }
@@ -42,12 +65,12 @@ void GramOperator::drop_null_space(Matrix& directions) const {
 // orthonormal L inverse(M)'.
 Matrix GramOperator::to_sketch(const Matrix& directions, Workers& workers) const {
   Matrix seen = product(sketch_.factor().transpose(), directions, workers);
-  if (!dual_) solve_triangular(sketch_.mixing(), seen, workers);
+  if (!is_dual()) solve_triangular(sketch_.mixing(), seen, workers);
   return seen;
 }
 
 Matrix GramOperator::from_sketch(Matrix directions, Workers& workers) const {
-  if (dual_) {
+  if (is_dual()) {
     solve_cholesky(semidefinite_cholesky(sketch_.own(), workers), directions, workers);
   } else {
     solve_triangular(sketch_.mixing().transpose(), directions, workers);
@@ -55,21 +78,9 @@ Matrix GramOperator::from_sketch(Matrix directions, Workers& workers) const {
   return product(sketch_.factor(), directions, workers);
 }
 
-double GramOperator::penalty_of_rest() const {
-  const double level = kRestOverMean * level_of_rest();
-  return dual_ ? level : level * level;
-}
-
-double GramOperator::roughness(double penalty) const {
-  const double level = level_of_rest(), last = spectrum_.tail(ceil_div(spectrum_.size(), 8)).mean();
-  const double largest = kRestOverPivots * std::max(last - level, 0.0);
-  return dual_ ? std::sqrt(largest / (penalty + level))
-               : largest / std::sqrt(penalty + level * level);
-}
-
 void GramOperator::add_square(double penalty, Matrix& sum, Workers& workers) const {
   workers.report("direct route: factorising");
-  if (dual_) return gram_.tiles.add_to(1 / penalty, sum, workers);
+  if (is_dual()) return gram_.tiles.add_to(1 / penalty, sum, workers);
   gram_.tiles.add_square(1 / penalty, sum, workers);
 }
 

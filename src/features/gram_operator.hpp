@@ -5,14 +5,25 @@
 
 namespace orkcca::detail {
 
+/// The part of K that a sketch leaves out.
+struct Remainder {
+  double level;  ///< Its mean eigenvalue.
+  double last;   ///< About the last eigenvalues of the sketch.
+
+  /// As in FeatureOperator.
+  double penalty(Penalty kind) const;
+  double roughness(Penalty kind, double added) const;
+};
+
 /// Features that are too many to factorise. A direction is a vector of n coefficients, and F is
 /// the centred Gram matrix K.
 class GramOperator : public FeatureOperator {
  public:
-  /// The sketch's factor L has K ~ L L'. `spectrum` is roughly the eigenvalues of L L', in the
-  /// order of the pivots, and `left_out` the trace of the rest.
+  /// The sketch's factor L has K ~ L L'.
   GramOperator(const TrainingKernel& kernel, const Adjustment& adjustment, Penalty penalty,
-               const FactorOperator& sketch, Vector spectrum, double left_out, Workers& workers);
+               const FactorOperator& sketch, Remainder rest, TileStorage storage, Workers& workers);
+
+  static Work work_of(Penalty penalty, Index cols, TileStorage storage);
 
   const CenteredGram& gram() const { return gram_; }
 
@@ -21,9 +32,9 @@ class GramOperator : public FeatureOperator {
     return gram_.tiles.times(directions, workers);
   }
   Matrix adjoint(const Matrix& variates, Workers& workers) const override {
-    return dual_ ? variates : apply(variates, workers);
+    return is_dual() ? variates : apply(variates, workers);
   }
-  bool is_dual() const override { return dual_; }
+  bool is_dual() const override { return penalty_ == Penalty::rkhs; }
   /// That is the mean, and differences between rows that the kernel cannot tell apart.
   void drop_null_space(Matrix& directions) const override;
 
@@ -34,24 +45,20 @@ class GramOperator : public FeatureOperator {
   }
   Matrix to_sketch(const Matrix& directions, Workers& workers) const override;
   Matrix from_sketch(Matrix directions, Workers& workers) const override;
-  double penalty_of_rest() const override;
-  double roughness(double penalty) const override;
+  double penalty_of_rest() const override { return rest_.penalty(penalty_); }
+  double roughness(double penalty) const override { return rest_.roughness(penalty_, penalty); }
 
   void add_square(double penalty, Matrix& sum, Workers& workers) const override;
-  double size() const override { return dual_ ? gram_.diagonal.sum() : sketch_.size(); }
-  Work work() const override { return dual_ ? Work{1, 0} : Work{2, 1}; }
+  double size() const override { return is_dual() ? gram_.trace : sketch_.size(); }
+  Work work() const override { return work_; }
 
  private:
-  /// The mean eigenvalue of what the sketch leaves out of K.
-  double level_of_rest() const { return left_out_ / real(rows()); }
-
   CenteredGram gram_;
   Adjustment adjustment_;
-  bool dual_;
-  Indices duplicates_;
+  Penalty penalty_;
   FactorOperator sketch_;
-  Vector spectrum_;
-  double left_out_;
+  Remainder rest_;
+  Work work_;
 };
 
 }  // namespace orkcca::detail

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "base/types.hpp"
-#include "base/workers.hpp"
+#include "linalg/tile_store.hpp"
 
 namespace orkcca::detail {
 
@@ -54,6 +53,8 @@ class FeatureOperator {
   struct Work {
     Index products = 0;  ///< With a Gram matrix, to apply F and then F*.
     Index squares = 0;   ///< Of one, for add_square().
+    Index cols = 0;      ///< Of the rows from which one is computed.
+    TileStorage storage = {};
   };
   virtual Work work() const { return {}; }
 };

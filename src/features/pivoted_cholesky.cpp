@@ -161,6 +161,12 @@ double PivotedCholesky::remainder_at(Index rank) const {
   return remainder_ + explained_.tail(explained_.size() - rank).sum();
 }
 
+/// By Cauchy and Schwarz or, for a radial kernel, by the triangle inequality through the anchor.
+double PivotedCholesky::range() const {
+  const double bound = 2 * magnitude_.maxCoeff();
+  return formula_of(kernel_.basis()->kernel().spec).is_radial() ? std::min(bound, 1.0) : bound;
+}
+
 double PivotedCholesky::hidden() const {
   const bool hides_nothing = remainder_ == 0 && (ends_cleanly() || rank() == rows() - 1);
   // The floor is 16 roundings, and most rows' residuals end far under one.

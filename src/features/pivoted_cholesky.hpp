@@ -17,6 +17,7 @@ class PivotedCholesky {
   /// Adds up to `most` columns, fewer where pivots would be unsafe or fall under `negligible`.
   void grow(Index most, double negligible, Workers& workers);
 
+  const TrainingKernel& kernel() const { return kernel_; }
   Index rows() const { return kernel_.size(); }
   Index rank() const { return count_of(pivots_); }
   /// The trace of K - L L', without what is lost in rounding.
@@ -27,6 +28,8 @@ class PivotedCholesky {
   double centered_trace() const { return centered_ + remainder_; }
   /// The trace of what may be lost in rounding.
   double noise() const { return noise_.sum(); }
+  /// No two values of the kernel differ by more.
+  double range() const;
   /// The smallest pivot, as a share of its row's kernel values.
   double smallest_pivot() const { return smallest_pivot_; }
 

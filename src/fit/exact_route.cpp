@@ -29,10 +29,10 @@ class ExactRoute : public FactorRoute {
     workers.report("reading the rows");
     each_view(workers, [&](Index view) { read(view, workers); });
     const std::string& forced = workers.overrides().route;
-    factorize(all_explicit || forced == "low-rank" ? Planner::Aim::factors
-              : forced.empty()                     ? Planner::Aim::cheapest
-                                                   : Planner::Aim::grams,
-              workers);
+    aim_ = all_explicit || forced == "low-rank" ? Planner::Aim::factors
+           : forced.empty()                     ? Planner::Aim::cheapest
+                                                : Planner::Aim::grams;
+    factorize(Precision::single, workers);
   }
 
   const char* route() const override { return "low-rank"; }
@@ -40,6 +40,7 @@ class ExactRoute : public FactorRoute {
   Eigenproblem eigenproblem() const override {
     Eigenproblem problem = FactorRoute::eigenproblem();
     if (!has_grams()) return problem;
+    problem.block = block_;
     for (const HeldView& held : held_) {
       problem.operators.push_back(held.gram ? static_cast<const FeatureOperator*>(&*held.gram)
                                             : &*held.sketch);
@@ -47,7 +48,13 @@ class ExactRoute : public FactorRoute {
     return problem;
   }
 
-  void make_sure(Workers& workers) override { factorize(Planner::Aim::factors, workers); }
+  void make_sure(Workers& workers) override {
+    const auto is_rounded = [](auto& held) {
+      return held.gram && held.gram->work().storage.rounded;
+    };
+    if (std::none_of(held_.begin(), held_.end(), is_rounded)) aim_ = Planner::Aim::factors;
+    factorize(Precision::full, workers);
+  }
 
   Projection projection(Index view, const Matrix& directions, Workers& workers) const override {
     const HeldView& held = held_[view];
@@ -104,8 +111,7 @@ class ExactRoute : public FactorRoute {
     const Data& data = data_[view];
     const ViewSettings& own = settings.views[view];
     require_memory(2 * real(data.rows()) * real(data.cols()),
-                   text("an exact kernel fit of ", own.label),
-                   "set max_rank to fit an approximation with landmarks", workers);
+                   text("an exact kernel fit of ", own.label), kUseLandmarks, workers);
     require_variation(columns_[view] = Columns::of(data, workers), own.label);
     if (own.kernel) {
       held_[view].kernel.emplace(
@@ -121,14 +127,15 @@ class ExactRoute : public FactorRoute {
   }
 
   /// Finds each kernel's factor, and a Gram matrix where that is only a sketch.
-  void factorize(Planner::Aim aim, Workers& workers) {
-    Planner planner(settings, data_.rows(), aim, workers);
+  void factorize(Precision precision, Workers& workers) {
+    for (HeldView& held : held_) {
+      held.gram.reset();
+      if (held.kernel) held.factor.resize(0, 0);
+    }
+    Planner planner(settings, data_.rows(), aim_, precision, workers);
     for (Index view = 0; view < data_.size(); ++view) {
       HeldView& held = held_[view];
-      held.gram.reset();
-      if (!held.kernel) continue;
-      held.factor.resize(0, 0);
-      planner.add(view, held.cholesky.emplace(*held.kernel, 0, workers));
+      if (held.kernel) planner.add(view, held.cholesky.emplace(*held.kernel, 0, workers));
     }
     planner.grow(is_small(), workers);
     each_view(workers, [&](Index view) {
@@ -143,24 +150,34 @@ class ExactRoute : public FactorRoute {
       cross.push_back(product(held_[a].factor.transpose(), held_[b].factor, workers));
     }
     set_moments(collect(data_.size(), own_products), std::move(cross), workers);
-    // A Gram matrix of too low a rank stalls the iteration, and is found out as a factor.
+    Indices sketched;
     for (Index view = 0; view < data_.size(); ++view) {
-      if (held_[view].kernel && !planner.is_exact(view))
-        views[view].rank = adjustment.degrees_of_freedom();
+      held_[view].sketch.emplace(held_[view].factor, *moments_, view);
+      if (!held_[view].kernel || planner.is_exact(view)) continue;
+      sketched.push_back(view);
+      // A Gram matrix of too low a rank stalls the iteration, and is found out as a factor.
+      views[view].rank = adjustment.degrees_of_freedom();
     }
     count_ = settings.count_within(ranks());
+    if (sketched.empty()) return workers.report("low-rank route");
+    form_grams(sketched, planner, workers);
+  }
 
-    workers.views(data_.size(), data_.rows() < 800, [&](Index view) {
+  void form_grams(const Indices& sketched, const Planner& planner, Workers& workers) {
+    const GramPlan plan = planner.plan_grams();
+    block_ = plan.iteration().block;
+    workers.views(count_of(sketched), data_.rows() < 800, [&](Index number) {
+      const Index view = sketched[number];
       HeldView& held = held_[view];
-      held.sketch.emplace(held.factor, *moments_, view);
-      if (!held.kernel || planner.is_exact(view)) return;
       const ViewSettings& own = settings.views[view];
+      workers.expect(plan.work_after(number));
       held.gram.emplace(*held.kernel, adjustment, own.penalty, *held.sketch,
-                        factors_[view].spectrum, factors_[view].left_out, workers);
+                        planner.remainder(view), TileStorage{planner.rounds(view), plan.held()},
+                        workers);
+      if (plan.held() == 1) held.kernel->unpack();
       views[view].regularization = own.regularization.value_or(
-          kernel_regularization(own.penalty, held.gram->gram().diagonal.sum(), data_.rows()));
+          kernel_regularization(own.penalty, held.gram->gram().trace, data_.rows()));
     });
-    if (!has_grams()) workers.report("low-rank route");
   }
 
   void take_factor(Index view, double penalty, Workers& workers) {
@@ -179,6 +196,8 @@ class ExactRoute : public FactorRoute {
 
   Dataset data_;
   ByView<HeldView> held_;
+  Planner::Aim aim_;
+  Index block_ = 0;
 };
 
 }  // namespace

@@ -67,7 +67,7 @@ class Features {
   virtual Eigenproblem eigenproblem() const = 0;
   /// Whether the features are precise enough for what was found in them.
   virtual bool can_vouch_for(const Components&) const { return true; }
-  /// Makes all features explicit, and in full precision. That is slow and sure.
+  /// Takes a slower and surer form: full precision or, once in that, explicit features.
   virtual void make_sure(Workers&) {}
   /// Until finish(), it is of the rows as readied() gives them.
   virtual Projection projection(Index view, const Matrix& directions, Workers& workers) const = 0;

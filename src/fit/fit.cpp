@@ -124,7 +124,7 @@ void solve_grid(Features& features, const std::vector<ByView<double>>& grid, Wor
   for (const Index number : order) {
     const ByView<double> penalties = penalties_for(features, grid[number], workers);
     std::optional<Components> found = solver->solve(penalties, workers);
-    if (!found || !features.can_vouch_for(*found)) {
+    while (!found || !features.can_vouch_for(*found)) {
       solver.reset();
       features.make_sure(workers);
       solver = choose_solver(features.eigenproblem());

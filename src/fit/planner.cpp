@@ -3,17 +3,19 @@
 #include "base/memory.hpp"
 #include "fit/automatic.hpp"
 #include "fit/view_features.hpp"
-#include "linalg/symmetric_tiles.hpp"
 #include "solver/tolerances.hpp"
 
 namespace orkcca::detail {
 namespace {
 
-constexpr const char* kWayOut = "set max_rank (2048, say) to fit an approximation with landmarks";
+/// In one step.
+constexpr Index kMostPivots = 128;
 /// By this rank it is clear how a kernel's remainder falls.
 constexpr Index kTellingRank = 256;
 /// A sketch preconditions well once it leaves out no more than this many times the cutoff.
 constexpr double kGoodSketch = 3;
+/// Where memory is short, the sketches take at most this share of it.
+constexpr double kSketchShare = 0.4;
 /// The power in Trend::final_rank() for an underestimate, a fair guess and an overestimate.
 constexpr double kHopeful = 1, kLikely = 0.6, kWary = 0.3;
 
@@ -47,18 +49,22 @@ class Trend {
 
 }  // namespace
 
-Planner::Planner(const Settings& settings, Index rows, Aim aim, const Workers& workers)
+Planner::Planner(const Settings& settings, Index rows, Aim aim, Precision precision,
+                 const Workers& workers)
     : settings_(settings),
       rows_(rows),
       views_(std::max<Index>(settings.kernel_count(), 2)),
       block_(block_size(*settings.n_components)),
-      aim_(aim) {
-  if (!fits_in_memory(real(settings.kernel_count()) * SymmetricTiles::doubles_for(rows) +
+      aim_(aim),
+      precision_(precision),
+      workers_(workers) {
+  if (!fits_in_memory(real(settings.kernel_count()) * TileStore::doubles_for(rows) +
                           Iteration{rows, views_, *settings.n_components}.doubles(),
                       workers)) {
     // Factors of total rank R take n R + 3 R^2.
     const double n = real(rows);
-    affordable_rank_ = (std::sqrt(n * n + 12 * available_doubles(workers)) - n) / real(6 * views_);
+    spare_ = available_doubles(workers);
+    affordable_rank_ = (std::sqrt(n * n + 12 * *spare_) - n) / real(6 * views_);
   }
 }
 
@@ -72,7 +78,70 @@ double Planner::penalty(const Growing& kernel) const {
                            kind(kernel), kernel.factor.centered_trace(), rows_));
 }
 
+Remainder Planner::remainder(const Growing& kernel) const {
+  const PivotedCholesky& factor = kernel.factor;
+  const Index last = ceil_div(factor.rank(), 8);
+  return {factor.remainder() / real(rows_),
+          (factor.remainder_at(factor.rank() - last) - factor.remainder()) / real(last)};
+}
+
+bool Planner::rounds(const Growing& kernel) const {
+  return precision_ == Precision::single &&
+         (rounding_pays(rows_) || workers_.overrides().held_share) &&
+         may_round(rows_, block_, kernel.factor.range(), cutoff(kind(kernel), penalty(kernel)));
+}
+
+/// Until a sketch is finished, it is taken to become a good one.
+GramPlan::Gram Planner::gram_of(const Growing& kernel) const {
+  const bool known = kernel.outlook == Outlook::sketched;
+  return {kernel.factor.kernel().values().rows().cols(), kind(kernel), rounds(kernel),
+          kernel.factor.rank(),
+          known ? remainder(kernel).roughness(kind(kernel), penalty(kernel)) : 0};
+}
+
+Iteration Planner::problem(bool inverts) const {
+  Iteration costs{rows_, settings_.view_count(), *settings_.n_components};
+  costs.pair = settings_.links.is_pair();
+  costs.inverts = inverts;
+  return costs;
+}
+
+/// Where memory is short, and if all kernels were like this one.
+GramPlan Planner::likely_plan(const Growing& kernel) const {
+  const std::vector<GramPlan::Gram> grams(kernels_.size(), gram_of(kernel));
+  const double sketches = real(views_ * rows_) * roomy_choice(kernel).sketch_rank();
+  return {problem(could_invert(kernel)), grams,
+          *spare_ - std::min(sketches, kSketchShare * *spare_), workers_};
+}
+
+GramPlan Planner::plan_grams() const {
+  std::vector<GramPlan::Gram> grams;
+  bool inverts = true;
+  for (const Growing& kernel : kernels_) {
+    if (kernel.outlook < Outlook::sketching) continue;
+    grams.push_back(gram_of(kernel));
+    inverts = inverts && could_invert(kernel);
+  }
+  // Asking the system takes longer than a small fit.
+  const double spare = rows_ < 1000 && !spare_ ? HUGE_VAL : available_doubles(workers_);
+  const GramPlan plan(problem(inverts), grams, spare, workers_);
+  plan.require_feasible();
+  return plan;
+}
+
+FactorOrGram Planner::roomy_choice(const Growing& kernel) const {
+  return {rows_, views_, *settings_.n_components, kind(kernel), could_invert(kernel)};
+}
+
 FactorOrGram Planner::choice(const Growing& kernel) const {
+  FactorOrGram costs = roomy_choice(kernel);
+  if (!spare_) return costs;
+  costs.recomputation = likely_plan(kernel).iteration().recomputation;
+  costs.inverts = costs.inverts && problem(true).direct_doubles(false) < *spare_ / 2;
+  return costs;
+}
+
+bool Planner::could_invert(const Growing& kernel) const {
   // The direct solvers lose digits by the size of F F* over the penalty, which for K^2 is put at a
   // tenth of its bound, and need the last pair to stand over that.
   const double knee = cutoff(kind(kernel), penalty(kernel)),
@@ -80,10 +149,9 @@ FactorOrGram Planner::choice(const Growing& kernel) const {
   const double rounding =
       kEpsilon * real(views_) * (kind(kernel) == Penalty::rkhs ? trace : trace * trace / 10);
   const Index count = *settings_.n_components;
-  const bool inverts = settings_.links.is_complete() && !settings_.orthogonal &&
-                       rounding < tolerance::kInverseRounding &&
-                       kernel.factor.remainder_at(std::min(count, kernel.factor.rank())) > knee;
-  return {rows_, views_, count, kind(kernel), inverts};
+  return settings_.links.is_complete() && !settings_.orthogonal &&
+         rounding < tolerance::kInverseRounding &&
+         kernel.factor.remainder_at(std::min(count, kernel.factor.rank())) > knee;
 }
 
 /// The trace that a factor may leave out and still be exact.
@@ -142,40 +210,42 @@ Planner::Outlook Planner::outlook(const Growing& kernel) const {
   if (factor.rank() < block_ && !direct) return Outlook::growing;
   const std::optional<Index> good_rank = good_sketch_rank(kernel);
   bool gram = aim_ == Aim::grams;
-  if (affordable_rank_) {
-    gram = trend.final_rank(factor.rank() < kTellingRank ? kHopeful : kWary) > *affordable_rank_;
-  } else if (aim_ == Aim::cheapest) {
+  if (affordable_rank_ &&
+      trend.final_rank(factor.rank() < kTellingRank ? kHopeful : kWary) > *affordable_rank_) {
+    gram = true;
+  } else if (aim_ == Aim::cheapest && (!spare_ || likely_plan(kernel).is_feasible())) {
     gram = choice(kernel).prefers_gram(rank, trend.final_rank(kLikely), trend.final_rank(kHopeful),
                                        good_rank);
   }
   if (!gram) return Outlook::growing;
-  if (direct) return Outlook::sketched;
-  return good_rank || choice(kernel).is_enough_sketch(rank, trend.steepness()) ? Outlook::sketched
-                                                                               : Outlook::sketching;
+  const bool fills_memory =
+      affordable_rank_ && rank + kMostPivots > kSketchShare * *affordable_rank_;
+  return direct || good_rank || fills_memory ||
+                 choice(kernel).is_enough_sketch(rank, trend.steepness())
+             ? Outlook::sketched
+             : Outlook::sketching;
 }
 
 void Planner::step(Growing& kernel, Workers& workers) const {
   PivotedCholesky& factor = kernel.factor;
-  const Index most = std::clamp<Index>(factor.rank() / 2, 48, 128);
+  const Index most = std::clamp<Index>(factor.rank() / 2, 48, kMostPivots);
   const double total_rank = real(views_ * factor.rank());
   workers.report("factorising the kernel", Trend(factor, target(kernel)).progress());
   require_memory(real(rows_ * most) + 3 * total_rank * total_rank,
-                 text("the next step of an exact kernel fit on these ", rows_, " rows"), kWayOut,
-                 workers);
+                 text("the next step of an exact kernel fit on these ", rows_, " rows"),
+                 kUseLandmarks, workers);
   factor.grow(most, target(kernel) / real(rows_), workers);
 }
 
-void Planner::require_room(const Workers& workers) const {
-  const Index grams = std::count_if(kernels_.begin(), kernels_.end(), [](const Growing& kernel) {
+void Planner::require_room() const {
+  const auto needs_gram = [](const Growing& kernel) {
     return kernel.outlook >= Outlook::sketching;
-  });
-  if (grams == 0) return;
+  };
+  if (!spare_ || std::none_of(kernels_.begin(), kernels_.end(), needs_gram)) return;
+  if (aim_ != Aim::factors) return void(plan_grams());
   const double full_rank = real(views_ * rows_);
-  require_memory(aim_ == Aim::factors
-                     ? full_rank * (real(rows_) + 3 * full_rank)
-                     : real(grams) * SymmetricTiles::doubles_for(rows_) +
-                           Iteration{rows_, views_, *settings_.n_components}.doubles(),
-                 text("an exact kernel fit on these ", rows_, " rows"), kWayOut, workers);
+  require_memory(full_rank * (real(rows_) + 3 * full_rank),
+                 text("an exact kernel fit on these ", rows_, " rows"), kUseLandmarks, workers_);
 }
 
 void Planner::grow(bool side_by_side, Workers& workers) {
@@ -184,7 +254,7 @@ void Planner::grow(bool side_by_side, Workers& workers) {
       Growing& kernel = kernels_[number];
       while (go_on(kernel.outlook = outlook(kernel), kernel.factor.rank())) step(kernel, workers);
     });
-    require_room(workers);
+    require_room();
   };
   grow_while([](Outlook now, Index rank) { return now == Outlook::growing && rank == 0; });
   for (const Growing& kernel : kernels_) {

@@ -153,7 +153,7 @@ TrainingKernel::TrainingKernel(const ViewKernel& kernel, RowMatrix rows, const s
       kernel.prepare(rows.middleRows(first, count));
     });
   }
-  basis_ = std::make_shared<const Basis>(kernel, std::move(rows), name);
+  basis_ = std::make_shared<Basis>(kernel, std::move(rows), name);
   if (kernel.spec.type == KernelType::callable) {
     const Index probed = std::min<Index>(size(), 128);
     RowMatrix corner(probed, probed);
@@ -165,8 +165,8 @@ TrainingKernel::TrainingKernel(const ViewKernel& kernel, RowMatrix rows, const s
 void TrainingKernel::tabulate(Workers& workers) {
   if (is_supplied(basis_->kernel().spec)) return;
   given_ = basis_->table(workers);
-  table_ = std::make_shared<const Basis>(ViewKernel{{KernelType::precomputed}, {}, {}},
-                                         row_numbers(size()), basis_->name());
+  table_ = std::make_shared<Basis>(ViewKernel{{KernelType::precomputed}, {}, {}},
+                                   row_numbers(size()), basis_->name());
 }
 
 Vector kernel_diagonal(const ViewKernel& kernel, const RowMatrix& prepared, const std::string& name,

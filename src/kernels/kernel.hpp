@@ -49,6 +49,8 @@ class Basis {
   /// A copy whose products are taken in single precision, if that costs the kernel no more than
   /// rounding its values to single precision would.
   Basis rough() const;
+  /// Frees the packed copy of the rows, until they are next evaluated against.
+  void unpack() { packed_.reset(); }
   /// How many basis rows to evaluate against at a time.
   static constexpr Index kBlockWidth = 192;
 
@@ -72,7 +74,8 @@ class TrainingKernel {
   TrainingKernel(const ViewKernel& kernel, RowMatrix rows, const std::string& name,
                  Workers& workers);
 
-  const std::shared_ptr<const Basis>& basis() const { return basis_; }
+  std::shared_ptr<const Basis> basis() const { return basis_; }
+  void unpack() { basis_->unpack(); }
   /// Evaluates all pairs now. From then on values() looks them up.
   void tabulate(Workers& workers);
   /// What gives the kernel's values on the rows of prepared().
@@ -82,7 +85,7 @@ class TrainingKernel {
 
  private:
   RowMatrix given_;  ///< A precomputed or tabulated kernel.
-  std::shared_ptr<const Basis> basis_, table_;
+  std::shared_ptr<Basis> basis_, table_;
 };
 
 /// k(row, row) for each prepared row. They are the first rows of a precomputed kernel.

@@ -232,6 +232,47 @@ void decay(const Decay& given) {
   }
 }
 
+template <class V>
+Lattice encode(const Encoding& given) {
+  const Encoding job = given;
+  auto highest = V::load(job.values), negated_lowest = V::subtract(V::all(0), highest);
+  for (Size j = 0; j < job.rows * job.cols; j += V::kWidth) {
+    highest = V::maximum(highest, V::load(job.values + j));
+    negated_lowest = V::maximum(negated_lowest, V::subtract(V::all(0), V::load(job.values + j)));
+  }
+  const auto largest = [](typename V::Type vector) {
+    double lanes[V::kWidth];
+    V::store(lanes, vector);
+    for (const double lane : lanes) lanes[0] = lane > lanes[0] ? lane : lanes[0];
+    return lanes[0];
+  };
+  const double middle = (largest(highest) - largest(negated_lowest)) / 2;
+  const double up = largest(highest) - middle, down = largest(negated_lowest) + middle;
+  const double step = (up > down ? up : down) / (0x1p31 - 2) + 1e-300, steps = 1 / step;
+  for (Size i = 0; i < job.rows; ++i) {
+    const std::uint32_t key = job.row_keys[i];
+    for (Size j = 0; j < job.cols; ++j) {
+      const double dither = static_cast<std::int32_t>(key * job.col_keys[j]) * 0x1p-32;
+      const double steps_up = (job.values[i * job.cols + j] - middle) * steps + dither;
+      // Adding this rounds to an integer.
+      job.codes[i * job.cols + j] = static_cast<std::int32_t>(steps_up + 0x1.8p52 - 0x1.8p52);
+    }
+  }
+  return {middle, step};
+}
+
+inline void decode(const Decoding& given) {
+  const Decoding job = given;
+  for (Size i = 0; i < job.rows; ++i) {
+    const std::int32_t* __restrict codes = job.codes + i * job.cols;
+    double* __restrict values = job.values + i * job.cols;
+    const double level = job.lattice.middle - job.row_offsets[i];
+    for (Size j = 0; j < job.cols; ++j) {
+      values[j] = codes[j] * job.lattice.step + (level - job.col_offsets[j]);
+    }
+  }
+}
+
 template <class Doubles, class Floats>
 constexpr Simd loops_for(const char* name) {
   return {name,
@@ -239,7 +280,9 @@ constexpr Simd loops_for(const char* name) {
           accumulate<Floats>,
           matrix_vector<Doubles>,
           substitute<Doubles>,
-          decay<Doubles>};
+          decay<Doubles>,
+          encode<Doubles>,
+          decode};
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 #if defined(__GNUC__)
 #define ORKCCA_UNROLL _Pragma("GCC unroll 16")
@@ -83,6 +84,29 @@ struct Decay {
   double* out;
 };
 
+/// A number in fixed point is middle + step * code.
+struct Lattice {
+  double middle, step;
+};
+
+/// Rounds a row-major block to the finest lattice that spans it. Each number goes up or down at
+/// random, with a mean error of 0, by a draw that is the product of its row's and its column's key.
+struct Encoding {
+  const double* values;
+  std::ptrdiff_t rows, cols;  ///< Whole panels of columns.
+  const std::uint32_t *row_keys, *col_keys;
+  std::int32_t* codes;
+};
+
+/// The way back, less row_offsets[i] + col_offsets[j].
+struct Decoding {
+  const std::int32_t* codes;
+  std::ptrdiff_t rows, cols;
+  Lattice lattice;
+  const double *row_offsets, *col_offsets;
+  double* values;
+};
+
 struct Simd {
   const char* name;
   void (*in_double)(const Accumulation<double>&);
@@ -90,6 +114,8 @@ struct Simd {
   void (*matrix_vector)(const MatrixVector&);
   void (*substitute)(const Substitution&);
   void (*decay)(const Decay&);
+  Lattice (*encode)(const Encoding&);
+  void (*decode)(const Decoding&);
 
   void accumulate(const Accumulation<double>& job) const { in_double(job); }
   void accumulate(const Accumulation<float>& job) const { in_single(job); }

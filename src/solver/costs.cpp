@@ -11,11 +11,15 @@ namespace {
 
 /// The rounds with a perfect sketch, and the further ones for each unit of roughness.
 constexpr double kLeastRounds = 7, kRoundsPerRoughness = 6;
+/// Beyond this roughness the sketch no longer spreads out the roots, and they grow as its square.
+constexpr double kRough = 1.5;
 /// Before the sketch is known: from a kernel that a block of pivots nearly exhausts, to one of
 /// which no sketch is good.
 constexpr double kFewRounds = 4, kManyRounds = 16;
 /// A direct preconditioner takes this many, or the sketch's over this plus the roughness.
 constexpr double kDirectRounds = 8, kDirectGain = 1.5;
+/// Pivots come in steps, and the last twentieth of a sketch is not worth a further one.
+constexpr double kNearly = 0.95;
 /// Convergence speeds up as the subspaces grow.
 constexpr double kAcceleration = 0.85;
 /// Between restarts a subspace is this full.
@@ -73,6 +77,27 @@ double factor_route_cost(Index rows, Index views, double rank) {
          (views == 2 ? rate::kDensePair * cube(rank) : rate::kDenseJoint * cube(m * rank));
 }
 
+bool rounding_pays(Index rows) { return rows >= 6000; }
+
+double gram_cost(Index rows, Index cols) {
+  return real(rows) * real(rows) * (rate::kGram + real(cols));
+}
+
+void Iteration::add(const FeatureOperator::Work& work, Index rank, double own_roughness) {
+  grams += work.products > 0;
+  products += work.products;
+  squares += work.squares;
+  sketch_rank += rank;
+  roughness = std::max(roughness, own_roughness);
+  recomputation += real(work.products) * (1 - work.storage.held) * gram_cost(rows, work.cols);
+  rounded = rounded || work.storage.rounded;
+}
+
+double Iteration::likely_rounds() const {
+  return (kLeastRounds + kRoundsPerRoughness * roughness * std::max(roughness / kRough, 1.0)) /
+         std::cbrt(real(block) / real(block_size(count)));
+}
+
 double Iteration::round(bool direct) const {
   const double n = real(rows), m = real(views), b = real(block);
   const double size =
@@ -82,6 +107,7 @@ double Iteration::round(bool direct) const {
   const double preconditioner =
       direct ? gram_products + rate::kSolve * solves * n : rate::kSketch * real(sketch_rank);
   return n * b * (gram_products + preconditioner + rate::kSubspace * m * size) + rate::kRound * m +
+         (direct ? 2 : 1) * recomputation +
          (views == 2 ? rate::kRitzPair * cube(size) : rate::kRitzJoint * cube(m * size));
 }
 
@@ -104,9 +130,15 @@ double Iteration::inverse_iteration() const {
                vectors = real(lanczos_vectors(count)) * (pair ? 1 : 1.5);
   const double inverse = pair ? rate::kSolve + rate::kGramProduct * real(std::min<Index>(grams, 2))
                               : rate::kSolve * (1 + 2 * real(grams));
-  return rate::kRound * m * vectors / 32 +
+  // A step multiplies by the cheaper view's Gram matrix, which for K^2 is held whole.
+  const double steps = products > grams ? 0 : vectors / real(lanczos_width(rows, count));
+  return rate::kRound * m * vectors / 32 + steps * recomputation / 2 +
          vectors * n * (inverse * n + rate::kBasis * (pair ? 1 : m) * vectors) +
          rate::kRitzLooks * cube(vectors);
+}
+
+double Iteration::by_direct_system() const {
+  return inverts ? direct_solve() : direct_setup() + kDirectRounds * round(true);
 }
 
 bool Iteration::direct_pays(double rounds_to_go) const {
@@ -119,6 +151,8 @@ bool Iteration::direct_pays(double rounds_to_go) const {
 }
 
 bool Iteration::should_give_up(double spent, double rounds_to_go, bool direct) const {
+  // Where the Gram matrices do not fit, factors of full rank do not either.
+  if (recomputation > 0) return false;
   // Small problems get some dozens of rounds.
   const double instead =
       factor_route_cost(rows, views, real(rows)) + 256 * rate::kRound * real(views);
@@ -126,14 +160,32 @@ bool Iteration::should_give_up(double spent, double rounds_to_go, bool direct) c
   return spent > 4 * instead || (spent > instead / 2 && rounds_to_go * round(direct) > instead);
 }
 
-/// Coefficients and variates, of each basis and of the blocks in flight.
+/// Coefficients and variates, of each basis and of the blocks in flight, and the sketches' moments.
 double Iteration::doubles() const {
-  return 2 * real(views * rows) * real(subspace_limits(rows, views, block).most + 7 * block);
+  return 2 * real(views * rows) * real(subspace_limits(rows, views, block).most + 6 * block) +
+         4 * std::pow(real(sketch_rank), 2);
+}
+
+/// The coefficient penalty keeps half of one K^2 beside the factor.
+double Iteration::direct_doubles(bool grid) const {
+  const double matrices = !pair ? real(views + 2) : (grid ? 3 : 1) + (products > 2 ? 0.5 : 0);
+  return matrices * real(rows) * real(rows);
+}
+
+double Convergence::progress() const {
+  const double done = real(count_of(logs_));
+  if (done < 3) return done / std::max(likely_rounds_, done + 1);
+  return done / (done + rounds_to_go() + 0.5);
+}
+
+bool Convergence::has_stalled() const {
+  const Index best = std::min_element(logs_.begin(), logs_.end()) - logs_.begin();
+  return count_of(logs_) > 3 * best + 30;
 }
 
 double Convergence::rounds_to_go() const {
   const Index rounds = count_of(logs_), span = std::min<Index>(rounds - 1, 3);
-  if (rounds < 3) return kLeastRounds + kRoundsPerRoughness * roughness_;
+  if (rounds < 3) return likely_rounds_;
   const double rate = std::max((logs_[rounds - 1 - span] - logs_.back()) / real(span), 1e-3);
   // A stall seldom lasts.
   return std::min(kAcceleration * logs_.back() / rate, 8 * real(rounds));
@@ -147,6 +199,7 @@ Iteration FactorOrGram::iteration(double rounds, Index rank) const {
   costs.sketch_rank = rank * views;
   costs.pair = views == 2;
   costs.rounds = rounds;
+  costs.recomputation = recomputation;
   return costs;
 }
 
@@ -160,11 +213,16 @@ bool FactorOrGram::needs_no_sketch(bool poor) const {
                             factor_route_cost(rows, views, rank);
 }
 
-double FactorOrGram::sketch_rank() const { return 2 * real(block) + 3.3 * std::sqrt(real(rows)); }
+/// A rank r costs n r^2, and doubling it saves about two rounds, whatever each of those costs.
+double FactorOrGram::sketch_rank() const {
+  const double products =
+      rate::kGramProduct * real(iteration(0, 0).products * block) * real(rows) * real(rows);
+  return 2 * real(block) + 3.3 * std::sqrt(real(rows) * (1 + recomputation / products));
+}
 
 bool FactorOrGram::is_enough_sketch(double rank, double steepness) const {
   // A sketch that is improving fast is worth more pivots.
-  return rank >= sketch_rank() * (steepness > 1 ? 2.5 : 1);
+  return rank >= kNearly * sketch_rank() * (steepness > 1 ? 2.5 : 1);
 }
 
 bool FactorOrGram::prefers_gram(double rank, double likely_rank, double least_rank,

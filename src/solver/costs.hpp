@@ -3,7 +3,7 @@
 // same on every run. Nothing here affects the accuracy.
 #pragma once
 
-#include "base/types.hpp"
+#include "features/operator.hpp"
 
 namespace orkcca::detail {
 
@@ -32,6 +32,11 @@ bool tabulating_pays(Index rows, Index cols, Index count);
 /// Completing factors of this rank for all views, and solving their dense problem.
 double factor_route_cost(Index rows, Index views, double rank);
 
+/// Whether a Gram matrix is large enough to gain by being rounded to half its size.
+bool rounding_pays(Index rows);
+/// Computing one from rows of so many columns.
+double gram_cost(Index rows, Index cols);
+
 /// Iteration on one problem.
 struct Iteration {
   Index rows, views, count;
@@ -44,6 +49,14 @@ struct Iteration {
   double spectral_gap = 1;   ///< Of the links. Under 1, the direct preconditioner is only rough.
   double rounds = HUGE_VAL;  ///< If known. In few rounds the subspaces stay small.
 
+  double recomputation = 0;  ///< Of the tiles that are not held, in a round.
+  bool rounded = false;      ///< Whether any Gram matrix is.
+
+  /// Counts a view in.
+  void add(const FeatureOperator::Work& work, Index rank, double own_roughness);
+
+  /// The rounds that the sketches are likely to need.
+  double likely_rounds() const;
   double round(bool direct) const;
   double direct_setup() const;
   double inverse_iteration() const;
@@ -55,25 +68,32 @@ struct Iteration {
   double direct_solve() const {
     return std::min(smoothers(), direct_setup() + inverse_iteration());
   }
+  /// Setting up the direct preconditioner, and solving with it.
+  double by_direct_system() const;
   /// Whether setting up the direct preconditioner costs less than the rounds that it saves.
   bool direct_pays(double rounds_to_go) const;
   /// Whether to complete the factors instead, after so much has been spent.
   bool should_give_up(double spent, double rounds_to_go, bool direct) const;
-  /// The most memory that the subspaces take.
+  /// The most memory that the subspaces and the sketch preconditioner take.
   double doubles() const;
+  /// That of the direct preconditioner. Along a grid it keeps more.
+  double direct_doubles(bool grid) const;
 };
 
 /// Predicts the rounds that are left from the errors so far, which are in units of the tolerance.
 class Convergence {
  public:
-  explicit Convergence(double roughness) : roughness_(roughness) {}
+  explicit Convergence(double likely_rounds) : likely_rounds_(likely_rounds) {}
 
   void record(double error) { logs_.push_back(std::log(std::max(error, 1.0))); }
-  double progress() const { return 1 - logs_.back() / (logs_[0] + 1e-9); }
   double rounds_to_go() const;
+  /// The share of the rounds that is done.
+  double progress() const;
+  /// Whether the least error lies far back.
+  bool has_stalled() const;
 
  private:
-  double roughness_;
+  double likely_rounds_;
   std::vector<double> logs_;
 };
 
@@ -83,6 +103,7 @@ struct FactorOrGram {
   Penalty penalty;
   bool inverts;  ///< Whether the direct solvers could serve.
   Index block = block_size(count);
+  double recomputation = 0;  ///< As in Iteration.
 
   /// The rank of a sketch whose own cost is in balance with that of a round.
   double sketch_rank() const;

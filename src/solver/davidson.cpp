@@ -22,8 +22,7 @@ constexpr double kGuessNoise = 0.01;
 ByView<Directions> first_guess(const Eigenproblem& problem, const ByView<double>& penalties,
                                Workers& workers) {
   const Whitened sketch = problem.moments.whiten(penalties, workers);
-  const Index count =
-      std::min(block_size(problem.count), most_roots(sizes_of(problem.links, sketch.cross)));
+  const Index count = std::min(problem.block, most_roots(sizes_of(problem.links, sketch.cross)));
   Eigenvectors guess =
       leading_eigenvectors(problem.links, sketch.cross, count, kGuessNoise, workers);
   return collect(problem.links.views(), [&](Index view) {
@@ -38,7 +37,7 @@ ByView<Directions> first_guess(const Eigenproblem& problem, const ByView<double>
     if (!features.is_explicit()) {
       a += Random(view).matrix(a.rows(), count) *
            (column_norms(a) * kGuessNoise / std::sqrt(real(a.rows()))).asDiagonal();
-      append_columns(a, Random(view, 1).matrix(a.rows(), block_size(problem.count) - count));
+      append_columns(a, Random(view, 1).matrix(a.rows(), problem.block - count));
       features.drop_null_space(a);
     }
     return Directions{a, features.apply(a, workers)};
@@ -126,7 +125,7 @@ class Davidson : public Solver {
   std::optional<Components> solve(const ByView<double>& penalties, Workers& workers) override {
     const std::string& forced = workers.overrides().route;
     const Iteration costs = iteration_of(penalties);
-    Convergence convergence(costs.roughness);
+    Convergence convergence(costs.likely_rounds());
     std::optional<SearchSpace> searched;
     Preconditioner precondition;
     Vector settled;
@@ -140,7 +139,7 @@ class Davidson : public Solver {
         if (costs.smoothers_pay()) {
           if (auto found = by_smoothers(problem_, penalties, workers)) return found;
         }
-        const DirectSystem system = direct_system(costs.pair, penalties, workers);
+        const DirectSystem system = direct_system(costs, penalties, workers);
         precondition = system.precondition;
         direct = precondition != nullptr;
         if (direct && costs.inverts && !costs.smoothers_pay()) {
@@ -148,6 +147,7 @@ class Davidson : public Solver {
             return found;
         }
       }
+      workers.report(direct ? "direct route" : "iterative route", convergence.progress());
       if (!searched && !searched.emplace(problem_, penalties, workers)
                             .extend(last_.empty() ? first_guess(problem_, penalties, workers)
                                                   : std::exchange(last_, {}))) {
@@ -158,7 +158,7 @@ class Davidson : public Solver {
       const double error = improve(problem_, precondition, space, settled, workers);
       if (std::isnan(error)) break;
       convergence.record(error);
-      workers.report(direct ? "direct route" : "iterative route", convergence.progress());
+      if ((costs.rounded || costs.recomputation > 0) && convergence.has_stalled()) break;
       if (error > 1) continue;
       if (may_exceed_rank(space.roots())) break;
       if (problem_.least_penalties) {
@@ -185,29 +185,26 @@ class Davidson : public Solver {
   }
 
   Iteration iteration_of(const ByView<double>& penalties) const {
-    Iteration costs{problem_.operators[0]->rows(), views(), problem_.count};
+    Iteration costs{problem_.operators[0]->rows(), views(), problem_.count, problem_.block};
     costs.spectral_gap = problem_.links.spectral_gap();
     costs.pair = suits_pair_system(problem_, penalties);
     costs.inverts = suits_direct_solvers(problem_, penalties);
     for (Index view = 0; view < views(); ++view) {
       const FeatureOperator& features = *problem_.operators[view];
-      const FeatureOperator::Work work = features.work();
-      costs.grams += !features.is_explicit();
-      costs.products += work.products;
-      costs.sketch_rank += features.sketch_rank();
-      costs.roughness = std::max(costs.roughness, features.roughness(penalties[view]));
-      if (squares_[view].size() == 0) costs.squares += work.squares;
+      FeatureOperator::Work work = features.work();
+      if (squares_[view].size() > 0) work.squares = 0;
+      costs.add(work, features.sketch_rank(), features.roughness(penalties[view]));
     }
     return costs;
   }
 
   /// Empty if it does not fit in memory, or rounding defeats it.
-  DirectSystem direct_system(bool pair, const ByView<double>& penalties, Workers& workers) {
-    const Index matrices = !pair ? views() + 2 : problem_.least_penalties ? 3 : 1;
-    const double n = real(problem_.operators[0]->rows());
-    if (!fits_in_memory(real(matrices) * n * n, workers)) return {};
-    return pair ? pair_system(problem_, penalties, squares_, workers)
-                : consensus_system(problem_, penalties, workers);
+  DirectSystem direct_system(const Iteration& costs, const ByView<double>& penalties,
+                             Workers& workers) {
+    if (!fits_in_memory(costs.direct_doubles(problem_.least_penalties.has_value()), workers))
+      return {};
+    return costs.pair ? pair_system(problem_, penalties, squares_, workers)
+                      : consensus_system(problem_, penalties, workers);
   }
 
   Eigenproblem problem_;

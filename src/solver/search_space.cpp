@@ -29,7 +29,7 @@ Eigenvectors SearchSpace::leading(Index count) const {
 
 bool SearchSpace::extend(ByView<Directions> more) {
   best_.assign(views(), {});  // Makes room.
-  const Index block = block_size(problem_.count);
+  const Index block = problem_.block;
   const SubspaceLimits limits = subspace_limits(problem_.operators[0]->rows(), views(), block);
   Indices before = sizes();
   if (*std::max_element(before.begin(), before.end()) + block > limits.most) {

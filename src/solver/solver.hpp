@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "features/moments.hpp"
-#include "features/operator.hpp"
+#include "solver/costs.hpp"
 
 namespace orkcca::detail {
 
@@ -17,6 +17,7 @@ struct Eigenproblem {
   bool orthogonal = false;  ///< Two views only: each view's directions must be orthogonal.
   /// Announces a grid of solves, each of which may leave what it can for the next.
   std::optional<ByView<double>> least_penalties = {};
+  Index block = block_size(count);  ///< How many directions an iteration improves at once.
 };
 
 struct Components {

@@ -52,6 +52,17 @@ inline constexpr double kPivotsRounding = 1e2;
 /// inflation factors, and times the length of its direction, which this allows for.
 inline constexpr double kDirectionLength = 3;
 
+// Gram matrices in fixed point. Their entries' errors are independent, with a mean of 0 and a
+// deviation d of at most half a step. Let c be the eigenvalue of K where the penalty takes over.
+
+/// They move mu by w' E w times the penalty, which has a deviation of at most sqrt(2) d / c for
+/// each of two views. This many deviations are allowed for, and twice the root of the block for
+/// ties.
+inline constexpr double kRoundingDeviations = 5;
+/// E has a norm of about 2 d sqrt(n), and moves a variate of root r by at most half of that over
+/// r c. A promised pair has a root of at least this.
+inline constexpr double kLeastPromisedRoot = 0.03;
+
 // Factors: how large the trace of E = K - L L' may be, under a penalty s.
 
 /// RKHS penalty: E moves the smoother K / (K + s), and with it mu, by at most |E| / s.

@@ -16,8 +16,8 @@ target_compile_definitions(test_api PRIVATE FIXTURES="${PROJECT_SOURCE_DIR}/test
 
 # These reach into the library, so they share its Eigen. A shared library hides its parts.
 if(NOT BUILD_SHARED_LIBS)
-  add_doctest(test_parts parts/test_cores.cpp parts/test_linalg.cpp parts/test_features.cpp parts/test_preconditioners.cpp
-              parts/test_search_space.cpp)
+  add_doctest(test_parts parts/test_cores.cpp parts/test_linalg.cpp parts/test_features.cpp
+              parts/test_preconditioners.cpp parts/test_search_space.cpp parts/test_tiles.cpp)
   add_executable(costs EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/benchmarks/costs.cpp)
   target_include_directories(costs PRIVATE ${PROJECT_SOURCE_DIR}/src)
   set(insiders test_parts costs)

@@ -91,6 +91,7 @@ TEST_CASE("the callback reports and cancels at any stage") {
     CHECK(std::this_thread::get_id() == caller);
     CHECK(progress.fraction >= 0);
     CHECK(progress.fraction <= 1);
+    CHECK(progress.seconds_left.value_or(0) >= 0);
     stages += progress.stage;
     return true;
   };

@@ -1,10 +1,12 @@
 """Memory limits, interrupts, forks and threads."""
 
 import os
+import re
 import subprocess
 import sys
 import textwrap
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -16,6 +18,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import orkcca
 from oracle import gram, linked
 from orkcca import CCA, ORKCCA
+from orkcca._runtime import forcing
 
 X, Y = linked(800, 20, 20)
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's limits and fork")
@@ -29,7 +32,7 @@ def run_alone(code):
     ).stdout
 
 
-def test_a_fit_beyond_memory_is_refused():
+def test_a_fit_past_the_limit_of_work_is_refused():
     rows = np.random.default_rng(0).normal(size=(600_000, 12))
     with pytest.raises(MemoryError, match=r"needs [\d.]+ GB .* max_rank"):
         ORKCCA(gamma=1).fit(rows, rows)
@@ -37,18 +40,63 @@ def test_a_fit_beyond_memory_is_refused():
         orkcca.rbf_gram(rows, gamma=1)
 
 
-@on_linux
-def test_an_address_space_limit_is_heeded():
-    assert "max_rank" in run_alone("""
+SPARE = """
         import resource
-        X = normal(size=(20_000, 30))
-        used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
-        resource.setrlimit(resource.RLIMIT_AS, (used + 10**9, used + 10**9))
+        def spare(size):
+            used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+            resource.setrlimit(resource.RLIMIT_AS, (used + int(size), resource.RLIM_INFINITY))
+"""
+
+
+@on_linux
+@pytest.mark.parametrize(
+    ("rows", "size", "message"),
+    [(20_000, 2e8, r"needs [\d.]+ GB"), (300_000, 4e9, r"\d+ minutes .* the limit is")],
+)
+def test_an_address_space_limit_is_heeded(rows, size, message, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    printed = run_alone(
+        SPARE
+        + f"""
+        X = normal(size=({rows}, 30))
+        model = orkcca.ORKCCA().fit(X[:100], X[:100])
+        before = model.transform(X[:5])
+        spare({size})
         try:
-            orkcca.ORKCCA().fit(X, X)
+            model.fit(X, X)
         except MemoryError as error:
-            print(error)
-    """)
+            print(error, np.array_equal(model.transform(X[:5]), before))
+    """
+    )
+    assert re.search(message + ".* max_rank.* True", printed)
+
+
+@on_linux
+@pytest.mark.parametrize(
+    "fit", ["ORKCCA(3).fit(*views[:2])", "MultiCCA(3, kernel='rbf').fit(list(views))"]
+)
+def test_gram_matrices_beyond_memory_give_the_same_answer(fit, monkeypatch):
+    # Two rounded Gram matrices take 0.4 GB, and the threads 0.16.
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    printed = run_alone(
+        SPARE
+        + f"""
+        shared = normal(size=(10_000, 3)) * [3, 2, 1]
+        views = shared @ normal(size=(3, 3, 25)) / 3 + normal(size=(3, 10_000, 25))
+        found = []
+        for size in (4.5e8, 1e12):
+            spare(size)
+            model = orkcca.{fit}
+            rows = views[:, :500] + 0.5
+            variates = model.transform(*([list(rows)] if hasattr(model, "links") else rows[:2]))
+            found.append((model.eigenvalues_, np.array(variates)))
+        (mu, U), (true_mu, true_U) = found
+        print(abs(mu - true_mu).max(), np.max((U - true_U).std(axis=1) / true_U.std(axis=1)))
+    """
+    )
+    value_error, variate_error = map(float, printed.split())
+    assert 0 < value_error < 1e-8
+    assert variate_error < 1e-5
 
 
 @on_linux
@@ -299,6 +347,16 @@ def test_the_gil_is_released():
     """)
         == "main fit\n"
     )
+
+
+def test_verbose_shows_the_time_left(capsys):
+    def slow_kernel(A, B):
+        time.sleep(0.002)
+        return gram(A, B, "rbf", 0.01)
+
+    with forcing("iterative", held_share=0):
+        ORKCCA(kernel=slow_kernel, verbose=True).fit(X, Y)
+    assert re.search(r"iterative route .* \d\d:\d\d left", capsys.readouterr().err)
 
 
 def test_verbose_shows_the_route(capsys):

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,6 +13,8 @@ namespace orkcca {
 struct Progress {
   std::string_view stage;  ///< What is being done; names the route once one is chosen.
   double fraction;         ///< Estimated share of the stage that is done.
+  /// An estimate for the stage and the work that is known to follow it, once there is one.
+  std::optional<double> seconds_left = {};
 };
 
 /// How one call runs. The thread count never changes a result.

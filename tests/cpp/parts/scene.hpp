@@ -7,11 +7,22 @@
 #include "../oracle.hpp"
 #include "features/gram_operator.hpp"
 #include "features/pivoted_cholesky.hpp"
+#include "simd/dispatch.hpp"
 #include "solver/solver.hpp"
 
 using namespace orkcca::detail;
 
 inline const Run kRun;
+
+inline void on_every_instruction_set(const std::function<void(Workers&)>& test) {
+  for (const Simd* set : supported_simd()) {
+    CAPTURE(set->name);
+    overrides_of_thread().instruction_set = set->name;
+    Workers workers(kRun);
+    overrides_of_thread() = {};
+    test(workers);
+  }
+}
 
 inline TrainingKernel training_kernel(const MatrixXd& rows, const Kernel& kernel,
                                       Workers& workers) {
@@ -58,9 +69,10 @@ class Scene {
         if (kinds[view] == Kind::mixed_factor) dense[view] *= MatrixXd(own(view).llt().matrixL());
         continue;
       }
-      operators_.back() =
-          &grams_.emplace_back(kernels_[view], adjustment_, penalties[view], sketches_.back(),
-                               own(view).diagonal(), left_out_[view], workers);
+      operators_.back() = &grams_.emplace_back(
+          kernels_[view], adjustment_, penalties[view], sketches_.back(),
+          Remainder{left_out_[view] / real(rows), own(view)(rank - 1, rank - 1)}, TileStorage{},
+          workers);
     }
   }
 

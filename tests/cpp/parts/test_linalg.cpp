@@ -6,20 +6,9 @@
 #include "linalg/triangular.hpp"
 #include "linalg/tridiagonal.hpp"
 #include "scene.hpp"
-#include "simd/dispatch.hpp"
 #include "solver/whitened.hpp"
 
 namespace {
-
-void on_every_instruction_set(const std::function<void(Workers&)>& test) {
-  for (const Simd* set : supported_simd()) {
-    CAPTURE(set->name);
-    overrides_of_thread().instruction_set = set->name;
-    Workers workers(kRun);
-    overrides_of_thread() = {};
-    test(workers);
-  }
-}
 
 MatrixXd with_spectrum(const VectorXd& values) {
   const VectorXd a = noise(values.size(), 1, 1).normalized(),

@@ -1,0 +1,54 @@
+// How to hold the Gram matrices of an exact fit in the memory that there is.
+#pragma once
+
+#include "features/gram_operator.hpp"
+#include "solver/costs.hpp"
+
+namespace orkcca::detail {
+
+inline constexpr const char* kUseLandmarks =
+    "set max_rank (2048, say) to fit an approximation with landmarks";
+
+/// Whether rounding a Gram matrix keeps the accuracy promise. Its entries lie within `range` of one
+/// another, and the penalty takes over at the eigenvalue `cutoff`.
+bool may_round(Index rows, Index count, double range, double cutoff);
+
+/// Holds as many tiles as fit, and where that leaves some to compute again, widens the block so
+/// that they are read less often.
+class GramPlan {
+ public:
+  struct Gram {
+    Index cols;
+    Penalty penalty;
+    bool rounded;
+    Index sketch_rank;
+    double roughness;
+  };
+
+  /// `problem` has no views counted in yet. `spare` is the memory beside the sketches, in doubles.
+  GramPlan(const Iteration& problem, const std::vector<Gram>& grams, double spare,
+           const Workers& workers);
+
+  /// The share of the tiles.
+  double held() const { return held_; }
+  const Iteration& iteration() const { return costs_; }
+  /// The work that follows the forming of one of the matrices, as a multiple of that.
+  double work_after(Index number) const {
+    return (forming_.tail(forming_.size() - number - 1).sum() + solving_) / forming_[number];
+  }
+  /// Whether there is room for the rest of the fit, and the work is within the limit.
+  bool is_feasible() const;
+  /// Throws TooLarge unless it is.
+  void require_feasible() const;
+
+ private:
+  double work() const { return forming_.sum() + solving_; }
+
+  Iteration costs_;
+  Vector forming_;
+  double held_ = 0, solving_ = HUGE_VAL;
+  double tiles_ = 0, least_room_ = 0;  ///< In doubles: of all tiles, and of the rest of the fit.
+  bool has_room_ = false;
+};
+
+}  // namespace orkcca::detail
