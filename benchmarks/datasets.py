@@ -1,5 +1,7 @@
 """The benchmarks' data."""
 
+from itertools import product
+from math import ceil
 from pathlib import Path
 
 import numpy as np
@@ -68,3 +70,13 @@ def mnist_halves(path: Path, n: int, part: str = "train") -> Views:
     with np.load(path) as arrays:
         images = arrays[f"x_{part}"][:n]
     return images[:, :, :14].reshape(n, -1) / 255, images[:, :, 14:].reshape(n, -1) / 255
+
+
+def shifted_images(path: Path, n: int) -> NDArray[np.uint8]:
+    """The training images over and over, each time moved by another step of up to two pixels. A
+    row is the left half and then the right."""
+    with np.load(path) as arrays:
+        images = arrays["x_train"]
+    steps = sorted(product(range(-2, 3), repeat=2), key=np.linalg.norm)[: ceil(n / len(images))]
+    moved = np.concatenate([np.roll(images, step, axis=(1, 2)) for step in steps])[:n]
+    return np.hstack([half.reshape(n, -1) for half in np.split(moved, 2, axis=2)])

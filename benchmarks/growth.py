@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-import baselines
 from datasets import curve, latent, mnist_halves
 from measure import duration, isolated, size, table, times
 from orkcca import CCA, ORCCA, ORKCCA
@@ -86,35 +85,3 @@ def beyond_memory() -> str:
     rows = _rows("256 landmarks, 20 + 20 columns", [100_000, 1_000_000], _landmarks)
     rows += _rows("`partial_fit`, 50 + 50 columns", [2_000_000, 20_000_000], _stream)
     return table(HEADER, rows)
-
-
-def _all_images(path: Path, gamma: tuple[float, float] | None) -> Callable[[], object]:
-    """Ours, or given the widths, the baseline."""
-    X, Y = mnist_halves(path, 60_000)
-    if gamma is None:
-        return lambda: ORKCCA(50, max_rank=2048, penalty="rkhs", regularization=1e-6).fit(X, Y)
-    return lambda: baselines.nystroem(X, Y, 50, gamma, 1e-6, 2048)
-
-
-def landmarks(mnist: Path) -> str:
-    test = mnist_halves(mnist, 10_000, "test")
-    ours, our_memory, model = isolated(_all_images, mnist, None)
-    theirs, their_memory, answer = isolated(_all_images, mnist, model.gamma_)
-    their_sum = np.corrcoef(*(view.T for view in answer.transform(*test))).diagonal(50).sum()
-    rows = [
-        [
-            "orkcca",
-            duration(ours),
-            times(theirs / ours),
-            size(our_memory),
-            f"{50 * model.score(*test):.2f}",
-        ],
-        [
-            "`Nystroem` and a ridge CCA",
-            duration(theirs),
-            "",
-            size(their_memory),
-            f"{their_sum:.2f}",
-        ],
-    ]
-    return table(["", "Time", "Speed-up", "Memory", "Sum of test correlations"], rows)

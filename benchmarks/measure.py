@@ -47,27 +47,28 @@ def race(
     )
 
 
-def _status(key: str) -> float:
+def status(key: str) -> float:
+    """A size of this process, in bytes."""
     return 1024 * float(re.search(rf"{key}:\s+(\d+)", Path("/proc/self/status").read_text())[1])
 
 
 def _measure_here(
-    prepare: Callable[..., Callable[[], Any]], *arguments: Any
+    budget: float, prepare: Callable[..., Callable[[], Any]], *arguments: Any
 ) -> tuple[float, float, Any]:
     work = prepare(*arguments)
     Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
-    before = _status("VmRSS")
-    seconds, result = timed(work, budget=0)
-    return seconds, _status("VmHWM") - before, result
+    before = status("VmRSS")
+    seconds, result = timed(work, budget)
+    return seconds, status("VmHWM") - before, result
 
 
 def isolated(
-    prepare: Callable[..., Callable[[], Any]], *arguments: Any
+    prepare: Callable[..., Callable[[], Any]], *arguments: Any, budget: float = 0
 ) -> tuple[float, float, Any]:
     """In a fresh process: the seconds, the peak resident bytes above the inputs, and the result of
-    the work that `prepare` returns. Linux only."""
+    the work that `prepare` returns. It runs once, or as timed() has it. Linux only."""
     with ProcessPoolExecutor(1) as pool:
-        return pool.submit(_measure_here, prepare, *arguments).result()
+        return pool.submit(_measure_here, budget, prepare, *arguments).result()
 
 
 def duration(seconds: float) -> str:

@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_info
 
 import defaults
 import growth
+import large
 import multiview
 import peers
 import resampling
@@ -69,11 +70,15 @@ def main() -> None:
         "error-rates": resampling.error_rates,
         "tuning-bias": resampling.tuning_bias,
         "coverage": resampling.coverage,
-        "landmarks": lambda: growth.landmarks(mnist) if mnist else "needs --mnist",
         "beyond-memory": growth.beyond_memory,
         "linear-sweep": lambda: sweep.run(kernel=False),
         "kernel-sweep": lambda: sweep.run(kernel=True),
     }
+    if mnist:
+        parts["all-images"] = lambda: large.exact(mnist)
+        parts["side-by-side"] = lambda: large.side_by_side(mnist)
+        parts["landmarks"] = lambda: large.landmarks(mnist)
+        parts["million"] = lambda: large.million(mnist)
     if data:
         parts["russett"] = lambda: multiview.russett(data)
     if data and mnist:

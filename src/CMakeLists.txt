@@ -49,5 +49,5 @@ if(ORKCCA_X86)
   set_source_files_properties(simd/avx2.cpp PROPERTIES COMPILE_OPTIONS
     "$<IF:$<BOOL:${MSVC}>,/arch:AVX2,-mavx2;-mfma>")
   set_source_files_properties(simd/avx512.cpp PROPERTIES COMPILE_OPTIONS
-    "$<IF:$<BOOL:${MSVC}>,/arch:AVX512,-mavx512f>")
+    "$<IF:$<BOOL:${MSVC}>,/arch:AVX512,-mavx512f;-mavx512bw>")
 endif()

@@ -17,15 +17,18 @@ inline std::uint64_t scramble(std::uint64_t bits) {
   return bits ^ (bits >> 31);
 }
 
+/// The same for -0 as for 0.
+inline std::uint64_t bits_of(double value) {
+  value += 0.0;
+  std::uint64_t bits;
+  std::memcpy(&bits, &value, sizeof bits);
+  return bits;
+}
+
 /// A hash of a row's values, in their order.
 inline std::uint64_t hash_row(const double* values, Index count) {
   std::uint64_t sum = 0, place = 0;
-  for (Index j = 0; j < count; ++j) {
-    const double value = values[j] + 0.0;  // Makes -0 into 0.
-    std::uint64_t bits;
-    std::memcpy(&bits, &value, sizeof bits);
-    sum += scramble(bits + (place += kGoldenGamma));
-  }
+  for (Index j = 0; j < count; ++j) sum += scramble(bits_of(values[j]) + (place += kGoldenGamma));
   return scramble(sum);
 }
 

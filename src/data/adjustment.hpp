@@ -29,6 +29,10 @@ class Adjustment {
 
   /// Centres the lower triangle of F'F, given the sums of F's columns. Returns their means.
   Vector center_products(Eigen::Ref<Matrix> products, const Vector& sums) const;
+  /// The same for all of Fa'Fb.
+  void center_products(Matrix& products, const Vector& a_sums, const Vector& b_sums) const {
+    products.noalias() -= a_sums * (b_sums / total_weight()).transpose();
+  }
   /// Centres a row-major block of a Gram matrix. Each row's mean is over the training rows; each
   /// column's mean, and the grand mean, are those of the training matrix.
   static void center_gram(Out block, const double* row_means, const double* column_means,

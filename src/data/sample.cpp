@@ -33,38 +33,59 @@ bool may_be_frequent(const Matrix& sketch, std::uint64_t hash, Index total) {
 /// A standardised value in steps of 2^-20: coarse enough to hide rounding errors. The odd offset
 /// keeps round numbers off the edges of the steps.
 std::uint64_t step_of(double value) {
-  return static_cast<std::uint64_t>(static_cast<std::int64_t>(value * 0x1p20 + (0x1p40 + 0.382)));
+  // The last sum rounds to a whole number of steps, which its low bits then hold.
+  return bits_of(value - 0.118 * 0x1p-20 + 0x1.8p32);
 }
+
+/// Hashes rows by their bits. Like the next, it is a sum of multiples, with random odd factors.
+class ContentHash {
+ public:
+  explicit ContentHash(Index cols)
+      : factors_(collect(cols, [](Index j) { return Random(j).bits() | 1; })) {}
+
+  std::uint64_t operator()(const double* row) const {
+    std::uint64_t sum = 0;
+    for (const std::uint64_t factor : factors_) {
+      // Short numbers differ only in their high bits, which a product would push out.
+      const std::uint64_t bits = bits_of(*row++);
+      sum += factor * (bits ^ bits >> 52 ^ bits >> 31);
+    }
+    return scramble(sum);
+  }
+
+ private:
+  std::vector<std::uint64_t> factors_;
+};
 
 /// Hashes rows by their standardised values, with each column known by its range.
 class ShapeHash {
  public:
   explicit ShapeHash(const Columns& columns)
-      : columns_(columns), unit_(inverse_or_zero(columns.deviation())) {
+      : columns_(columns), unit_(inverse_or_zero(columns.deviation())), factors_(columns.count()) {
     std::map<std::uint64_t, std::uint64_t> earlier_alike;
     for (Index j = 0; j < columns.count(); ++j) {
       if (unit_[j] == 0) continue;
       const std::uint64_t range =
           scramble(scramble(step(columns.lowest[j], j)) + step(columns.highest[j], j));
-      tags_.emplace_back(j, scramble(range + earlier_alike[range]++));
+      factors_[j] = scramble(range + earlier_alike[range]++) | 1;
     }
   }
 
   std::uint64_t operator()(const double* row) const {
     std::uint64_t sum = 0;
-    for (const auto& [j, tag] : tags_) sum += scramble(tag + step(row[j], j));
+    for (Index j = 0; j < unit_.size(); ++j) sum += factors_[j] * step(row[j], j);
     return sum;
   }
 
  private:
+  /// No standardised value is over the root of the number of rows.
   std::uint64_t step(double value, Index j) const {
-    const double standard = (value - columns_.anchor[j] - columns_.offset[j]) * unit_[j];
-    return step_of(std::clamp(standard, -0x1p20, 0x1p20));
+    return step_of((value - columns_.anchor[j] - columns_.offset[j]) * unit_[j]);
   }
 
   const Columns& columns_;
   Vector unit_;
-  std::vector<std::pair<Index, std::uint64_t>> tags_;
+  std::vector<std::uint64_t> factors_;
 };
 
 /// Keeps the `size` smallest keys offered, each with its first row and its count.
@@ -123,10 +144,11 @@ bool is_lumpy(Vector keys) {
 }  // namespace
 
 Matrix count_sketch(const Data& data, Workers& workers) {
+  const ContentHash content_hash(data.cols());
   const auto add = [&](Index first, Index count, Matrix& sum) {
     const RowMatrix block = read_rows(data, first, count);
     for (Index i = 0; i < count; ++i) {
-      const std::uint64_t hash = hash_row(&block(i, 0), data.cols());
+      const std::uint64_t hash = content_hash(&block(i, 0));
       for (int table = 0; table < kTables; ++table) ++sum(cell_of(hash, table), table);
     }
   };
@@ -136,6 +158,7 @@ Matrix count_sketch(const Data& data, Workers& workers) {
 RowSample RowSample::of(const Data& data, const Columns& columns, const Matrix& sketch, Index size,
                         std::uint64_t seed, Workers& workers) {
   const ShapeHash shape_hash(columns);
+  const ContentHash content_hash(data.cols());
   const auto key = [salt = scramble(seed + 1)](std::uint64_t hash) {
     return static_cast<double>(scramble(hash + salt) >> 11);
   };
@@ -147,7 +170,7 @@ RowSample RowSample::of(const Data& data, const Columns& columns, const Matrix& 
     workers.ranges(rows, rows_per_block(data.cols()), [&](Index first, Index count) {
       const RowMatrix block = read_rows(data, batch + first, count);
       for (Index i = 0; i < count; ++i) {
-        hashes[first + i] = {shape_hash(&block(i, 0)), hash_row(&block(i, 0), data.cols())};
+        hashes[first + i] = {shape_hash(&block(i, 0)), content_hash(&block(i, 0))};
       }
     });
     for (Index i = 0; i < rows; ++i) {

@@ -34,6 +34,10 @@ class RowSample {
   const WeightedRows& uniform() const;
   /// Rows that stand for all `total`: every frequent one, and up to kMedianRows for the rest.
   WeightedRows representative(Index total) const;
+  /// How often the most frequent row occurs, if that is a thousandth of all or more.
+  double most_repeats() const {
+    return frequent_.weights.size() > 0 ? frequent_.weights.maxCoeff() : 0;
+  }
 
   template <class Archive>
   friend void fields(Archive& archive, RowSample& sample) {

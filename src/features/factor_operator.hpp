@@ -9,7 +9,10 @@ namespace orkcca::detail {
 class FactorOperator : public FeatureOperator {
  public:
   FactorOperator(const Matrix& factor, const FactorMoments& moments, Index view)
-      : factor_(factor), own_(moments.own(view)), mixing_(moments.mixing(view)) {}
+      : factor_(factor),
+        own_(moments.own(view)),
+        mixing_(moments.mixing(view)),
+        size_(moments.own_trace(view)) {}
 
   Index rows() const override { return factor_.rows(); }
   Matrix apply(const Matrix& directions, Workers& workers) const override;
@@ -24,14 +27,16 @@ class FactorOperator : public FeatureOperator {
   Matrix from_sketch(Matrix directions, Workers&) const override { return directions; }
 
   void add_square(double penalty, Matrix& sum, Workers& workers) const override;
-  double size() const override { return own_.trace(); }
+  double size() const override { return size_; }
 
   const Matrix& factor() const { return factor_; }
+  /// As in FactorMoments.
   const Matrix& own() const { return own_; }
   const Matrix& mixing() const { return mixing_; }
 
  private:
   const Matrix &factor_, &own_, &mixing_;
+  double size_;
 };
 
 }  // namespace orkcca::detail

@@ -1,6 +1,5 @@
 #include "features/landmark_moments.hpp"
 
-#include "base/memory.hpp"
 #include "linalg/products.hpp"
 #include "linalg/triangular.hpp"
 #include "simd/dispatch.hpp"
@@ -28,14 +27,22 @@ class NystromWriter {
     basis_.kernel().prepare(rows);
     // The anchor is the last basis row, so the blocks go from last to first.
     RowMatrix values(rows.rows(), std::min(step, rank + 1));
+    const Basis::Query query = basis_.query(rows);
     Vector to_anchor;
     for (Index first = rank / step * step; first >= 0; first -= step) {
       const Index count = std::min(step, rank + 1 - first);
-      basis_.evaluate(rows, first, values.leftCols(count), workers);
+      basis_.evaluate(query, first, values.leftCols(count), workers);
       if (to_anchor.size() == 0) to_anchor = values.col(count - 1);
-      for (Index i = 0; i < rows.rows(); ++i) {
-        for (Index j = first; j < std::min(first + count, rank); ++j) {
-          out.at(0, i)[j] = static_cast<T>(values(i, j - first) - to_anchor[i] - subtracted_[j]);
+      const Index pivots = std::min(count, rank - first);
+      if constexpr (std::is_same_v<T, float>) {
+        simd_for(workers).narrow({values.data(), values.cols(), rows.rows(), pivots,
+                                  to_anchor.data(), subtracted_.data() + first, out.at(first, 0),
+                                  out.stride});
+      } else {
+        for (Index i = 0; i < rows.rows(); ++i) {
+          Eigen::Map<Vector>(out.at(first, i), pivots) =
+              values.row(i).head(pivots).transpose().array() - to_anchor[i] -
+              subtracted_.segment(first, pivots).array();
         }
       }
     }
@@ -54,7 +61,7 @@ class NystromWriter {
  private:
   /// From the last rows up, since each needs only those above it.
   void multiply_by_inverse(Strided<float> b, const Simd& simd) const {
-    constexpr Index kHeight = 6 * kPanelOf<float>;
+    constexpr Index kHeight = 3 * kPanelOf<float>;
     Matrix sums(kHeight, b.cols);
     for (Index first = (b.rows - 1) / kHeight * kHeight; first >= 0; first -= kHeight) {
       const Index end = std::min(first + kHeight, b.rows);
@@ -69,10 +76,8 @@ class NystromWriter {
                         1,
                         t > 0});
       }
-      for (Index j = 0; j < b.cols; ++j) {
-        Eigen::Map<Eigen::VectorXf>(b.at(first, j), end - first) =
-            sums.col(j).head(end - first).cast<float>();
-      }
+      simd.narrow(
+          {sums.data(), kHeight, b.cols, end - first, nullptr, nullptr, b.at(first, 0), b.stride});
     }
   }
 
@@ -98,44 +103,107 @@ Writer<T> writer_for(const Landmarks& landmarks, Workers& workers) {
   };
 }
 
-template <class T>
-LandmarkSums sums_in(const Dataset& data, const ByView<Landmarks>& landmarks, Workers& workers) {
+/// Rows are taken in runs, and the features of a batch of those are at hand at once.
+constexpr Index kRunRows = 384, kBatchRuns = 8;
+
+/// Adds the lower triangle of f f' to `sum`, where f is all views' features, each from its start
+/// on, and last a 1. Returns the traces.
+template <class T, class Stored>
+Vector add_batch(const Dataset& data, Index first, Index count, const ByView<Writer<T>>& writers,
+                 const Indices& ranks, const Indices& starts, Out sum, Workers& workers) {
+  const Index views = data.size();
+  constexpr Index kRowsPerStep = std::is_integral_v<Stored> ? 2 : 1;
+  const auto rows_of = [&](Index run) { return std::min(kRunRows, count - run * kRunRows); };
+  std::vector<Packed<Stored>> runs(ceil_div(count, kRunRows));
+  for (Index run = 0; run < count_of(runs); ++run) {
+    runs[run].resize(ceil_div(rows_of(run), kRowsPerStep), sum.rows);
+  }
+  Matrix traces(views, count_of(runs));
+  workers.each(traces.size(), [&](Index task) {
+    const Index view = task % views, run = task / views, rank = ranks[view];
+    const bool last = view + 1 == views;
+    // A spare panel keeps the rows from falling on the same lines of the cache.
+    const Index padded = kPanelOf<T> * ceil_div(rank + last, kPanelOf<T>);
+    Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic> features(padded | kPanelOf<T>, rows_of(run));
+    features.middleRows(rank, padded - rank).setConstant(last);
+    traces(task) = writers[view](read_rows(data[view], first + run * kRunRows, rows_of(run)),
+                                 features.topRows(rank), workers);
+    if constexpr (std::is_integral_v<Stored>) {
+      fill_shortened(simd_for(workers), features.topRows(padded).transpose(), starts[view],
+                     runs[run]);
+    } else {
+      runs[run].fill(0, starts[view], features.topRows(padded).transpose());
+    }
+  });
+  add_self_product(1, runs.data(), count_of(runs), sum, workers);
+  return traces.rowwise().sum();
+}
+
+/// Features are worked out in precision T, and multiplied as Stored.
+template <class T, class Stored = T>
+LandmarkSums sums_in(const Dataset& data, const ByView<Landmarks>& landmarks, const Links& links,
+                     Workers& workers) {
   const Index views = data.size(), n = data.rows();
   const Indices ranks = collect(views, [&](Index view) { return rank_of(landmarks[view].map); });
   const auto writers =
       collect(views, [&](Index view) { return writer_for<T>(landmarks[view], workers); });
-  // One pass fills one matrix: the features end in a 1, and a last column takes the traces.
-  const Indices starts = starts_of(ranks);
-  const Index total = starts.back(), size = total + 1;
-  constexpr Index kPiece = 384;
+  const Indices starts = starts_of(
+      collect(views, [&](Index view) { return kPanelOf<T> * ceil_div(ranks[view], kPanelOf<T>); }));
+  // One pass fills one matrix, whose last column takes the traces.
+  const Index one = starts[views - 1] + ranks.back(), size = one + 1;
   const auto add = [&](Index first, Index count, Matrix& sum) {
     workers.report("landmark route", real(first) / real(n));
-    Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic> features(size, count);
-    prefer_huge_pages(features.data(), features.size());
-    features.bottomRows(1).setOnes();
-    Matrix traces(views, ceil_div(count, kPiece));
-    workers.each(traces.size(), [&](Index task) {
-      const Index view = task % views, start = task / views * kPiece;
-      const Index rows = std::min(kPiece, count - start);
-      traces(task) = writers[view](read_rows(data[view], first + start, rows),
-                                   features.block(starts[view], start, ranks[view], rows), workers);
-    });
-    sum.col(size).head(views) += traces.rowwise().sum();
-    if constexpr (std::is_same_v<T, float>) {
-      add_self_product(features, sum.leftCols(size), workers);
-    } else {
-      add_self_product(1, features, sum.leftCols(size), workers);
-    }
+    sum.col(size).head(views) += add_batch<T, Stored>(data, first, count, writers, ranks, starts,
+                                                      sum.leftCols(size), workers);
   };
-  const Matrix sum = sum_over(n, size < 700 ? kPiece : 8 * kPiece, size, size + 1, workers, add);
-  return {sum.topLeftCorner(total, total), sum.row(total).head(total), sum.col(size).head(views)};
+  Matrix sum = sum_over(n, kRunRows * (size < 700 ? 1 : kBatchRuns), size, size + 1, workers, add);
+
+  LandmarkSums sums{ByView<Matrix>(views), std::vector<Matrix>(links.all().size()),
+                    ByView<Vector>(views), sum.col(size).head(views)};
+  // From the last view back, so that the matrix shrinks as its blocks are taken.
+  for (Index view = views - 1; view >= 0; --view) {
+    const auto block = [&](Index other) {
+      return sum.block(starts[other], starts[view], ranks[other], ranks[view]);
+    };
+    mirror_lower(sums.own[view] = block(view), workers);
+    sums.features[view] = sum.row(one).segment(starts[view], ranks[view]);
+    for (Index i = 0; i < count_of(links.all()); ++i) {
+      const Links::Link& link = links.all()[i];
+      if (link.a != view) continue;
+      sums.cross[i] = link.b == view ? sums.own[view] : Matrix(block(link.b).transpose());
+    }
+    sum.conservativeResize(size, starts[view]);
+  }
+  return sums;
+}
+
+template <class T>
+void add_each(std::vector<T>& sums, const std::vector<T>& more) {
+  for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += more[i];
 }
 
 }  // namespace
 
 LandmarkSums LandmarkSums::of(const Dataset& data, const ByView<Landmarks>& landmarks,
-                              Workers& workers) {
-  return (landmarks[0].coarse ? sums_in<float> : sums_in<double>)(data, landmarks, workers);
+                              const Links& links, Workers& workers) {
+  const Landmarks& own = landmarks[0];
+  const auto sums = !own.coarse                                   ? sums_in<double>
+                    : own.shortened && simd_for(workers).in_short ? sums_in<float, ShortPair>
+                                                                  : sums_in<float>;
+  return sums(data, landmarks, links, workers);
+}
+
+Indices LandmarkSums::ranks() const {
+  return collect(count_of(own), [&](Index view) { return own[view].rows(); });
+}
+
+LandmarkSums LandmarkSums::merged(const LandmarkSums& other) const {
+  LandmarkSums both = *this;
+  add_each(both.own, other.own);
+  add_each(both.cross, other.cross);
+  add_each(both.features, other.features);
+  both.traces += other.traces;
+  return both;
 }
 
 }  // namespace orkcca::detail

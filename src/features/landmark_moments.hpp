@@ -1,6 +1,7 @@
 #pragma once
 
 #include "features/feature_map.hpp"
+#include "features/links.hpp"
 
 namespace orkcca::detail {
 
@@ -12,23 +13,28 @@ struct Landmarks {
   /// precision. That moves mu by about 1e-6, far less than leaving out the other rows does. It is
   /// the same for all views.
   bool coarse = false;
+  /// Whether the rows are also so many that rounding the features to 16 bits does no more.
+  bool shortened = false;
 };
 
-/// Sums over some rows, where f is all views' features less their centres, side by side.
+/// Sums over some rows, where f is a view's features less their centre.
 struct LandmarkSums {
-  Matrix products;  ///< The lower triangle of f f'.
-  Vector features;  ///< f
-  Vector traces;    ///< For each view, k(row, row) about the anchor.
+  ByView<Matrix> own;         ///< f f'
+  std::vector<Matrix> cross;  ///< fa fb', for each link.
+  ByView<Vector> features;    ///< f
+  Vector traces;              ///< For each view, k(row, row) about the anchor.
 
-  static LandmarkSums of(const Dataset& data, const ByView<Landmarks>& landmarks, Workers& workers);
-  LandmarkSums merged(const LandmarkSums& other) const {
-    return {products + other.products, features + other.features, traces + other.traces};
-  }
+  static LandmarkSums of(const Dataset& data, const ByView<Landmarks>& landmarks,
+                         const Links& links, Workers& workers);
+
+  /// Of the features of each view.
+  Indices ranks() const;
+  LandmarkSums merged(const LandmarkSums& other) const;
 };
 
 template <class Archive>
 void fields(Archive& archive, LandmarkSums& sums) {
-  archive(sums.products, sums.features, sums.traces);
+  archive(sums.own, sums.cross, sums.features, sums.traces);
 }
 
 }  // namespace orkcca::detail

@@ -31,8 +31,11 @@ class FactorMoments : public Moments {
   FactorMoments(const Links& links, ByView<Matrix> own, std::vector<Matrix> cross,
                 const ByView<Penalty>& penalties, Workers& workers);
 
-  /// F'F
+  /// F'F of a view without mixing. With it, that is (M'M)^2, and is not held.
   const Matrix& own(Index view) const { return own_[view]; }
+  /// F'F directions, for any view.
+  Matrix own_times(Index view, const Matrix& directions, Workers& workers) const;
+  double own_trace(Index view) const { return traces_[view]; }
   /// M, or an empty matrix for the identity.
   const Matrix& mixing(Index view) const { return mixing_[view]; }
   /// The coefficients on L of directions in F.
@@ -46,6 +49,7 @@ class FactorMoments : public Moments {
   Links links_;
   ByView<Matrix> own_, mixing_;
   std::vector<Matrix> cross_;
+  Vector traces_;
 };
 
 }  // namespace orkcca::detail

@@ -21,11 +21,12 @@ RowMatrix Projector::apply(RowMatrix rows, Workers& workers) const {
   }
   RowMatrix sums = RowMatrix::Zero(rows.rows(), whole_panels(outputs()));
   RowMatrix values(basis ? rows.rows() : 0, step);
+  const auto query = basis ? std::optional(basis->query(rows)) : std::nullopt;
   for (Index first = 0; first < packed.depth(); first += step) {
     const Index count = std::min(step, packed.depth() - first);
     if (basis) {
       workers.poll();
-      basis->evaluate(rows, first, values.leftCols(count), workers);
+      basis->evaluate(*query, first, values.leftCols(count), workers);
     }
     const In run = basis ? values.leftCols(count) : rows.middleCols(first, count);
     simd.in_double({run.rows, count, sums.cols(), scalar_side(run), packed.vectors(first, 0),

@@ -1,7 +1,6 @@
 #include "fit/features.hpp"
 
 #include "fit/chance.hpp"
-#include "linalg/products.hpp"
 
 namespace orkcca::detail {
 
@@ -11,8 +10,8 @@ void SolvedView::set_variates(const Matrix& variates, Index rows) {
   unit_variates = variates * inverse_or_zero(lengths).asDiagonal();
 }
 
-void SolvedView::set_deviations(const Matrix& own, Index rows, Workers& workers) {
-  const Vector squares = column_dots(directions, product(own, directions, workers));
+void SolvedView::set_deviations(const Matrix& products, Index rows) {
+  const Vector squares = column_dots(directions, products);
   deviations = (squares.cwiseMax(0) / real(rows - 1)).cwiseSqrt();
 }
 

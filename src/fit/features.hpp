@@ -29,8 +29,8 @@ struct SolvedView {
 
   /// Sets the last two.
   void set_variates(const Matrix& variates, Index rows);
-  /// Sets the deviations alone, from F'F.
-  void set_deviations(const Matrix& own, Index rows, Workers& workers);
+  /// Sets the deviations alone, from F'F times the directions.
+  void set_deviations(const Matrix& products, Index rows);
 };
 
 struct Solution {

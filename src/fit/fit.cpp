@@ -116,18 +116,22 @@ void solve_grid(Features& features, const std::vector<ByView<double>>& grid, Wor
   Indices order = sequence(count_of(grid));
   std::stable_sort(order.begin(), order.end(),
                    [&](Index a, Index b) { return strength(a) > strength(b); });
-  Eigenproblem problem = features.eigenproblem();
-  if (grid.size() > 1 && !problem.operators.empty()) {
-    problem.least_penalties = penalties_for(features, features.regularizations(), workers);
-  }
-  std::unique_ptr<Solver> solver = choose_solver(problem);
+  const auto make_solver = [&] {
+    Eigenproblem problem = features.eigenproblem();
+    problem.wants_all_roots = features.settings.is_classical();
+    if (grid.size() > 1 && !problem.operators.empty()) {
+      problem.least_penalties = penalties_for(features, features.regularizations(), workers);
+    }
+    return choose_solver(problem);
+  };
+  std::unique_ptr<Solver> solver = make_solver();
   for (const Index number : order) {
     const ByView<double> penalties = penalties_for(features, grid[number], workers);
     std::optional<Components> found = solver->solve(penalties, workers);
     while (!found || !features.can_vouch_for(*found)) {
       solver.reset();
       features.make_sure(workers);
-      solver = choose_solver(features.eigenproblem());
+      solver = make_solver();
       found = solver->solve(penalties, workers);
     }
     use(number, express(features, std::move(found).value(), workers));

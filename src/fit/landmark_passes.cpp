@@ -6,7 +6,7 @@
 namespace orkcca::detail {
 
 LandmarkTally LandmarkTally::merged(const LandmarkTally& other) const {
-  require(pass == other.pass && sums.products.size() == other.sums.products.size(),
+  require(pass == other.pass && sums.ranks() == other.sums.ranks(),
           "only tallies of the same pass can be merged");
   LandmarkTally both{pass, columns, sketches, {}, sums.merged(other.sums), {}};
   for (const Index view : {0, 1}) {
@@ -33,7 +33,7 @@ LandmarkTally LandmarkPlan::scan(const Dataset& data, Workers& workers) const {
     const Data& rows = data[view];
     tally.columns.push_back(Columns::of(rows, workers));
     if (pass == Pass::columns) {
-      tally.sketches.push_back(landmark_sketch(rows, settings.views[view], workers));
+      tally.sketches.push_back(landmark_sketch(rows, settings.views[view], settings, workers));
       continue;
     }
     require_columns(rows.label(), rows.cols(), rows.names(), columns[view].count(),
@@ -42,7 +42,8 @@ LandmarkTally LandmarkPlan::scan(const Dataset& data, Workers& workers) const {
     tally.samples.push_back(
         landmark_sample(rows, columns[view], sketches[view], settings, workers));
   }
-  if (pass == Pass::moments) tally.sums = LandmarkSums::of(data, landmarks, workers);
+  if (pass == Pass::moments)
+    tally.sums = LandmarkSums::of(data, landmarks, settings.links, workers);
   if (pass == Pass::relations) {
     tally.relations = landmark_relations(data, columns, solution, coarse, workers);
   }

@@ -12,6 +12,12 @@ namespace {
 /// Landmarks that add less than this share of the kernel's size are dropped: the features of other
 /// rows would magnify their rounding.
 constexpr double kLeastPivot = 1e-13;
+/// From here on the features' products take most of the time.
+constexpr Index kManyLandmarks = 1024;
+/// Features in 16 bits move mu by about 3e-4 over the root of the number of rows.
+constexpr Index kManyRows = 40000;
+/// The roundings of equal rows add up, so none may be more than this share of all.
+constexpr double kMostRepeated = 0.01;
 
 Landmarks landmarks_of(const ViewSettings& view, Index most, const Columns& columns,
                        const RowSample& sample, Workers& workers) {
@@ -32,16 +38,17 @@ Landmarks landmarks_of(const ViewSettings& view, Index most, const Columns& colu
       view.regularization.value_or(kernel_regularization(view.penalty, trace, columns.rows));
   require_resolved(factor, kernel, columns, cutoff(view.penalty, real(count) * regularization),
                    view.label);
-  const bool coarse = count >= 1024 && drawn.weights.head(count).sum() < real(columns.rows) / 4 &&
-                      factor.smallest_pivot() > 1e-4 && factor.noise() > 1e-25 &&
-                      factor.noise() < 1e5;
+  const bool coarse =
+      count >= kManyLandmarks && drawn.weights.head(count).sum() < real(columns.rows) / 4 &&
+      sample.most_repeats() < kMostRepeated * real(columns.rows) &&
+      factor.smallest_pivot() > 1e-4 && factor.noise() > 1e-25 && factor.noise() < 1e5;
   NystromMap map = factor.map();
   if (coarse) {
     // The features will come from this triangle's inverse in single precision. Make that exact.
     const Eigen::MatrixXf rounded = inverse_of_lower(map.triangle, workers).cast<float>();
     map.triangle = inverse_of_lower(rounded.cast<double>(), workers);
   }
-  return {std::move(map), factor.release().colwise().mean(), coarse};
+  return {std::move(map), factor.release().colwise().mean(), coarse, columns.rows >= kManyRows};
 }
 
 }  // namespace
@@ -55,8 +62,9 @@ std::unique_ptr<Features> landmark_route(const Dataset& data, const Adjustment& 
   for (Index view = 0; view < data.size(); ++view) {
     const ViewSettings& own = settings.views[view];
     if (own.kernel) {
-      samples[view] = landmark_sample(data[view], columns[view],
-                                      landmark_sketch(data[view], own, workers), settings, workers);
+      samples[view] =
+          landmark_sample(data[view], columns[view],
+                          landmark_sketch(data[view], own, settings, workers), settings, workers);
     } else {
       const LinearMap map = linear_map(Scatter::of(Dataset{data[view]}, workers), own, workers);
       landmarks[view] = {map, Vector::Zero(map.rank())};
@@ -64,12 +72,16 @@ std::unique_ptr<Features> landmark_route(const Dataset& data, const Adjustment& 
   }
   choose_landmarks(settings, columns, samples, landmarks, workers);
   samples.clear();
-  return std::make_unique<LandmarkRoute>(settings, adjustment, std::move(columns), landmarks,
-                                         LandmarkSums::of(data, landmarks, workers), data, workers);
+  LandmarkSums sums = LandmarkSums::of(data, landmarks, settings.links, workers);
+  return std::make_unique<LandmarkRoute>(settings, adjustment, std::move(columns),
+                                         std::move(landmarks), std::move(sums), data, workers);
 }
 
-Matrix landmark_sketch(const Data& data, const ViewSettings& view, Workers& workers) {
-  return needs_median(*view.kernel) ? count_sketch(data, workers) : Matrix();
+Matrix landmark_sketch(const Data& data, const ViewSettings& view, const Settings& settings,
+                       Workers& workers) {
+  return needs_median(*view.kernel) || *settings.max_rank >= kManyLandmarks
+             ? count_sketch(data, workers)
+             : Matrix();
 }
 
 void require_fit_for_landmarks(const Settings& settings, const ByView<Columns>& columns,
@@ -82,7 +94,7 @@ void require_fit_for_landmarks(const Settings& settings, const ByView<Columns>& 
     rank += real(kernel ? count : std::min(columns[view].count(), columns[view].rows));
     sampled += kernel ? real(count) * real(columns[view].count()) : 0;
   }
-  require_memory(4 * (rank * rank + sampled), text("a fit with max_rank=", *settings.max_rank),
+  require_memory(3 * rank * rank + 4 * sampled, text("a fit with max_rank=", *settings.max_rank),
                  "lower max_rank", workers);
 }
 
@@ -125,31 +137,27 @@ Relations landmark_relations(const Dataset& data, const ByView<Columns>& columns
 }
 
 LandmarkRoute::LandmarkRoute(const Settings& chosen, const Adjustment& by, ByView<Columns> columns,
-                             const ByView<Landmarks>& landmarks, LandmarkSums sums,
+                             ByView<Landmarks> landmarks, LandmarkSums sums,
                              std::optional<Dataset> rows, Workers& workers)
     : FactorRoute(chosen, by), rows_(std::move(rows)), coarse_(landmarks[0].coarse) {
   workers.report("landmark route: solving");
   columns_ = std::move(columns);
   const Index count = count_of(views);
   const Indices ranks = collect(count, [&](Index view) { return rank_of(landmarks[view].map); });
-  const Indices starts = starts_of(ranks);
-  require(sums.products.rows() == starts.back(), "this tally is from another fit");
-  const Vector means = adjustment.center_products(sums.products, sums.features);
-  mirror_lower(sums.products, workers);
-  const auto block = [&](Index a, Index b) -> Matrix {
-    return sums.products.block(starts[a], starts[b], ranks[a], ranks[b]);
-  };
-  ByView<Matrix> own = collect(count, [&](Index view) { return block(view, view); });
-  std::vector<Matrix> cross;
-  for (const auto& [a, b, weight] : settings.links.all()) cross.push_back(block(a, b));
-  sums.products.resize(0, 0);
-  for (Index view = 0; view < count; ++view) {
-    const Vector mean = means.segment(starts[view], ranks[view]) + landmarks[view].center;
-    const double captured = own[view].trace() + adjustment.total_weight() * mean.squaredNorm();
-    const double left_out = settings.views[view].kernel ? sums.traces[view] - captured : 0;
-    factors_[view] = {landmarks[view].map, mean, {}, std::max(left_out, 0.0)};
+  require(sums.ranks() == ranks, "this tally is from another fit");
+  for (Index i = 0; i < count_of(sums.cross); ++i) {
+    const Links::Link& link = settings.links.all()[i];
+    adjustment.center_products(sums.cross[i], sums.features[link.a], sums.features[link.b]);
   }
-  set_moments(std::move(own), std::move(cross), workers);
+  for (Index view = 0; view < count; ++view) {
+    const Vector& sum = sums.features[view];
+    adjustment.center_products(sums.own[view], sum, sum);
+    const Vector mean = sum / adjustment.total_weight() + landmarks[view].center;
+    const double captured = sums.own[view].trace() + adjustment.total_weight() * mean.squaredNorm();
+    const double left_out = settings.views[view].kernel ? sums.traces[view] - captured : 0;
+    factors_[view] = {std::move(landmarks[view].map), mean, {}, std::max(left_out, 0.0)};
+  }
+  set_moments(std::move(sums.own), std::move(sums.cross), workers);
   count_ = settings.count_within(ranks);
   for (Index view = 0; view < count; ++view) {
     views[view].left_out = factors_[view].left_out / factors_[view].trace();
@@ -157,7 +165,7 @@ LandmarkRoute::LandmarkRoute(const Settings& chosen, const Adjustment& by, ByVie
 }
 
 void LandmarkRoute::measure(Index view, SolvedView& solved, Workers& workers) const {
-  solved.set_deviations(moments_->own(view), adjustment.rows(), workers);
+  solved.set_deviations(moments_->own_times(view, solved.directions, workers), adjustment.rows());
 }
 
 }  // namespace orkcca::detail

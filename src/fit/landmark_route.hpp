@@ -12,7 +12,8 @@ std::unique_ptr<Features> landmark_route(const Dataset& data, const Adjustment& 
                                          const Settings& settings, Workers& workers);
 
 /// What the sample needs to know of a view's repeated rows. Empty if it needs nothing.
-Matrix landmark_sketch(const Data& data, const ViewSettings& view, Workers& workers);
+Matrix landmark_sketch(const Data& data, const ViewSettings& view, const Settings& settings,
+                       Workers& workers);
 /// Refuses constant views, and more landmarks than memory allows.
 void require_fit_for_landmarks(const Settings& settings, const ByView<Columns>& columns,
                                const Workers& workers);
@@ -29,7 +30,7 @@ class LandmarkRoute : public FactorRoute {
  public:
   /// Only finish() needs the rows.
   LandmarkRoute(const Settings& chosen, const Adjustment& by, ByView<Columns> columns,
-                const ByView<Landmarks>& landmarks, LandmarkSums sums, std::optional<Dataset> rows,
+                ByView<Landmarks> landmarks, LandmarkSums sums, std::optional<Dataset> rows,
                 Workers& workers);
 
   const char* route() const override { return "landmarks"; }

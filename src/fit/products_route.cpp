@@ -96,7 +96,7 @@ class ProductsRoute : public Features {
   }
 
   void measure(Index view, SolvedView& solved, Workers& workers) const override {
-    solved.set_deviations(moments_->own(view), adjustment.rows(), workers);
+    solved.set_deviations(moments_->own_times(view, solved.directions, workers), adjustment.rows());
   }
 
   Index independent_rows(Index a, Index b, Workers& workers) const override {

@@ -26,7 +26,7 @@ void fields(Archive& archive, StoredPlan& stored) {
     archive(stored.bases);
     for (Landmarks& own : plan.landmarks) {
       NystromMap& map = std::get<NystromMap>(own.map);
-      archive(map.triangle, map.baseline, own.center, own.coarse);
+      archive(map.triangle, map.baseline, own.center, own.coarse, own.shortened);
     }
   } else if (plan.pass == Pass::relations) {
     plan.solution.views.resize(2);

@@ -10,8 +10,17 @@ namespace orkcca::detail {
 
 namespace {
 
+/// Under this many, finding the zeros of rows takes longer than multiplying by them.
+constexpr Index kFewColumns = 48;
+
 RowMatrix row_numbers(Index count) {
   return Vector::LinSpaced(count, 0, real(count - 1)).array().round();
+}
+
+Vector padded_norms(const RowMatrix& rows) {
+  Vector squares = Vector::Zero(whole_panels(rows.rows()));
+  for (Index i = 0; i < rows.rows(); ++i) squares[i] = squared_length(&rows(i, 0), rows.cols());
+  return squares;
 }
 
 }  // namespace
@@ -32,14 +41,21 @@ ViewKernel ViewKernel::resolve(const Kernel& spec, const Columns& columns, bool 
     kernel.spec.gamma = 1 / median;
   }
   if (formula.pairing == Pairing::squared_difference && columns.count() > 8) {
+    // Columns that start at 0 and stay near it keep their zeros, which products then skip.
     const Vector mean = columns.mean();
-    const double reach = (columns.highest - mean)
-                             .cwiseMax(mean - columns.lowest)
-                             .cwiseProduct(kernel.factor)
-                             .squaredNorm();
-    // Expanding adds an error of about epsilon gamma |row|^2 to the kernel.
-    kernel.expand = *kernel.spec.gamma * reach <= 500 && reach < 1e280;
-    if (kernel.expand) kernel.shift = mean;
+    const Vector sparing =
+        (columns.lowest.array() == 0 && mean.array() < columns.deviation().array()).select(0, mean);
+    for (const Vector& shift : {sparing, mean}) {
+      const double reach = (columns.highest - shift)
+                               .cwiseMax(shift - columns.lowest)
+                               .cwiseProduct(kernel.factor)
+                               .squaredNorm();
+      // Expanding adds an error of about epsilon gamma |row|^2 to the kernel.
+      kernel.expand = *kernel.spec.gamma * reach <= 500 && reach < 1e280;
+      if (!kernel.expand) continue;
+      kernel.shift = shift;
+      break;
+    }
   }
   return kernel;
 }
@@ -56,11 +72,7 @@ Basis::Basis(ViewKernel kernel, RowMatrix rows, std::string name)
     : kernel_(std::move(kernel)), rows_(std::move(rows)), name_(std::move(name)) {}
 
 const Vector& Basis::norms() const {
-  return norms_.get([&] {
-    Vector squares = Vector::Zero(whole_panels(size()));
-    for (Index i = 0; i < size(); ++i) squares[i] = squared_length(&rows_(i, 0), rows_.cols());
-    return squares;
-  });
+  return rough_ ? rough_->norms : norms_.get([&] { return padded_norms(rows_); });
 }
 
 void Basis::finish(const KernelRow& row) const {
@@ -97,7 +109,26 @@ RowMatrix Basis::table(Workers& workers) const {
   return values;
 }
 
-void Basis::evaluate(In prepared, Index first, Out out, const Workers& workers,
+Basis::Query Basis::query(In prepared) const {
+  Query query{prepared, Vector(kernel_.expand ? prepared.rows : 0), {}, {}};
+  const Formula& formula = formula_of(kernel_.spec);
+  if (!formula.supply && (kernel_.expand || !formula.is_radial()) && prepared.cols >= kFewColumns) {
+    query.support = support_of(prepared);
+  }
+  if (rough_) query.single.resize(prepared.cols, prepared.rows);
+  Vector rest;
+  for (Index i = 0; i < query.norms.size(); ++i) {
+    const Eigen::Map<const Vector> row(prepared.at(i, 0), prepared.cols);
+    if (rough_) {
+      query.single.col(i) = row.cast<float>();
+      rest = row - rough_->mean;
+    }
+    query.norms[i] = squared_length(rough_ ? rest.data() : row.data(), prepared.cols);
+  }
+  return query;
+}
+
+void Basis::evaluate(const Query& query, Index first, Out out, const Workers& workers,
                      double minus) const {
   const Kernel& spec = kernel_.spec;
   const Simd& simd = simd_for(workers);
@@ -109,34 +140,36 @@ void Basis::evaluate(In prepared, Index first, Out out, const Workers& workers,
   const Index most = rows_.cols() <= 512 ? 2 * kPanel : kRunDepth;
   const Index step = is_supplied(spec) ? out.rows : std::min(most, out.rows);
   RowMatrix sums(step, is_supplied(spec) ? out.cols : whole_panels(out.cols));
-  Eigen::MatrixXf single(is_rough() ? prepared.cols : 0, step);
   for (Index row = 0; row < out.rows; row += step) {
-    const In rows = prepared.middle_rows(row, std::min(step, out.rows - row));
+    const In rows = query.rows.middle_rows(row, std::min(step, out.rows - row));
+    const auto* support = query.support.empty() ? nullptr : &query.support[row / kPanel];
     if (formula.supply) {
       formula.supply(spec, rows, rows_.middleRows(first, out.cols), sums.data());
-    } else if (is_rough()) {
-      for (Index i = 0; i < rows.rows; ++i) {
-        single.col(i) = Eigen::Map<const Vector>(rows.at(i, 0), rows.cols).cast<float>();
-      }
-      pair<float>(simd, Pairing::product, single.leftCols(rows.rows).transpose(), single_, first,
-                  out.cols, sums);
+    } else if (rough_) {
+      pair<float>(simd, Pairing::product, query.single.middleCols(row, rows.rows).transpose(),
+                  rough_->rows, first, out.cols, sums, support);
     } else {
       pair(simd, expand ? Pairing::product : formula.pairing, rows,
-           packed_.get([&] { return Panels(rows_.transpose()); }), first, out.cols, sums);
+           packed_.get([&] { return Panels(rows_.transpose()); }), first, out.cols, sums, support);
     }
     for (Index i = 0; i < rows.rows; ++i) {
-      finish({spec, simd, out.cols, &sums(i, 0), squares,
-              expand ? squared_length(rows.at(i, 0), rows.cols) : 0, minus, out.at(row + i, 0)});
+      finish({spec, simd, out.cols, &sums(i, 0), squares, expand ? query.norms[row + i] : 0, minus,
+              out.at(row + i, 0)});
     }
   }
 }
 
+/// With m the mean, |a - b|^2 is |a - m|^2 + (|b|^2 - |m|^2) - 2 a'(b - m).
 Basis Basis::rough() const {
   Basis copy = *this;
   const double gamma = kernel_.spec.gamma.value_or(0);
-  if (kernel_.expand && gamma * norms().maxCoeff() < 4 && gamma > 1e-20 && gamma < 1e20) {
-    copy.single_.assign(Eigen::MatrixXf(rows_.transpose().cast<float>()));
-  }
+  if (!kernel_.expand || gamma <= 1e-20 || gamma >= 1e20) return copy;
+  const Vector mean = rows_.colwise().mean();
+  const RowMatrix centered = rows_.rowwise() - mean.transpose();
+  if (gamma * std::max(padded_norms(centered).maxCoeff(), mean.squaredNorm()) >= 4) return copy;
+  copy.rough_ = std::make_shared<const Rough>(
+      Rough{mean, Packed<float>(Eigen::MatrixXf(centered.transpose().cast<float>())),
+            norms().array() - mean.squaredNorm()});
   return copy;
 }
 

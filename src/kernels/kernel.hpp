@@ -40,9 +40,22 @@ class Basis {
   Index size() const { return rows_.rows(); }
   Basis subset(const Indices& indices) const { return {kernel_, take_rows(rows_, indices), name_}; }
 
+  /// Prepared rows, with what every evaluation of them needs. It refers to them.
+  struct Query {
+    In rows;
+    Vector norms;            ///< Squared, if distances are expanded.
+    Eigen::MatrixXf single;  ///< For a rough basis: a column for each row.
+    Support support;
+  };
+  Query query(In prepared) const;
+
   /// out(i, j) = k(prepared row i, basis row first + j). Both are row-major, and `first` is a
   /// multiple of kPanel, or of kBlockWidth for a rough basis. `minus` is what radial kernels lose.
-  void evaluate(In prepared, Index first, Out out, const Workers& workers, double minus = 1) const;
+  void evaluate(const Query& query, Index first, Out out, const Workers& workers,
+                double minus = 1) const;
+  void evaluate(In prepared, Index first, Out out, const Workers& workers, double minus = 1) const {
+    evaluate(query(prepared), first, out, workers, minus);
+  }
 
   /// Among all its own rows.
   RowMatrix table(Workers& workers) const;
@@ -55,7 +68,13 @@ class Basis {
   static constexpr Index kBlockWidth = 192;
 
  private:
-  bool is_rough() const { return single_.cols() > 0; }
+  /// Products are taken with the rows less their mean, which keeps the sums small.
+  struct Rough {
+    Vector mean;
+    Packed<float> rows;
+    Vector norms;
+  };
+
   /// Squared, and padded to whole panels.
   const Vector& norms() const;
   void finish(const KernelRow& row) const;
@@ -65,7 +84,7 @@ class Basis {
   std::string name_;
   Lazy<Panels> packed_;
   Lazy<Vector> norms_;
-  Packed<float> single_;
+  std::shared_ptr<const Rough> rough_;
 };
 
 /// A view's training rows, between any of which the kernel can be evaluated.

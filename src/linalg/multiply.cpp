@@ -88,8 +88,12 @@ void multiply_self(const Simd& simd, double alpha, const Packed<T>& p, Index i, 
     // The block on the diagonal is worked out whole, and its upper part put back.
     double above[kSide][kSide];
     for (Index b = 1; first == col && b < count; ++b) std::copy_n(c.at(col, col + b), b, above[b]);
-    simd.accumulate(Accumulation<T>{count, p.depth(), end - first, p.scalars(col),
-                                    p.vectors(0, first), c.at(first, col), c.stride, alpha});
+    Accumulation<T> job{
+        count,    p.depth(), end - first, p.scalars(col), p.vectors(0, first), c.at(first, col),
+        c.stride, alpha};
+    job.row_scales = p.scales(col);
+    job.col_scales = p.scales(first);
+    simd.accumulate(job);
     for (Index b = 1; first == col && b < count; ++b) std::copy_n(above[b], b, c.at(col, col + b));
   }
 }
@@ -97,5 +101,7 @@ void multiply_self(const Simd& simd, double alpha, const Packed<T>& p, Index i, 
 template void multiply_self(const Simd&, double, const Panels&, Index, Index, Index, Index, Out);
 template void multiply_self(const Simd&, double, const Packed<float>&, Index, Index, Index, Index,
                             Out);
+template void multiply_self(const Simd&, double, const Packed<ShortPair>&, Index, Index, Index,
+                            Index, Out);
 
 }  // namespace orkcca::detail

@@ -10,6 +10,7 @@ template <class T>
 void Packed<T>::resize(Index depth, Index cols) {
   depth_ = depth;
   cols_ = cols;
+  if constexpr (std::is_integral_v<T>) scales_.resize(kWidth * ceil_div(cols, kWidth));
   const Index size = panel() * ceil_div(cols, kWidth);
   if (size <= values_.size()) return;
   values_.resize(size);
@@ -46,23 +47,76 @@ void Packed<T>::fill(Index step, Index first, Strided<const T> columns) {
   }
 }
 
+void fill_shortened(const Simd& simd, Strided<const float> columns, Index first,
+                    Packed<ShortPair>& out) {
+  for (Index j = 0; j < columns.cols; j += out.kWidth) {
+    simd.shorten({columns.at(0, j), columns.stride, columns.rows, out.at(0, first + j),
+                  out.scales(first + j)});
+  }
+}
+
+Support support_of(In rows) {
+  Support support(ceil_div(rows.rows, kPanel));
+  Eigen::ArrayXd sizes(rows.cols);
+  Index kept = 0;
+  for (Index group = 0; group < count_of(support); ++group) {
+    sizes.setZero();
+    for (Index i = group * kPanel; i < std::min((group + 1) * kPanel, rows.rows); ++i) {
+      sizes += Eigen::Map<const Eigen::ArrayXd>(rows.at(i, 0), rows.cols).abs();
+    }
+    std::vector<std::int32_t>& columns = support[group];
+    columns.resize(rows.cols);
+    Index count = 0;
+    for (Index j = 0; j < rows.cols; ++j) {
+      columns[count] = static_cast<std::int32_t>(j);
+      count += sizes[j] != 0;
+    }
+    columns.resize(count);
+    kept += count;
+    if (5 * kept > 4 * (group + 1) * rows.cols) return {};
+  }
+  return support;
+}
+
 template <class T>
 void pair(const Simd& simd, Pairing pairing, Strided<const T> a, const Packed<T>& b, Index first,
-          Index count, Out out) {
+          Index count, Out out, const Support::value_type* support) {
   // The last run may be longer, since a short one is slow.
   const Index step =
       ceil_div(b.depth(), std::max<Index>((b.depth() + kRunDepth / 3) / kRunDepth, 1));
   for (Index t = 0; t < b.depth(); t += step) {
     const auto run = a.middle_cols(t, std::min(step, b.depth() - t));
-    simd.accumulate(Accumulation<T>{a.rows, run.cols, whole_panels(count), scalar_side(run),
-                                    b.vectors(t, first), out.data, out.stride, 1, t > 0, pairing});
+    Accumulation<T> job{a.rows,
+                        run.cols,
+                        whole_panels(count),
+                        scalar_side(run),
+                        b.vectors(t, first),
+                        out.data,
+                        out.stride,
+                        1,
+                        t > 0,
+                        pairing};
+    if (!support) simd.accumulate(job);
+    for (Index i = 0; support && i < a.rows; i += kPanel) {
+      const std::int32_t *begin = support[i / kPanel].data(),
+                         *end = begin + support[i / kPanel].size();
+      job.steps = std::lower_bound(begin, end, t);
+      job.depth = std::lower_bound(job.steps, end, t + run.cols) - job.steps;
+      job.rows = std::min(kPanel, a.rows - i);
+      job.a = scalar_side(a.middle_rows(i, job.rows));
+      job.b = b.vectors(0, first);
+      job.out = out.at(i, 0);
+      if (job.depth > 0 || t == 0) simd.accumulate(job);
+    }
   }
 }
 
 template class Packed<double>;
 template class Packed<float>;
-template void pair(const Simd&, Pairing, In, const Panels&, Index, Index, Out);
+template class Packed<ShortPair>;
+template void pair(const Simd&, Pairing, In, const Panels&, Index, Index, Out,
+                   const Support::value_type*);
 template void pair(const Simd&, Pairing, Strided<const float>, const Packed<float>&, Index, Index,
-                   Out);
+                   Out, const Support::value_type*);
 
 }  // namespace orkcca::detail

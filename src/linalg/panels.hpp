@@ -40,6 +40,9 @@ class Packed {
   VectorSide<T> vectors(Index t, Index j) const { return {at(t, j), panel(), kWidth}; }
   /// The columns from j to the end of its panel, as rows.
   ScalarSide<T> scalars(Index j) const { return {at(0, j), 1, kWidth}; }
+  /// What the integers of the columns from j on are multiples of. Null for other types.
+  double* scales(Index j) { return scales_.size() > 0 ? &scales_[j] : nullptr; }
+  const double* scales(Index j) const { return scales_.size() > 0 ? &scales_[j] : nullptr; }
 
  private:
   /// An odd number of cache lines spreads a row over the whole cache.
@@ -47,14 +50,26 @@ class Packed {
   Index offset(Index t, Index j) const { return j / kWidth * panel() + t * kWidth + j % kWidth; }
 
   Eigen::Matrix<T, Eigen::Dynamic, 1> values_;
+  Vector scales_;
   Index depth_ = 0, cols_ = 0;
 };
 using Panels = Packed<double>;
 
+/// Sets the columns from `first` on to row-major `columns` in 16 bits, two rows to a step. Both are
+/// whole panels. Each is then off by about 6e-6 of its length.
+void fill_shortened(const Simd& simd, Strided<const float> columns, Index first,
+                    Packed<ShortPair>& out);
+
+/// For each group of kPanel rows, the columns in which any of them is not 0, ascending.
+using Support = std::vector<std::vector<std::int32_t>>;
+/// Of row-major rows. Empty if they have too few zeros to be worth skipping.
+Support support_of(In rows);
+
 /// out = a paired with b's columns [first, first + count), from a whole panel on. `out` is
-/// row-major, and is written in whole panels of doubles.
+/// row-major, and is written in whole panels of doubles. Given a's part of a Support, a product
+/// skips the zeros, and has the same bits.
 template <class T>
 void pair(const Simd& simd, Pairing pairing, Strided<const T> a, const Packed<T>& b, Index first,
-          Index count, Out out);
+          Index count, Out out, const Support::value_type* support = nullptr);
 
 }  // namespace orkcca::detail

@@ -171,21 +171,28 @@ Matrix product(In a, In b, Workers& workers) {
 }
 
 template <class T>
-void add_self_product(double alpha, const Packed<T>& run, Out c, Workers& workers) {
+void add_self_product(double alpha, const Packed<T>* runs, Index count, Out c, Workers& workers) {
   const Simd& simd = simd_for(workers);
-  const Index size = run.cols();
-  const bool small = size <= kCachedRows && real(size * size * run.depth()) < 4 * kThreadWork;
-  const Index height = small ? kCachedRows : std::min(48 * ceil_div(size, 48 * 8), kCachedRows);
-  const Index width = 4 * kCachedRows, down = ceil_div(size, height);
+  const Index size = runs->cols();
+  const bool small = size <= kCachedRows && real(size * size * runs->depth()) < 4 * kThreadWork;
+  // Square tiles suit several runs, whose sums then stay in the cache.
+  const Index most = count > 1 ? kCachedRows * kPanelOf<T> / kPanel : kCachedRows;
+  const Index height =
+      small ? kCachedRows : std::min(48 * ceil_div(size, 48 * (count > 1 ? 5 : 8)), most);
+  const Index width = (count > 1 ? 2 : 4) * kCachedRows, down = ceil_div(size, height);
   // The short rows at the top come last, to even out the threads.
   workers.each(down * ceil_div(size, width), [&](Index tile) {
     const Index across = ceil_div(size, width);
     const Index i = (down - 1 - tile / across) * height, j = tile % across * width;
-    multiply_self(simd, alpha, run, i, std::min(height, size - i), j, std::min(width, size - j), c);
+    for (const Packed<T>* run = runs; run < runs + count; ++run) {
+      multiply_self(simd, alpha, *run, i, std::min(height, size - i), j, std::min(width, size - j),
+                    c);
+    }
   });
 }
-template void add_self_product(double, const Panels&, Out, Workers&);
-template void add_self_product(double, const Packed<float>&, Out, Workers&);
+template void add_self_product(double, const Panels*, Index, Out, Workers&);
+template void add_self_product(double, const Packed<float>*, Index, Out, Workers&);
+template void add_self_product(double, const Packed<ShortPair>*, Index, Out, Workers&);
 
 void add_self_product(double alpha, In a, Out c, Workers& workers) {
   if (a.rows == 0 || a.cols == 0) return;

@@ -21,9 +21,13 @@ Matrix product(In a, In b, Workers& workers);
 void add_self_product(double alpha, In a, Out c, Workers& workers);
 /// The same from single precision. Only runs of kRunDepth terms are summed in it.
 void add_self_product(Strided<const float> a, Out c, Workers& workers);
-/// The same for a = run'.
+/// The same for a = the runs' transposes, side by side.
 template <class T>
-void add_self_product(double alpha, const Packed<T>& run, Out c, Workers& workers);
+void add_self_product(double alpha, const Packed<T>* runs, Index count, Out c, Workers& workers);
+template <class T>
+void add_self_product(double alpha, const Packed<T>& run, Out c, Workers& workers) {
+  add_self_product(alpha, &run, 1, c, workers);
+}
 /// a a'
 Matrix self_product(In a, Workers& workers);
 

@@ -35,8 +35,22 @@ struct Floats {
   static Type multiply_add(Type a, Type b, Type c) { return _mm256_fmadd_ps(a, b, c); }
 };
 
+struct Shorts {
+  using Scalar = ShortPair;
+  using Type = __m256i;
+  static constexpr int kWidth = 8, kRows = 4;
+  static Type all(Scalar pair) { return _mm256_set1_epi32(pair); }
+  static Type load(const Scalar* from) {
+    return _mm256_loadu_si256(reinterpret_cast<const Type*>(from));
+  }
+  static void store(Scalar* to, Type a) { _mm256_storeu_si256(reinterpret_cast<Type*>(to), a); }
+  static Type multiply_add(Type a, Type b, Type c) {
+    return _mm256_add_epi32(_mm256_madd_epi16(a, b), c);
+  }
+};
+
 }  // namespace
 
-const Simd kAvx2 = loops_for<Doubles, Floats>("avx2");
+const Simd kAvx2 = loops_for<Doubles, Floats, Shorts>("avx2");
 
 }  // namespace orkcca::detail

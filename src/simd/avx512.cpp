@@ -35,8 +35,22 @@ struct Floats {
   static Type multiply_add(Type a, Type b, Type c) { return _mm512_fmadd_ps(a, b, c); }
 };
 
+struct Shorts {
+  using Scalar = ShortPair;
+  using Type = __m512i;
+  static constexpr int kWidth = 16, kRows = 8;
+  static Type all(Scalar pair) { return _mm512_set1_epi32(pair); }
+  static Type load(const Scalar* from) {
+    return _mm512_loadu_si512(reinterpret_cast<const Type*>(from));
+  }
+  static void store(Scalar* to, Type a) { _mm512_storeu_si512(reinterpret_cast<Type*>(to), a); }
+  static Type multiply_add(Type a, Type b, Type c) {
+    return _mm512_add_epi32(_mm512_madd_epi16(a, b), c);
+  }
+};
+
 }  // namespace
 
-const Simd kAvx512 = loops_for<Doubles, Floats>("avx512");
+const Simd kAvx512 = loops_for<Doubles, Floats, Shorts>("avx512");
 
 }  // namespace orkcca::detail

@@ -19,11 +19,13 @@ std::vector<const Simd*> detect() {
   const auto has = [](int word, int bit) { return (word >> bit & 1) != 0; };
   // The registers that the operating system saves.
   const auto saved = has(basic[2], 27) ? _xgetbv(0) : 0;
-  if ((saved & 0xe6) == 0xe6 && has(extended[1], 16)) sets.push_back(&kAvx512);
+  if ((saved & 0xe6) == 0xe6 && has(extended[1], 16) && has(extended[1], 30))
+    sets.push_back(&kAvx512);
   if ((saved & 0x06) == 0x06 && has(extended[1], 5) && has(basic[2], 12)) sets.push_back(&kAvx2);
 #elif defined(ORKCCA_X86)
   // These built-ins ask the operating system too.
-  if (__builtin_cpu_supports("avx512f")) sets.push_back(&kAvx512);
+  if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw"))
+    sets.push_back(&kAvx512);
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) sets.push_back(&kAvx2);
 #endif
   sets.push_back(&kBaseline);

@@ -3,6 +3,8 @@
 // copy of an inline function for a processor that cannot run it.
 #pragma once
 
+#include <math.h>
+
 #include "simd/simd.hpp"
 
 namespace orkcca::detail {
@@ -16,23 +18,30 @@ constexpr int kTileVectors = 3;
 /// In bytes: about what is multiplied while main memory answers.
 constexpr Size kAhead = 768;
 
+template <class T>
+constexpr bool kIsInteger = T{1} / 2 == 0;
+
 /// out = alpha sums, on top of out if `add`, for the first `count` lanes.
 template <class V>
-inline void write(typename V::Type sums, double alpha, bool add, Size count, double* out) {
+inline void write(typename V::Type sums, double alpha, const double* __restrict scales, bool add,
+                  Size count, double* out) {
   typename V::Scalar lanes[V::kWidth];
   V::store(lanes, sums);
+  const auto value = [&](Size j) {
+    return (kIsInteger<typename V::Scalar> ? alpha * scales[j] : alpha) * lanes[j];
+  };
   // With a constant count, the compiler makes whole vectors of it.
   if (count >= V::kWidth && add) {
-    for (Size j = 0; j < V::kWidth; ++j) out[j] += alpha * lanes[j];
+    for (Size j = 0; j < V::kWidth; ++j) out[j] += value(j);
   } else if (count >= V::kWidth) {
-    for (Size j = 0; j < V::kWidth; ++j) out[j] = alpha * lanes[j];
+    for (Size j = 0; j < V::kWidth; ++j) out[j] = value(j);
   } else {
-    for (Size j = 0; j < count; ++j) out[j] = (add ? out[j] : 0) + alpha * lanes[j];
+    for (Size j = 0; j < count; ++j) out[j] = (add ? out[j] : 0) + value(j);
   }
 }
 
 /// The tile at (row, col), with its sums held in registers.
-template <class V, Pairing How, int Rows, int Vectors, class T>
+template <class V, Pairing How, bool Skips, int Rows, int Vectors, class T>
 void accumulate_tile(const Accumulation<T>& job, Size row, Size col, const char* upcoming,
                      Size pace) {
   const Size a_row = job.a.row, a_step = job.a.step, b_step = job.b.step, out_row = job.out_row;
@@ -57,8 +66,10 @@ void accumulate_tile(const Accumulation<T>& job, Size row, Size col, const char*
     pace = a_step * Size{sizeof(T)};
     turn = a_row * Size{sizeof(T)};
   }
-  for (Size t = 0, depth = job.depth; t < depth; ++t) {
-    ORKCCA_PREFETCH(upcoming + t * pace + (t & (Rows - 1)) * turn);
+  const std::int32_t* steps = job.steps;
+  for (Size done = 0, depth = job.depth; done < depth; ++done) {
+    const Size t = Skips ? steps[done] : done;
+    if constexpr (!Skips) ORKCCA_PREFETCH(upcoming + t * pace + (t & (Rows - 1)) * turn);
     typename V::Type right[Vectors];
     ORKCCA_UNROLL for (int v = 0; v < Vectors; ++v) right[v] = V::load(b[v] + t * b_step);
     ORKCCA_UNROLL for (int i = 0; i < Rows; ++i) {
@@ -79,14 +90,15 @@ void accumulate_tile(const Accumulation<T>& job, Size row, Size col, const char*
   const bool add = job.add;
   const Size last = job.cols - col - (Vectors - 1) * V::kWidth;
   ORKCCA_UNROLL for (int i = 0; i < Rows; ++i) {
+    const double factor = kIsInteger<T> ? alpha * job.row_scales[row + i] : alpha;
     ORKCCA_UNROLL for (int v = 0; v < Vectors; ++v) {
-      write<V>(sums[i][v], alpha, add, v + 1 < Vectors ? V::kWidth : last,
-               out + i * out_row + v * V::kWidth);
+      write<V>(sums[i][v], factor, kIsInteger<T> ? job.col_scales + col + v * V::kWidth : nullptr,
+               add, v + 1 < Vectors ? V::kWidth : last, out + i * out_row + v * V::kWidth);
     }
   }
 }
 
-template <class V, Pairing How, int Rows = V::kRows, class T>
+template <class V, Pairing How, bool Skips = false, int Rows = V::kRows, class T>
 void accumulate_from(const Accumulation<T>& job, Size row) {
   constexpr Size kWide = kTileVectors * V::kWidth;
   const Size across = (job.cols + kWide - 1) / kWide;
@@ -97,13 +109,14 @@ void accumulate_from(const Accumulation<T>& job, Size row) {
   for (; row + Rows <= job.rows; row += Rows) {
     for (Size col = 0; col < job.cols; col += kWide, upcoming += pace * job.depth) {
       const Size left = job.cols - col;
-      (left > 2 * V::kWidth ? accumulate_tile<V, How, Rows, 3, T>
-       : left > V::kWidth   ? accumulate_tile<V, How, Rows, 2, T>
-                            : accumulate_tile<V, How, Rows, 1, T>)(job, row, col, upcoming, pace);
+      (left > 2 * V::kWidth ? accumulate_tile<V, How, Skips, Rows, 3, T>
+       : left > V::kWidth
+           ? accumulate_tile<V, How, Skips, Rows, 2, T>
+           : accumulate_tile<V, How, Skips, Rows, 1, T>)(job, row, col, upcoming, pace);
     }
   }
   if constexpr (Rows > 1) {
-    if (row < job.rows) accumulate_from<V, How, Rows / 2>(job, row);
+    if (row < job.rows) accumulate_from<V, How, Skips, Rows / 2>(job, row);
   }
 }
 
@@ -116,6 +129,9 @@ void accumulate(const Accumulation<typename V::Scalar>& job) {
     if (job.pairing == Pairing::absolute_difference) {
       return accumulate_from<V, Pairing::absolute_difference>(job, 0);
     }
+  }
+  if constexpr (!kIsInteger<typename V::Scalar>) {
+    if (job.steps) return accumulate_from<V, Pairing::product, true>(job, 0);
   }
   accumulate_from<V, Pairing::product>(job, 0);
 }
@@ -273,6 +289,53 @@ inline void decode(const Decoding& given) {
   }
 }
 
+inline void narrow(const Narrowing& given) {
+  const Narrowing job = given;
+  for (Size i = 0; i < job.rows; ++i) {
+    const double* in = job.in + i * job.in_row;
+    float* out = job.out + i * job.out_row;
+    if (job.row_offsets) {
+      for (Size j = 0; j < job.cols; ++j) {
+        out[j] = static_cast<float>(in[j] - job.row_offsets[i] - job.col_offsets[j]);
+      }
+    } else {
+      for (Size j = 0; j < job.cols; ++j) out[j] = static_cast<float>(in[j]);
+    }
+  }
+}
+
+/// By Cauchy and Schwarz no sum passes 2^31 if no column is longer than its root, 46,340.
+inline void shorten(const Shortening& given) {
+  const Shortening job = given;
+  constexpr Size kWidth = kPanelOf<float>;
+  float squares[kWidth] = {}, largest[kWidth] = {}, factors[kWidth];
+  for (Size i = 0; i < job.rows; ++i) {
+    for (Size j = 0; j < kWidth; ++j) {
+      const float square = job.in[i * job.in_row + j] * job.in[i * job.in_row + j];
+      squares[j] += square;
+      largest[j] = square > largest[j] ? square : largest[j];
+    }
+  }
+  for (Size j = 0; j < kWidth; ++j) {
+    // The margin is for the rounding, and twice the largest square keeps each entry in 16 bits.
+    const double size = squares[j] > 2 * largest[j] ? squares[j] : 2 * largest[j];
+    factors[j] = static_cast<float>(46300 / sqrt(size + 1e-36));
+    job.scales[j] = 1.0 / factors[j];
+  }
+  const auto rounded = [&](Size i, Size j) {
+    const float whole = job.in[i * job.in_row + j] * factors[j] + 0x1.8p23f - 0x1.8p23f;
+    return static_cast<ShortPair>(whole);
+  };
+  for (Size i = 0; i + 1 < job.rows; i += 2) {
+    ShortPair* __restrict out = job.out + i / 2 * kWidth;
+    for (Size j = 0; j < kWidth; ++j)
+      out[j] = rounded(i + 1, j) * 0x10000 | (rounded(i, j) & 0xffff);
+  }
+  for (Size j = 0; job.rows % 2 == 1 && j < kWidth; ++j) {
+    job.out[job.rows / 2 * kWidth + j] = rounded(job.rows - 1, j) & 0xffff;
+  }
+}
+
 template <class Doubles, class Floats>
 constexpr Simd loops_for(const char* name) {
   return {name,
@@ -282,7 +345,16 @@ constexpr Simd loops_for(const char* name) {
           substitute<Doubles>,
           decay<Doubles>,
           encode<Doubles>,
-          decode};
+          decode,
+          narrow};
+}
+
+template <class Doubles, class Floats, class Shorts>
+constexpr Simd loops_for(const char* name) {
+  Simd loops = loops_for<Doubles, Floats>(name);
+  loops.in_short = accumulate<Shorts>;
+  loops.shorten = shorten;
+  return loops;
 }
 
 }  // namespace

@@ -22,6 +22,10 @@ template <class T>
 inline constexpr std::ptrdiff_t kPanelOf = 64 / sizeof(T);
 inline constexpr std::ptrdiff_t kPanel = kPanelOf<double>;
 
+/// Two steps of a sum, as 16-bit integers. They are multiplied exactly, at twice the speed of
+/// floats.
+using ShortPair = std::int32_t;
+
 enum class Pairing { product, squared_difference, absolute_difference };
 
 /// Numbers on the vector side: (t, j) is at j / panel width * panel + t * step + j % panel width.
@@ -40,7 +44,7 @@ struct ScalarSide {
 };
 
 /// out(i, j) = alpha times the sum over t of pairing(a(i, t), b(t, j)), on top of out(i, j) if
-/// `add`. The sum is taken in precision T, and for float the pairing is the product.
+/// `add`. The sum is taken in precision T, and but for double the pairing is the product.
 template <class T>
 struct Accumulation {
   std::ptrdiff_t rows, depth, cols;
@@ -54,6 +58,10 @@ struct Accumulation {
   /// Memory that will be wanted next, to be fetched a little at each step of the sums.
   const void* upcoming = nullptr;
   std::ptrdiff_t upcoming_bytes = 0;
+  /// For products: the `depth` values that t takes, if not 0, 1, 2, ...
+  const std::int32_t* steps = nullptr;
+  /// For integers: what each i and each j is a multiple of.
+  const double *row_scales = nullptr, *col_scales = nullptr;
 };
 
 /// One reading of a column-major matrix a, for y += a x and for v += a' u. Either may be null.
@@ -107,6 +115,25 @@ struct Decoding {
   double* values;
 };
 
+/// Row-major out(i, j) = in(i, j) - row_offsets[i] - col_offsets[j], in single precision. The
+/// offsets may both be null.
+struct Narrowing {
+  const double* in;
+  std::ptrdiff_t in_row, rows, cols;
+  const double *row_offsets, *col_offsets;
+  float* out;
+  std::ptrdiff_t out_row;
+};
+
+/// Rounds one panel of row-major numbers to multiples of a scale for each column, which is as fine
+/// as lets no sum of their products overflow.
+struct Shortening {
+  const float* in;
+  std::ptrdiff_t in_row, rows;
+  ShortPair* out;  ///< Each two rows become one.
+  double* scales;
+};
+
 struct Simd {
   const char* name;
   void (*in_double)(const Accumulation<double>&);
@@ -116,9 +143,14 @@ struct Simd {
   void (*decay)(const Decay&);
   Lattice (*encode)(const Encoding&);
   void (*decode)(const Decoding&);
+  void (*narrow)(const Narrowing&);
+  // Null where the processor gains nothing by them.
+  void (*in_short)(const Accumulation<ShortPair>&) = nullptr;
+  void (*shorten)(const Shortening&) = nullptr;
 
   void accumulate(const Accumulation<double>& job) const { in_double(job); }
   void accumulate(const Accumulation<float>& job) const { in_single(job); }
+  void accumulate(const Accumulation<ShortPair>& job) const { in_short(job); }
 };
 
 extern const Simd kBaseline, kAvx2, kAvx512;

@@ -60,6 +60,12 @@ bool lanczos_pays(Index size, Index count) {
 /// By then its solves have cost about a third of a reduction to tridiagonal form.
 Index largest_lanczos_basis(Index size) { return size / 3; }
 
+/// It takes two to three times the vectors or, on a flat spectrum, too many.
+Index plain_lanczos_basis(Index size, Index count) {
+  const Index most = std::min(4 * lanczos_vectors(count), largest_lanczos_basis(size));
+  return size >= 2000 && most >= 3 * lanczos_vectors(count) ? most : 0;
+}
+
 /// With fewer columns, reading the rows takes longer than multiplying them.
 bool single_precision_pays(Index rows, Index cols) {
   return cols >= 128 && rows >= std::max<Index>(cols, 2000);

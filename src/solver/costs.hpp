@@ -22,6 +22,8 @@ Index lanczos_width(Index rows, Index count);
 /// Whether it is worth a try on an explicit matrix, and how far.
 bool lanczos_pays(Index size, Index count);
 Index largest_lanczos_basis(Index size);
+/// How far it is worth a try without an inverse. 0 if not at all.
+Index plain_lanczos_basis(Index size, Index count);
 
 /// Whether the cross-products take so long that single precision is worth a try.
 bool single_precision_pays(Index rows, Index cols);

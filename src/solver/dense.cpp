@@ -23,11 +23,9 @@ class DenseSolver : public Solver {
         return z;
       };
     };
-    Eigenvectors found =
-        problem_.orthogonal
-            ? deflated_pairs(whitened.cross[0], problem_.count, collect(2, metric), workers)
-            : leading_eigenvectors(problem_.links, whitened.cross, problem_.count,
-                                   tolerance::kResidual, workers);
+    Eigenvectors found = problem_.orthogonal ? deflated_pairs(whitened.cross[0], problem_.count,
+                                                              collect(2, metric), workers)
+                                             : leading(whitened.cross, workers);
     Components components{found.roots, {}, {}, nullptr, found.all_roots};
     for (Index view = 0; view < problem_.links.views(); ++view) {
       Matrix& a = found.parts[view];
@@ -40,6 +38,14 @@ class DenseSolver : public Solver {
   }
 
  private:
+  Eigenvectors leading(const std::vector<Matrix>& cross, Workers& workers) const {
+    if (problem_.links.is_pair() && !problem_.wants_all_roots) {
+      if (auto found = few_leading_pairs(cross[0], problem_.count, workers)) return *found;
+    }
+    return leading_eigenvectors(problem_.links, cross, problem_.count, tolerance::kResidual,
+                                workers);
+  }
+
   Eigenproblem problem_;
 };
 

@@ -18,6 +18,7 @@ struct Eigenproblem {
   /// Announces a grid of solves, each of which may leave what it can for the next.
   std::optional<ByView<double>> least_penalties = {};
   Index block = block_size(count);  ///< How many directions an iteration improves at once.
+  bool wants_all_roots = false;
 };
 
 struct Components {

@@ -3,6 +3,7 @@
 #include "base/random.hpp"
 #include "linalg/lanczos.hpp"
 #include "linalg/products.hpp"
+#include "linalg/qr.hpp"
 #include "linalg/spectral.hpp"
 #include "linalg/triangular.hpp"
 #include "solver/costs.hpp"
@@ -91,6 +92,31 @@ Eigenvectors leading_eigenvectors(const Links& links, const std::vector<Matrix>&
         const Vector present = (column_norms(part).array() > tolerance::kAbsentView).cast<double>();
         return part * (std::sqrt(real(links.views())) * present).asDiagonal();
       })};
+}
+
+std::optional<Eigenvectors> few_leading_pairs(const Matrix& cross, Index count, Workers& workers) {
+  const Index most = plain_lanczos_basis(std::min(cross.rows(), cross.cols()), count);
+  if (most == 0) return {};
+  const double size = std::max(cross.cwiseAbs().maxCoeff(), 1e-300);
+  const auto to_y = [&](const Matrix& a) -> Matrix {
+    return product(cross.transpose(), a, workers) / size;
+  };
+  const auto back = [&](const Matrix& a) -> Matrix {
+    return product(cross, to_y(a), workers) / size;
+  };
+  const Pencil pencil{cross.rows(), [](const Matrix& w) { return w; },
+                      symmetric_step(back, workers)};
+  const auto allowed = [](const Vector& values, Index j) {
+    return tolerance::kResidual * std::sqrt(values[0] * std::max(values[j], kEpsilon * values[0]));
+  };
+  Lanczos lanczos(pencil, kPanel, most, workers);
+  if (!lanczos.converge(count, 2 * lanczos_vectors(count), allowed) ||
+      !(lanczos.values()[count - 1] > std::pow(tolerance::kLeastGap, 2) * lanczos.values()[0])) {
+    return {};
+  }
+  const Matrix a = lanczos.images(lanczos.ritz()).colwise().normalized();
+  const Qr b(to_y(a), workers);
+  return Eigenvectors{size * lanczos.values().head(count).cwiseSqrt(), {a, b.thin_q(workers)}};
 }
 
 Eigenvectors deflated_pairs(Matrix cross, Index count, const ByView<Metric>& metrics,

@@ -1,6 +1,8 @@
 // The eigenproblem where every B is the identity.
 #pragma once
 
+#include <optional>
+
 #include "base/workers.hpp"
 #include "features/links.hpp"
 
@@ -27,6 +29,10 @@ Matrix joined(const Links& links, const std::vector<Matrix>& cross);
 /// Its leading eigenvectors, to a residual of `tolerance` or less.
 Eigenvectors leading_eigenvectors(const Links& links, const std::vector<Matrix>& cross, Index count,
                                   double tolerance, Workers& workers);
+
+/// For two large views and few pairs, by Lanczos's method, to the residual of tolerances.hpp.
+/// Nothing where that does not pay or converge, or if the last root is too small to square.
+std::optional<Eigenvectors> few_leading_pairs(const Matrix& cross, Index count, Workers& workers);
 
 /// For two views: each pair is the best among the directions that are orthogonal, in the metrics,
 /// to the earlier ones.
