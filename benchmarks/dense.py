@@ -1,6 +1,9 @@
 """ORKCCA under the coefficient penalty in NumPy and SciPy, in double precision, to check fits by."""
 
+import struct
 from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
@@ -28,6 +31,16 @@ def _gram_times(X: Array, gamma: float, A: Array) -> Array:
     return _centred(product)
 
 
+def _coefficients(model: ORKCCA, n: int) -> list[Array]:
+    """In a model's file they are the two matrices of n rows and a column for each pair."""
+    with TemporaryDirectory() as folder:
+        model.save(Path(folder) / "model")
+        stored = (Path(folder) / "model").read_bytes()
+    count = model.n_components_
+    _, *after_shapes = stored.split(struct.pack("<2Q", count, n))
+    return [np.frombuffer(rest, "<f8", count * n).reshape(count, n).T for rest in after_shapes]
+
+
 def residuals(model: ORKCCA, views: Views) -> tuple[float, float]:
     """The largest of |Kx v - r Bx a| / |r Bx a| and of the same for Y, where B is K^2 + n zeta I,
     and the largest distance of mu from the Rayleigh quotient of its directions."""
@@ -36,7 +49,7 @@ def residuals(model: ORKCCA, views: Views) -> tuple[float, float]:
         views,
         model.gamma_,
         model.regularization_,
-        (model.x_weights_, model.y_weights_),
+        _coefficients(model, len(views[0])),
         strict=True,
     ):
         u, penalty = _gram_times(X, gamma, a), len(X) * zeta

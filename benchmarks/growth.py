@@ -69,7 +69,6 @@ def _rows(
 def exact(mnist: Path | None) -> str:
     rows = _rows("Curve, 10 pairs, ζ = 0.001", [100_000, 1_000_000], _curve)
     if mnist:
-        rows += _rows("MNIST, 10 pairs, ζ = 0.1", [4000, 20_000], _images, mnist, 10, 0.1)
         rows += _rows("MNIST, 10 pairs, ζ = 0.001", [4000], _images, mnist, 10, 1e-3)
         rows += _rows("MNIST, 50 pairs, ζ = 1e-05", [4000], _images, mnist, 50, 1e-5)
     for order in "CF":

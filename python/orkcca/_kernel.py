@@ -40,7 +40,7 @@ class ORKCCA(KernelModel):
     random_state : int, NumPy generator or None, default=0
         Seeds the landmarks, and the sample that the median comes from above 2,000 rows.
     verbose : bool, default=False
-        Show a progress bar and the route. Needs tqdm.
+        Show a progress bar, the route and the time left. Needs tqdm.
 
     Attributes
     ----------

@@ -83,13 +83,15 @@ bool fits_in_memory(double doubles, const Workers& workers) {
   return doubles < 4e6 || doubles < available_doubles(workers);
 }
 
+std::string gigabytes(double doubles) {
+  return text(std::fixed, std::setprecision(2), doubles * sizeof(double) / 1e9, " GB");
+}
+
 void require_memory(double doubles, const std::string& what, const std::string& way_out,
                     const Workers& workers) {
   if (fits_in_memory(doubles, workers)) return;
-  const auto gigabytes = [](double count) { return count * sizeof(double) / 1e9; };
-  throw TooLarge(text(std::fixed, std::setprecision(2), what, " needs ", gigabytes(doubles),
-                      " GB of memory and ", gigabytes(available_doubles(workers)),
-                      " GB is available; ", way_out));
+  throw TooLarge(text(what, " needs ", gigabytes(doubles), " of memory and ",
+                      gigabytes(available_doubles(workers)), " is available; ", way_out));
 }
 
 void prefer_huge_pages([[maybe_unused]] const void* first, [[maybe_unused]] const void* end) {

@@ -14,6 +14,9 @@ double available_doubles(const Workers& workers);
 /// Whether `doubles` more fit. Small amounts pass without asking the system.
 bool fits_in_memory(double doubles, const Workers& workers);
 
+/// Such as "1.25 GB".
+std::string gigabytes(double doubles);
+
 /// Throws TooLarge, with the size and `way_out`, unless `doubles` more fit.
 void require_memory(double doubles, const std::string& what, const std::string& way_out,
                     const Workers& workers);

@@ -144,8 +144,7 @@ void PivotedCholesky::add_columns(const Indices& pivots, const Matrix& triangle,
   for (Index j = 0; j < added; ++j) {
     residual_[pivots[j]] = 0;
     factor_.row(pivots[j]).tail(added) = triangle.row(j);
-    smallest_pivot_ =
-        std::min(smallest_pivot_, std::pow(triangle(j, j), 2) / magnitude_[pivots[j]]);
+    pivot_shares_.push_back(std::pow(triangle(j, j), 2) / magnitude_[pivots[j]]);
     pivots_.push_back(pivots[j]);
   }
   // A negative residual shows how far the kernel's values can be trusted.
@@ -179,10 +178,20 @@ Indices PivotedCholesky::basis_rows() const {
   return rows;
 }
 
-NystromMap PivotedCholesky::map() const {
-  return {std::make_shared<const Basis>(kernel_.basis()->subset(basis_rows())),
-          take_rows(factor_, pivots_).triangularView<Eigen::Lower>(),
-          take_rows(to_anchor_, pivots_).array() - to_anchor_[anchor_]};
+Index PivotedCholesky::rank_above(double share) const {
+  const auto is_weak = [&](double pivot) { return !(pivot > share); };
+  return std::find_if(pivot_shares_.begin(), pivot_shares_.end(), is_weak) - pivot_shares_.begin();
+}
+
+NystromMap PivotedCholesky::map(Index count) const {
+  Indices rows(pivots_.begin(), pivots_.begin() + count);
+  Matrix triangle = take_rows(factor_, rows);
+  triangle.conservativeResize(count, count);
+  triangle.triangularView<Eigen::StrictlyUpper>().setZero();
+  Vector baseline = take_rows(to_anchor_, rows).array() - to_anchor_[anchor_];
+  rows.push_back(anchor_);
+  return {std::make_shared<const Basis>(kernel_.basis()->subset(rows)), std::move(triangle),
+          std::move(baseline)};
 }
 
 }  // namespace orkcca::detail

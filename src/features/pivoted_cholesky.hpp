@@ -30,17 +30,19 @@ class PivotedCholesky {
   double noise() const { return noise_.sum(); }
   /// No two values of the kernel differ by more.
   double range() const;
-  /// The smallest pivot, as a share of its row's kernel values.
-  double smallest_pivot() const { return smallest_pivot_; }
+  /// How many pivots came before one that was under this share of its row's kernel values.
+  Index rank_above(double share) const;
 
   /// Whether the pivots stopped well above rounding, as at the rank of repeated rows.
-  bool ends_cleanly() const { return smallest_pivot_ > 1e-9; }
+  bool ends_cleanly() const { return rank_above(1e-9) == rank(); }
   /// The likely trace of what no pivot can reach under the rounding.
   double hidden() const;
 
   /// The pivots, then the anchor.
   Indices basis_rows() const;
-  NystromMap map() const;
+  NystromMap map() const { return map(rank()); }
+  /// Of the first pivots alone.
+  NystromMap map(Index count) const;
   /// Hands over L, after which neither grow() nor map() may be called until resume().
   Matrix release() { return std::move(factor_); }
   void resume(Matrix factor) { factor_ = std::move(factor); }
@@ -56,8 +58,9 @@ class PivotedCholesky {
   Vector to_anchor_, magnitude_, noise_, residual_;
   Matrix factor_;
   Indices pivots_;
+  std::vector<double> pivot_shares_;
   double centered_ = 0;  ///< The squared length of the centred columns.
-  double remainder_ = 0, smallest_pivot_ = 1, deficit_ = 0;
+  double remainder_ = 0, deficit_ = 0;
   Random random_{0};
 };
 

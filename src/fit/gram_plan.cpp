@@ -8,8 +8,8 @@
 namespace orkcca::detail {
 namespace {
 
-/// The most operations that a fit may be likely to take, if its tiles are not all held: about half
-/// an hour on two cores. docs/large-data.md states it.
+/// The most operations that a fit may be likely to take, if its tiles are not all held: about 25
+/// minutes on two cores. docs/large-data.md states it.
 constexpr double kMostWork = 3e14;
 /// Two cores with AVX-512, as in docs/performance.md.
 constexpr double kOperationsAMinute = 60 * 2e11;
@@ -30,7 +30,7 @@ bool may_round(Index rows, Index count, double range, double cutoff) {
 
 GramPlan::GramPlan(const Iteration& problem, const std::vector<Gram>& grams, double spare,
                    const Workers& workers)
-    : costs_(problem), forming_(count_of(grams)) {
+    : costs_(problem), forming_(count_of(grams)), spare_(spare) {
   const auto iteration = [&](Index block, double held) {
     Iteration costs = problem;
     costs.block = block;
@@ -71,19 +71,22 @@ GramPlan::GramPlan(const Iteration& problem, const std::vector<Gram>& grams, dou
 
 bool GramPlan::is_feasible() const { return has_room_ && (held_ == 1 || work() <= kMostWork); }
 
-void GramPlan::require_feasible() const {
+std::string GramPlan::needs() const {
+  return text("an exact kernel fit on these ", costs_.rows, " rows needs ",
+              gigabytes(least_room_ + tiles_ / kUsableShare),
+              " of memory to hold its Gram matrices");
+}
+
+void GramPlan::require_room() const {
+  if (has_room_) return;
+  throw TooLarge(text(needs(), ", or ", gigabytes(least_room_), " without them, and ",
+                      gigabytes(spare_), " is available; ", kUseLandmarks));
+}
+
+void GramPlan::require_within_limit() const {
   if (is_feasible()) return;
-  const auto gigabytes = [](double doubles) { return doubles * sizeof(double) / 1e9; };
-  const std::string needs =
-      text(std::fixed, std::setprecision(2), "an exact kernel fit on these ", costs_.rows,
-           " rows needs ", gigabytes(least_room_ + tiles_ / kUsableShare),
-           " GB of memory to hold its Gram matrices");
-  if (!has_room_) {
-    throw TooLarge(text(std::fixed, std::setprecision(2), needs, ", and ", gigabytes(least_room_),
-                        " GB to go on without them, which is not available; ", kUseLandmarks));
-  }
   throw TooLarge(
-      text(std::setprecision(2), needs, ". In the memory that is available it would take about ",
+      text(std::setprecision(2), needs(), ". In the memory that is available it would take about ",
            work(), " operations (", std::lround(work() / kOperationsAMinute),
            " minutes on two fast cores), and the limit is ", kMostWork, "; ", kUseLandmarks));
 }

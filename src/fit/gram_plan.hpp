@@ -38,16 +38,19 @@ class GramPlan {
   }
   /// Whether there is room for the rest of the fit, and the work is within the limit.
   bool is_feasible() const;
-  /// Throws TooLarge unless it is.
-  void require_feasible() const;
+  /// These throw TooLarge for the one and for the other.
+  void require_room() const;
+  void require_within_limit() const;
 
  private:
   double work() const { return forming_.sum() + solving_; }
+  std::string needs() const;
 
   Iteration costs_;
   Vector forming_;
   double held_ = 0, solving_ = HUGE_VAL;
-  double tiles_ = 0, least_room_ = 0;  ///< In doubles: of all tiles, and of the rest of the fit.
+  /// In doubles: the memory there is, that of all tiles, and that of the rest of the fit.
+  double spare_, tiles_ = 0, least_room_ = 0;
   bool has_room_ = false;
 };
 

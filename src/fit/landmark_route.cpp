@@ -12,6 +12,8 @@ namespace {
 /// Landmarks that add less than this share of the kernel's size are dropped: the features of other
 /// rows would magnify their rounding.
 constexpr double kLeastPivot = 1e-13;
+/// The same for single precision.
+constexpr double kStrongPivot = 1e-4;
 /// From here on the features' products take most of the time.
 constexpr Index kManyLandmarks = 1024;
 /// Features in 16 bits move mu by about 3e-4 over the root of the number of rows.
@@ -19,14 +21,14 @@ constexpr Index kManyRows = 40000;
 /// The roundings of equal rows add up, so none may be more than this share of all.
 constexpr double kMostRepeated = 0.01;
 
-Landmarks landmarks_of(const ViewSettings& view, Index most, const Columns& columns,
+Landmarks landmarks_of(const ViewSettings& view, const Settings& settings, const Columns& columns,
                        const RowSample& sample, Workers& workers) {
   const ViewKernel kernel = ViewKernel::resolve(
       *view.kernel, columns, view.standardizes(columns.deviation()),
       needs_median(*view.kernel) ? sample.representative(columns.rows) : WeightedRows(), view.label,
       workers);
   const WeightedRows& drawn = sample.uniform();
-  const Index count = std::min(most, drawn.rows.rows());
+  const Index count = std::min(*settings.max_rank, drawn.rows.rows());
   const TrainingKernel among(kernel, drawn.rows.topRows(count), view.label, workers);
   PivotedCholesky factor(among, kLeastPivot, workers);
   while (factor.remainder() > 0) {
@@ -38,17 +40,22 @@ Landmarks landmarks_of(const ViewSettings& view, Index most, const Columns& colu
       view.regularization.value_or(kernel_regularization(view.penalty, trace, columns.rows));
   require_resolved(factor, kernel, columns, cutoff(view.penalty, real(count) * regularization),
                    view.label);
-  const bool coarse =
-      count >= kManyLandmarks && drawn.weights.head(count).sum() < real(columns.rows) / 4 &&
-      sample.most_repeats() < kMostRepeated * real(columns.rows) &&
-      factor.smallest_pivot() > 1e-4 && factor.noise() > 1e-25 && factor.noise() < 1e5;
-  NystromMap map = factor.map();
+  // A few landmarks that nearly repeat others are not worth double precision for all.
+  const Index strong = factor.rank_above(kStrongPivot);
+  const bool coarse = count >= kManyLandmarks && 32 * strong > 31 * factor.rank() &&
+                      strong >= *settings.n_components &&
+                      drawn.weights.head(count).sum() < real(columns.rows) / 4 &&
+                      sample.most_repeats() < kMostRepeated * real(columns.rows) &&
+                      factor.noise() > 1e-25 && factor.noise() < 1e5;
+  const Index rank = coarse ? strong : factor.rank();
+  NystromMap map = factor.map(rank);
+  const Vector center = factor.release().leftCols(rank).colwise().mean();
   if (coarse) {
     // The features will come from this triangle's inverse in single precision. Make that exact.
     const Eigen::MatrixXf rounded = inverse_of_lower(map.triangle, workers).cast<float>();
     map.triangle = inverse_of_lower(rounded.cast<double>(), workers);
   }
-  return {std::move(map), factor.release().colwise().mean(), coarse, columns.rows >= kManyRows};
+  return {std::move(map), center, coarse, columns.rows >= kManyRows};
 }
 
 }  // namespace
@@ -109,8 +116,8 @@ void choose_landmarks(const Settings& settings, const ByView<Columns>& columns,
                       Workers& workers) {
   workers.views(settings.view_count(), true, [&](Index view) {
     if (!settings.views[view].kernel) return;
-    landmarks[view] = landmarks_of(settings.views[view], *settings.max_rank, columns[view],
-                                   samples[view], workers);
+    landmarks[view] =
+        landmarks_of(settings.views[view], settings, columns[view], samples[view], workers);
   });
   const bool coarse =
       std::all_of(landmarks.begin(), landmarks.end(), [](auto& own) { return own.coarse; });

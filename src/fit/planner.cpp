@@ -91,12 +91,24 @@ bool Planner::rounds(const Growing& kernel) const {
          may_round(rows_, block_, kernel.factor.range(), cutoff(kind(kernel), penalty(kernel)));
 }
 
-/// Until a sketch is finished, it is taken to become a good one.
+/// An unfinished sketch is taken to go on as it began: its remainder falls as a power of the rank,
+/// and its eigenvalues by one power more. At first it is taken to become a perfect one.
+double Planner::roughness(const Growing& kernel) const {
+  Remainder rest = remainder(kernel);
+  if (kernel.outlook != Outlook::sketched) {
+    if (kernel.factor.rank() < kTellingRank) return 0;
+    const double likely_rank = std::min(2 * roomy_choice(kernel).sketch_rank(),
+                                        kSketchShare * affordable_rank_.value_or(HUGE_VAL));
+    const double done = std::min(real(kernel.factor.rank()) / likely_rank, 1.0);
+    const double fall = std::pow(done, Trend(kernel.factor, target(kernel)).steepness());
+    rest = {rest.level * fall, rest.last * fall * done};
+  }
+  return rest.roughness(kind(kernel), penalty(kernel));
+}
+
 GramPlan::Gram Planner::gram_of(const Growing& kernel) const {
-  const bool known = kernel.outlook == Outlook::sketched;
   return {kernel.factor.kernel().values().rows().cols(), kind(kernel), rounds(kernel),
-          kernel.factor.rank(),
-          known ? remainder(kernel).roughness(kind(kernel), penalty(kernel)) : 0};
+          kernel.factor.rank(), roughness(kernel)};
 }
 
 Iteration Planner::problem(bool inverts) const {
@@ -125,7 +137,7 @@ GramPlan Planner::plan_grams() const {
   // Asking the system takes longer than a small fit.
   const double spare = rows_ < 1000 && !spare_ ? HUGE_VAL : available_doubles(workers_);
   const GramPlan plan(problem(inverts), grams, spare, workers_);
-  plan.require_feasible();
+  plan.require_room();
   return plan;
 }
 
@@ -237,12 +249,12 @@ void Planner::step(Growing& kernel, Workers& workers) const {
   factor.grow(most, target(kernel) / real(rows_), workers);
 }
 
-void Planner::require_room() const {
+void Planner::require_feasible() const {
   const auto needs_gram = [](const Growing& kernel) {
     return kernel.outlook >= Outlook::sketching;
   };
-  if (!spare_ || std::none_of(kernels_.begin(), kernels_.end(), needs_gram)) return;
-  if (aim_ != Aim::factors) return void(plan_grams());
+  if (std::none_of(kernels_.begin(), kernels_.end(), needs_gram)) return;
+  if (aim_ != Aim::factors) return plan_grams().require_within_limit();
   const double full_rank = real(views_ * rows_);
   require_memory(full_rank * (real(rows_) + 3 * full_rank),
                  text("an exact kernel fit on these ", rows_, " rows"), kUseLandmarks, workers_);
@@ -254,20 +266,24 @@ void Planner::grow(bool side_by_side, Workers& workers) {
       Growing& kernel = kernels_[number];
       while (go_on(kernel.outlook = outlook(kernel), kernel.factor.rank())) step(kernel, workers);
     });
-    require_room();
   };
   grow_while([](Outlook now, Index rank) { return now == Outlook::growing && rank == 0; });
   for (const Growing& kernel : kernels_) {
-    if (aim_ == Aim::cheapest && has_few_rows(kernel)) aim_ = Aim::factors;
+    if (aim_ == Aim::cheapest && !spare_ && has_few_rows(kernel)) aim_ = Aim::factors;
   }
-  // All views are looked at before long work goes into any.
-  if (affordable_rank_) {
+  const auto is_unfinished = [](Outlook now, Index) {
+    return now == Outlook::growing || now == Outlook::sketching;
+  };
+  // All views are looked at before long work goes into any. A fit that passes is seen through.
+  if (spare_) {
+    require_feasible();
     grow_while(
-        [](Outlook now, Index rank) { return now == Outlook::growing && rank < kTellingRank; });
+        [&](Outlook now, Index rank) { return is_unfinished(now, rank) && rank < kTellingRank; });
+    require_feasible();
     grow_while([](Outlook now, Index) { return now == Outlook::growing; });
+    require_feasible();
   }
-  grow_while(
-      [](Outlook now, Index) { return now == Outlook::growing || now == Outlook::sketching; });
+  grow_while(is_unfinished);
 }
 
 }  // namespace orkcca::detail

@@ -30,7 +30,8 @@ class Planner {
   double penalty(Index view) const { return penalty(of(view)); }
   Remainder remainder(Index view) const { return remainder(of(view)); }
   bool rounds(Index view) const { return rounds(of(view)); }
-  /// For the kernels that are not exact, in the memory that is free now. Throws TooLarge.
+  /// For the kernels that are not exact, in the memory that is free now. Throws TooLarge if
+  /// that is too little even without their tiles.
   GramPlan plan_grams() const;
 
  private:
@@ -49,6 +50,7 @@ class Planner {
   double penalty(const Growing& kernel) const;
   Remainder remainder(const Growing& kernel) const;
   bool rounds(const Growing& kernel) const;
+  double roughness(const Growing& kernel) const;
   GramPlan::Gram gram_of(const Growing& kernel) const;
   Iteration problem(bool inverts) const;
   GramPlan likely_plan(const Growing& kernel) const;
@@ -59,7 +61,7 @@ class Planner {
   bool has_few_rows(const Growing& kernel) const;
   std::optional<Index> good_sketch_rank(const Growing& kernel) const;
   void step(Growing& kernel, Workers& workers) const;
-  void require_room() const;
+  void require_feasible() const;
 
   const Settings& settings_;
   Index rows_, views_, block_;

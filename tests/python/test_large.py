@@ -11,6 +11,7 @@ from sklearn.base import clone
 import orkcca
 from oracle import assert_exact, curve, gram, linked, solve
 from orkcca import CCA, ORCCA, ORKCCA, _core
+from orkcca._runtime import INSTRUCTION_SETS, forcing
 
 X, Y = linked(3000, 8, 6)
 PENALTIES = ["coefficients", "rkhs"]
@@ -62,15 +63,47 @@ def test_landmarks_on_a_kernel_of_low_rank():
     assert_allclose(model.x_loadings_, exact.x_loadings_, atol=1e-4)
 
 
-def test_many_landmarks_lose_little_to_single_precision():
-    A, B = linked(4400, 40, 40, noise=1)
-    model = ORKCCA(5, max_rank=1024, penalty="rkhs", regularization=1e-5).fit(A, B)
+def assert_optimal(model, A, B, atol):
     # For any direction, mu = cov^2 / ((var u + penalty)(var v + penalty)); at the optimum, and only
     # there, different pairs are uncorrelated across the views.
     U, V = model.transform(A, B)
-    covariance, variances = U.T @ V / 4400, [view.var(axis=0) + 1e-5 for view in (U, V)]
+    covariance, variances = U.T @ V / len(A), [view.var(axis=0) + 1e-5 for view in (U, V)]
     expected = np.diag(np.sqrt(model.eigenvalues_))
-    assert_allclose(covariance / np.sqrt(np.outer(*variances)), expected, atol=1e-6)
+    assert_allclose(covariance / np.sqrt(np.outer(*variances)), expected, atol=atol, rtol=0)
+
+
+def many_landmarks(count=1024):
+    return ORKCCA(5, max_rank=count, penalty="rkhs", regularization=1e-5)
+
+
+@pytest.mark.parametrize("kind", ["gaussian", "sparse counts", "one row over and over"])
+def test_many_landmarks_lose_little_to_single_precision(kind):
+    A, B = linked(4400, 60, 60, noise=1) if kind != "gaussian" else linked(4400, 40, 40, noise=1)
+    if kind == "sparse counts":
+        A, B = (np.floor(np.maximum(view / view.std(axis=0) - 0.5, 0)) for view in (A, B))
+    if kind == "one row over and over":
+        A, B = (np.r_[view, np.repeat(view[:1], 12_000, axis=0)] for view in (A, B))
+    assert_optimal(many_landmarks().fit(A, B), A, B, 1e-6)
+
+
+@pytest.mark.parametrize("instruction_set", INSTRUCTION_SETS[:2])
+def test_many_rows_lose_little_to_16_bits(instruction_set):
+    A, B = linked(40_001, 20, 20, noise=1)
+    with forcing(instruction_set=instruction_set):
+        model = many_landmarks().fit(np.exp(A / 3), B > 0)
+    assert_optimal(model, np.exp(A / 3), B > 0, 5e-6)
+
+
+def test_many_landmarks_that_nearly_repeat():
+    A, B = linked(4400, 40, 40, noise=1)
+    A[:600] = A[600:1200] + 1e-4 * A[1200:1800]
+    assert_optimal(many_landmarks().fit(A, B), A, B, 1e-6)
+
+
+@pytest.mark.filterwarnings("ignore::orkcca.OverfitWarning")
+def test_few_pairs_of_very_many_features():
+    A, B = linked(2100, 30, 30, noise=1)
+    assert_optimal(many_landmarks(2050).fit(A, B), A, B, 1e-11)
 
 
 def test_a_stream_solves_only_when_asked(monkeypatch):

@@ -125,3 +125,15 @@ def test_the_thread_count_changes_no_bit():
         expected = ORKCCA().fit(X, Y).transform(X)
         with threadpool_limits(1):
             assert_array_equal(ORKCCA().fit(X, Y).transform(X), expected)
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "poly", "cosine"])
+def test_sparse_rows(kernel):
+    """Their zeros are skipped, in groups of rows, and over more than one run of columns."""
+    mixed = KINDS["wide"](X), KINDS["wide"](Y)[:, :60]
+    A, B = (np.floor(4 * view) * (view > np.quantile(view, 0.93, axis=0)) for view in mixed)
+    A[:20] = 0
+    model = fit_and_check(A, B, 0.5, kernel=kernel, penalty="coefficients")
+    alone = np.vstack([model.transform(A[i : i + 1]) for i in range(15, 40)])
+    assert_array_equal(alone, model.transform(A)[15:40])
+    assert_array_equal(alone[-1], model.transform(np.r_[A[:7] + 1, A[39:40]])[-1])

@@ -215,3 +215,43 @@ TEST_CASE("many views' crowded, tied and tiny roots are found") {
     for (const Matrix& part : top.parts) CHECK(eigen_error(cross[0], top.roots, part) < 1e-10);
   }
 }
+
+TEST_CASE("products in 16 bits are near, and never overflow") {
+  constexpr Index kRows = 383, kCols = 80;
+  RowMatrix rows = noise(kRows, kCols, 1);
+  rows.col(0).setConstant(-3);
+  rows.col(1) = -rows.col(0);
+  rows.col(2).setZero();
+  rows.col(3) = Vector::Unit(kRows, kRows - 1);
+  rows.col(4) *= 1e-9;
+  const Eigen::MatrixXf single = rows.transpose().cast<float>();
+  const Vector lengths = rows.colwise().norm();
+  on_every_instruction_set([&](Workers& workers) {
+    if (!simd_for(workers).in_short) return;
+    Packed<ShortPair> run;
+    run.resize(ceil_div(kRows, 2), kCols);
+    fill_shortened(simd_for(workers), single.transpose(), 0, run);
+    Matrix sum = Matrix::Zero(kCols, kCols);
+    add_self_product(1, run, sum, workers);
+    mirror_lower(sum, workers);
+    CHECK(((sum - rows.transpose() * rows).array().abs() <=
+           (5e-4 * lengths * lengths.transpose()).array())
+              .all());
+  });
+}
+
+TEST_CASE("a few singular pairs of a large matrix") {
+  constexpr Index kSize = 2000;
+  Workers workers(kRun);
+  const VectorXd apart = VectorXd::LinSpaced(kSize, 0, -200).array().exp() * 1e-90;
+  MatrixXd cross = MatrixXd::Zero(kSize, kSize + 3);
+  cross.rightCols(kSize) = with_spectrum(apart);
+  const Eigenvectors found = few_leading_pairs(cross, 4, workers).value();
+  CHECK(found.roots.isApprox(apart.head(4), 1e-13));
+  CHECK((cross * found.parts[1]).isApprox(found.parts[0] * found.roots.asDiagonal(), 1e-11));
+
+  // A tie that is wider than the block is left to the dense solver.
+  VectorXd tied = apart;
+  tied.head(12).setConstant(apart[0]);
+  CHECK(!few_leading_pairs(with_spectrum(tied), 14, workers));
+}
