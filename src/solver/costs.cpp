@@ -22,6 +22,8 @@ constexpr double kDirectRounds = 8, kDirectGain = 1.5;
 constexpr double kNearly = 0.95;
 /// Convergence speeds up as the subspaces grow.
 constexpr double kAcceleration = 0.85;
+/// A plateau at the start may last so many rounds.
+constexpr double kLeastPatience = 30, kMostPatience = 100;
 /// Between restarts a subspace is this full.
 constexpr double kMeanFill = 0.7;
 /// In blocks for two views that the direct solvers do not serve: the rows under which factors of
@@ -178,15 +180,20 @@ double Iteration::direct_doubles(bool grid) const {
   return matrices * real(rows) * real(rows);
 }
 
+/// The first guess takes about a round.
 double Convergence::progress() const {
-  const double done = real(count_of(logs_));
-  if (done < 3) return done / std::max(likely_rounds_, done + 1);
-  return done / (done + rounds_to_go() + 0.5);
+  if (logs_.empty()) return 0;
+  const double rounds = real(count_of(logs_));
+  const double to_go = rounds < 3 ? likely_rounds_ - rounds : rounds_to_go();
+  return (rounds + 1) / (rounds + 1 + std::max(to_go, 0.5));
 }
 
 bool Convergence::has_stalled() const {
-  const Index best = std::min_element(logs_.begin(), logs_.end()) - logs_.begin();
-  return count_of(logs_) > 3 * best + 30;
+  if (real(count_of(logs_)) < std::clamp(likely_rounds_, kLeastPatience, kMostPatience))
+    return false;
+  const auto later = logs_.begin() + count_of(logs_) / 3;
+  return *std::min_element(later, logs_.end()) >
+         *std::min_element(logs_.begin(), later) - std::log(10.0);
 }
 
 double Convergence::rounds_to_go() const {

@@ -91,7 +91,7 @@ class Convergence {
   double rounds_to_go() const;
   /// The share of the rounds that is done.
   double progress() const;
-  /// Whether the least error lies far back.
+  /// Whether the last two thirds of many rounds have not gained a digit.
   bool has_stalled() const;
 
  private:
