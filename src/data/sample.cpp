@@ -37,7 +37,8 @@ std::uint64_t step_of(double value) {
   return bits_of(value - 0.118 * 0x1p-20 + 0x1.8p32);
 }
 
-/// Hashes rows by their bits. Like the next, it is a sum of multiples, with random odd factors.
+/// Hashes rows by their bits. Like the next, it is a sum of multiples with random odd factors: a
+/// third of the work of hash_row(), and good enough for sampling.
 class ContentHash {
  public:
   explicit ContentHash(Index cols)

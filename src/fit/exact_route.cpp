@@ -32,7 +32,7 @@ class ExactRoute : public FactorRoute {
     aim_ = all_explicit || forced == "low-rank" ? Planner::Aim::factors
            : forced.empty()                     ? Planner::Aim::cheapest
                                                 : Planner::Aim::grams;
-    factorize(Precision::single, workers);
+    factorize(/*rounding=*/true, workers);
   }
 
   const char* route() const override { return "low-rank"; }
@@ -53,7 +53,7 @@ class ExactRoute : public FactorRoute {
       return held.gram && held.gram->work().storage.rounded;
     };
     if (std::none_of(held_.begin(), held_.end(), is_rounded)) aim_ = Planner::Aim::factors;
-    factorize(Precision::full, workers);
+    factorize(/*rounding=*/false, workers);
   }
 
   Projection projection(Index view, const Matrix& directions, Workers& workers) const override {
@@ -127,12 +127,12 @@ class ExactRoute : public FactorRoute {
   }
 
   /// Finds each kernel's factor, and a Gram matrix where that is only a sketch.
-  void factorize(Precision precision, Workers& workers) {
+  void factorize(bool rounding, Workers& workers) {
     for (HeldView& held : held_) {
       held.gram.reset();
       if (held.kernel) held.factor.resize(0, 0);
     }
-    Planner planner(settings, data_.rows(), aim_, precision, workers);
+    Planner planner(settings, data_.rows(), aim_, rounding, workers);
     for (Index view = 0; view < data_.size(); ++view) {
       HeldView& held = held_[view];
       if (held.kernel) planner.add(view, held.cholesky.emplace(*held.kernel, 0, workers));
@@ -172,7 +172,7 @@ class ExactRoute : public FactorRoute {
       const ViewSettings& own = settings.views[view];
       workers.expect(plan.work_after(number));
       held.gram.emplace(*held.kernel, adjustment, own.penalty, *held.sketch,
-                        planner.remainder(view), TileStorage{planner.rounds(view), plan.held()},
+                        planner.remainder(view), TileStorage{planner.is_rounded(view), plan.held()},
                         workers);
       if (plan.held() == 1) held.kernel->unpack();
       views[view].regularization = own.regularization.value_or(

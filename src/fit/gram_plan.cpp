@@ -20,10 +20,10 @@ constexpr Index kMostWidening = 4;
 
 }  // namespace
 
-bool may_round(Index rows, Index count, double range, double cutoff) {
+bool may_round(Index rows, Index block, double range, double cutoff) {
   using namespace tolerance;
   const double moved = range * 0x1p-33 / cutoff;
-  return 2 * moved * (kRoundingDeviations + 2 * std::sqrt(real(count))) <
+  return 2 * moved * (kRoundingDeviations + 2 * std::sqrt(real(block))) <
              kVariates * kPromisedGap &&
          moved * std::sqrt(real(rows)) / kLeastPromisedRoot < kVariates / 2;
 }

@@ -11,7 +11,7 @@ inline constexpr const char* kUseLandmarks =
 
 /// Whether rounding a Gram matrix keeps the accuracy promise. Its entries lie within `range` of one
 /// another, and the penalty takes over at the eigenvalue `cutoff`.
-bool may_round(Index rows, Index count, double range, double cutoff);
+bool may_round(Index rows, Index block, double range, double cutoff);
 
 /// Holds as many tiles as fit, and where that leaves some to compute again, widens the block so
 /// that they are read less often.

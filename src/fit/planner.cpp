@@ -2,6 +2,7 @@
 
 #include "base/memory.hpp"
 #include "fit/automatic.hpp"
+#include "fit/trend.hpp"
 #include "fit/view_features.hpp"
 #include "solver/tolerances.hpp"
 
@@ -19,44 +20,16 @@ constexpr double kSketchShare = 0.4;
 /// The power in Trend::final_rank() for an underestimate, a fair guess and an overestimate.
 constexpr double kHopeful = 1, kLikely = 0.6, kWary = 0.3;
 
-/// How the remainder has fallen so far, where its fall is log(whole / remainder).
-class Trend {
- public:
-  Trend(const PivotedCholesky& factor, double target)
-      : rank_(real(factor.rank())),
-        fall_(std::log(factor.remainder_at(0) / factor.remainder())),
-        to_go_(
-            std::log(std::max(factor.remainder() / std::max(target, factor.noise() / 16), 1.0))) {
-    const Index from = factor.rank() * 2 / 3;
-    const double recent = std::log(factor.remainder_at(from) / factor.remainder());
-    steepness_ = std::max(recent * rank_ / std::max(rank_ - real(from), 1.0), 1e-9);
-  }
-
-  double progress() const { return fall_ / (fall_ + to_go_ + 1e-9); }
-  /// The fall for a growth of the rank by a factor of e.
-  double steepness() const { return steepness_; }
-
-  /// The rank that reaches the target. For a smooth kernel in d dimensions the fall goes as
-  /// rank^(1 / d). That power is estimated, but not below `least_power`: 1 gives an underestimate.
-  double final_rank(double least_power) const {
-    const double power = std::clamp(steepness_ / (fall_ + 1e-9), least_power, 1.0);
-    return rank_ * std::pow(1 + power * to_go_ / steepness_, 1 / power);
-  }
-
- private:
-  double rank_, fall_, to_go_, steepness_;
-};
-
 }  // namespace
 
-Planner::Planner(const Settings& settings, Index rows, Aim aim, Precision precision,
+Planner::Planner(const Settings& settings, Index rows, Aim aim, bool rounding,
                  const Workers& workers)
     : settings_(settings),
       rows_(rows),
       views_(std::max<Index>(settings.kernel_count(), 2)),
       block_(block_size(*settings.n_components)),
       aim_(aim),
-      precision_(precision),
+      rounding_(rounding),
       workers_(workers) {
   if (!fits_in_memory(real(settings.kernel_count()) * TileStore::doubles_for(rows) +
                           Iteration{rows, views_, *settings.n_components}.doubles(),
@@ -85,9 +58,8 @@ Remainder Planner::remainder(const Growing& kernel) const {
           (factor.remainder_at(factor.rank() - last) - factor.remainder()) / real(last)};
 }
 
-bool Planner::rounds(const Growing& kernel) const {
-  return precision_ == Precision::single &&
-         (rounding_pays(rows_) || workers_.overrides().held_share) &&
+bool Planner::is_rounded(const Growing& kernel) const {
+  return rounding_ && (rounding_pays(rows_) || workers_.overrides().held_share) &&
          may_round(rows_, block_, kernel.factor.range(), cutoff(kind(kernel), penalty(kernel)));
 }
 
@@ -107,7 +79,7 @@ double Planner::roughness(const Growing& kernel) const {
 }
 
 GramPlan::Gram Planner::gram_of(const Growing& kernel) const {
-  return {kernel.factor.kernel().values().rows().cols(), kind(kernel), rounds(kernel),
+  return {kernel.factor.kernel().values().rows().cols(), kind(kernel), is_rounded(kernel),
           kernel.factor.rank(), roughness(kernel)};
 }
 

@@ -15,9 +15,8 @@ class Planner {
     grams     ///< Use Gram matrices unless the rank is tiny.
   };
 
-  /// Gram matrices are rounded only if the `precision` is single, and then only where that is safe.
-  Planner(const Settings& settings, Index rows, Aim aim, Precision precision,
-          const Workers& workers);
+  /// With `rounding`, Gram matrices are rounded where that pays and is safe.
+  Planner(const Settings& settings, Index rows, Aim aim, bool rounding, const Workers& workers);
 
   /// The factor must outlive the planner.
   void add(Index view, PivotedCholesky& factor) { kernels_.push_back({view, factor}); }
@@ -29,7 +28,7 @@ class Planner {
   /// n times the regularization. An automatic one is estimated from the factor, better as it grows.
   double penalty(Index view) const { return penalty(of(view)); }
   Remainder remainder(Index view) const { return remainder(of(view)); }
-  bool rounds(Index view) const { return rounds(of(view)); }
+  bool is_rounded(Index view) const { return is_rounded(of(view)); }
   /// For the kernels that are not exact, in the memory that is free now. Throws TooLarge if
   /// that is too little even without their tiles.
   GramPlan plan_grams() const;
@@ -49,7 +48,7 @@ class Planner {
   FactorOrGram roomy_choice(const Growing& kernel) const;
   double penalty(const Growing& kernel) const;
   Remainder remainder(const Growing& kernel) const;
-  bool rounds(const Growing& kernel) const;
+  bool is_rounded(const Growing& kernel) const;
   double roughness(const Growing& kernel) const;
   GramPlan::Gram gram_of(const Growing& kernel) const;
   Iteration problem(bool inverts) const;
@@ -66,7 +65,7 @@ class Planner {
   const Settings& settings_;
   Index rows_, views_, block_;
   Aim aim_;
-  Precision precision_;
+  bool rounding_;
   const Workers& workers_;
   std::vector<Growing> kernels_;
   /// Set if the Gram matrices do not fit in full: the free doubles, and the rank of the factors

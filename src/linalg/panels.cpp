@@ -84,28 +84,21 @@ void pair(const Simd& simd, Pairing pairing, Strided<const T> a, const Packed<T>
   // The last run may be longer, since a short one is slow.
   const Index step =
       ceil_div(b.depth(), std::max<Index>((b.depth() + kRunDepth / 3) / kRunDepth, 1));
+  const Index height = support ? kPanel : a.rows, cols = whole_panels(count);
   for (Index t = 0; t < b.depth(); t += step) {
-    const auto run = a.middle_cols(t, std::min(step, b.depth() - t));
-    Accumulation<T> job{a.rows,
-                        run.cols,
-                        whole_panels(count),
-                        scalar_side(run),
-                        b.vectors(t, first),
-                        out.data,
-                        out.stride,
-                        1,
-                        t > 0,
-                        pairing};
-    if (!support) simd.accumulate(job);
-    for (Index i = 0; support && i < a.rows; i += kPanel) {
-      const std::int32_t *begin = support[i / kPanel].data(),
-                         *end = begin + support[i / kPanel].size();
-      job.steps = std::lower_bound(begin, end, t);
-      job.depth = std::lower_bound(job.steps, end, t + run.cols) - job.steps;
-      job.rows = std::min(kPanel, a.rows - i);
-      job.a = scalar_side(a.middle_rows(i, job.rows));
-      job.b = b.vectors(0, first);
-      job.out = out.at(i, 0);
+    for (Index i = 0; i < a.rows; i += height) {
+      // The steps of a support count from column 0.
+      const Index from = support ? 0 : t, depth = std::min(step, b.depth() - t);
+      const auto run = a.block(i, from, std::min(height, a.rows - i), depth);
+      Accumulation<T> job{
+          run.rows,   depth, cols,  scalar_side(run), b.vectors(from, first), out.at(i, 0),
+          out.stride, 1,     t > 0, pairing};
+      if (support) {
+        const auto& columns = support[i / kPanel];
+        const std::int32_t* end = columns.data() + columns.size();
+        job.steps = std::lower_bound(columns.data(), end, t);
+        job.depth = std::lower_bound(job.steps, end, t + depth) - job.steps;
+      }
       if (job.depth > 0 || t == 0) simd.accumulate(job);
     }
   }

@@ -85,6 +85,7 @@ double factor_route_cost(Index rows, Index views, double rank) {
          (views == 2 ? rate::kDensePair * cube(rank) : rate::kDenseJoint * cube(m * rank));
 }
 
+/// At 4,000 rows it only breaks even.
 bool rounding_pays(Index rows) { return rows >= 6000; }
 
 double gram_cost(Index rows, Index cols) {

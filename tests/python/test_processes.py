@@ -100,6 +100,22 @@ def test_gram_matrices_beyond_memory_give_the_same_answer(fit, monkeypatch):
 
 
 @on_linux
+def test_landmarks_on_a_memory_map_need_little_memory(tmp_path, monkeypatch):
+    # The threads take 0.16 GB, and the features of all rows would take 0.8.
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    np.save(tmp_path / "rows", np.hstack(linked(100_000, 20, 20)).astype(np.float32))
+    printed = run_alone(
+        SPARE
+        + f"""
+        rows = np.load({str(tmp_path / "rows.npy")!r}, mmap_mode="r")
+        spare(3.2e8)
+        print(orkcca.ORKCCA(max_rank=1024).fit(rows[:, :20], rows[:, 20:]).correlations_[0])
+    """
+    )
+    assert 0.95 < float(printed) < 1
+
+
+@on_linux
 def test_an_address_space_limit_counts_the_threads_in_use(monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "96")
     assert (
