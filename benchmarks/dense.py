@@ -1,4 +1,4 @@
-"""ORKCCA under the coefficient penalty in NumPy and SciPy, in double precision, to check fits by."""
+"""ORKCCA under the coefficient penalty, in plain NumPy and SciPy, to check fits by."""
 
 import struct
 from collections.abc import Callable
@@ -67,7 +67,7 @@ def residuals(model: ORKCCA, views: Views) -> tuple[float, float]:
 
 
 def _whiten(X: Array, gamma: float, zeta: float) -> tuple[Array, Callable[[Array, Array], Array]]:
-    """inverse(L) K, where L L' is B, and the map of new rows and whitened directions to variates."""
+    """inverse(L) K, where L L' is B, and a map of rows and whitened directions to variates."""
     K = rbf_kernel(X, gamma=gamma)
     means = K.mean(axis=0)
     K -= means
