@@ -54,8 +54,7 @@ GramPlan::GramPlan(const Iteration& problem, const std::vector<Gram>& grams, dou
     const Iteration costs = iteration(block, held);
     const double solving =
         direct ? costs.by_direct_system() : costs.likely_rounds() * costs.round(false);
-    if (has_room_ && solving >= solving_) return;
-    has_room_ = true;
+    if (solving >= solving_) return;
     costs_ = costs;
     held_ = held;
     solving_ = solving;
@@ -69,7 +68,7 @@ GramPlan::GramPlan(const Iteration& problem, const std::vector<Gram>& grams, dou
   consider(problem.block, true);
 }
 
-bool GramPlan::is_feasible() const { return has_room_ && (held_ == 1 || work() <= kMostWork); }
+bool GramPlan::is_feasible() const { return has_room() && (held_ == 1 || work() <= kMostWork); }
 
 std::string GramPlan::needs() const {
   return text("an exact kernel fit on these ", costs_.rows, " rows needs ",
@@ -78,7 +77,7 @@ std::string GramPlan::needs() const {
 }
 
 void GramPlan::require_room() const {
-  if (has_room_) return;
+  if (has_room()) return;
   throw TooLarge(text(needs(), ", or ", gigabytes(least_room_), " without them, and ",
                       gigabytes(spare_), " is available; ", kUseLandmarks));
 }

@@ -43,6 +43,8 @@ class GramPlan {
   void require_within_limit() const;
 
  private:
+  /// Whether any way of solving fits.
+  bool has_room() const { return solving_ < HUGE_VAL; }
   double work() const { return forming_.sum() + solving_; }
   std::string needs() const;
 
@@ -51,7 +53,6 @@ class GramPlan {
   double held_ = 0, solving_ = HUGE_VAL;
   /// In doubles: the memory there is, that of all tiles, and that of the rest of the fit.
   double spare_, tiles_ = 0, least_room_ = 0;
-  bool has_room_ = false;
 };
 
 }  // namespace orkcca::detail

@@ -181,16 +181,16 @@ std::optional<Index> Planner::good_sketch_rank(const Growing& kernel) const {
 
 Planner::Outlook Planner::outlook(const Growing& kernel) const {
   const PivotedCholesky& factor = kernel.factor;
-  const double rank = real(factor.rank()), sketch_rank = choice(kernel).sketch_rank();
+  const FactorOrGram costs = choice(kernel);
+  const double rank = real(factor.rank());
   if (factor.remainder() <= target(kernel)) {
-    return aim_ == Aim::grams && rank >= sketch_rank ? Outlook::sketched : Outlook::exact;
+    return aim_ == Aim::grams && rank >= costs.sketch_rank() ? Outlook::sketched : Outlook::exact;
   }
   if (factor.rank() == 0 || might_be_exhausted(kernel)) return Outlook::growing;
   const Trend trend(factor, target(kernel));
   const bool poor = 2 * factor.remainder() / real(rows_) > cutoff(kind(kernel), penalty(kernel));
   // A remainder that is falling fast may yet run out.
-  const bool direct =
-      aim_ == Aim::cheapest && trend.steepness() < 1 && choice(kernel).needs_no_sketch(poor);
+  const bool direct = aim_ == Aim::cheapest && trend.steepness() < 1 && costs.needs_no_sketch(poor);
   if (factor.rank() < block_ && !direct) return Outlook::growing;
   const std::optional<Index> good_rank = good_sketch_rank(kernel);
   bool gram = aim_ == Aim::grams;
@@ -198,14 +198,13 @@ Planner::Outlook Planner::outlook(const Growing& kernel) const {
       trend.final_rank(factor.rank() < kTellingRank ? kHopeful : kWary) > *affordable_rank_) {
     gram = true;
   } else if (aim_ == Aim::cheapest && (!spare_ || likely_plan(kernel).is_feasible())) {
-    gram = choice(kernel).prefers_gram(rank, trend.final_rank(kLikely), trend.final_rank(kHopeful),
-                                       good_rank);
+    gram =
+        costs.prefers_gram(rank, trend.final_rank(kLikely), trend.final_rank(kHopeful), good_rank);
   }
   if (!gram) return Outlook::growing;
   const bool fills_memory =
       affordable_rank_ && rank + kMostPivots > kSketchShare * *affordable_rank_;
-  return direct || good_rank || fills_memory ||
-                 choice(kernel).is_enough_sketch(rank, trend.steepness())
+  return direct || good_rank || fills_memory || costs.is_enough_sketch(rank, trend.steepness())
              ? Outlook::sketched
              : Outlook::sketching;
 }
