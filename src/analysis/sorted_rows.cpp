@@ -66,7 +66,7 @@ Matrix centered_within(Matrix columns, const Indices& edges) {
 Matrix slow_components(const Matrix& columns, const Indices& edges, Workers& workers) {
   const Spectrum top = symmetric_eigen(self_product(columns.transpose(), workers),
                                        std::min(kComponents, columns.cols()), workers);
-  const Index kept = (top.values.array() > 1e-9 * top.values[0]).count();
+  const Index kept = (top.values.head(top.vectors.cols()).array() > 1e-9 * top.values[0]).count();
   const Matrix all =
       standardized_within(product(columns, top.vectors.leftCols(kept), workers), edges);
   const Vector lag_one = autocorrelations(all, edges, 1).cwiseAbs();

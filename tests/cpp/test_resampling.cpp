@@ -67,3 +67,13 @@ TEST_CASE("a search with no count scores the pairs that hold up") {
                  cross_validate(all.x, all.y, OrccaOptions{3}, {0.01, 1}, 4, fold).matrix()) <
         1e-9);
 }
+
+TEST_CASE("a series in more columns than it has leading components is noticed") {
+  const auto series = [](unsigned seed) {
+    MatrixXd rows = noise(400, 12, seed);
+    for (Index i = 1; i < rows.rows(); ++i) rows.row(i) += 0.8 * rows.row(i - 1);
+    return rows;
+  };
+  const MatrixXd x = series(1), y = series(2);
+  CHECK(serial_span(x, y) > 0);
+}
