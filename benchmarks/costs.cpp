@@ -59,7 +59,7 @@ struct Views {
 
   void factorize(Workers& workers) {
     workers.views(links.views(), true, [&](Index view) {
-      PivotedCholesky cholesky(kernels[view], 0, workers);
+      PivotedCholesky cholesky(kernels[view], Adjustment(kernels[view].size()), 0, workers);
       while (cholesky.rank() < rank_) {
         cholesky.grow(
             std::min(std::clamp<Index>(cholesky.rank() / 2, 48, 128), rank_ - cholesky.rank()), 0,
@@ -70,7 +70,7 @@ struct Views {
   }
 
   ByView<double> penalties() const { return ByView<double>(links.views(), 3.0); }
-  Eigenproblem problem() const { return {links, *moments, operators, kCount}; }
+  Eigenproblem problem() const { return {links, &*moments, operators, kCount}; }
 
   /// The mean over both penalties.
   double dense_seconds(Workers& workers) const {
@@ -78,7 +78,7 @@ struct Views {
              for (const Penalty penalty : {Penalty::rkhs, Penalty::coefficients}) {
                const FactorMoments mixed(links, own, cross, ByView<Penalty>(links.views(), penalty),
                                          workers);
-               choose_solver({links, mixed, {}, kCount})->solve(penalties(), workers);
+               choose_solver({links, &mixed, {}, kCount})->solve(penalties(), workers);
              }
            }) /
            2;
@@ -114,7 +114,7 @@ struct Views {
   std::vector<Matrix> cross;
   std::optional<FactorMoments> moments;
   std::deque<FactorOperator> sketches;
-  ByView<const FeatureOperator*> operators;
+  ByView<const SketchedOperator*> operators;
 
  private:
   Index rank_;
@@ -160,7 +160,7 @@ std::map<std::string, double> measure(Workers& workers) {
   const FactorOperator sketch(pair.factors[0], mixed, 0);
   const GramOperator gram(pair.kernels[0], Adjustment(kRows), Penalty::coefficients, sketch, kRest,
                           TileStorage{}, workers);
-  const Eigenproblem sketched{pair.links, mixed, {&gram, &gram}, kCount};
+  const Eigenproblem sketched{pair.links, &mixed, {&gram, &gram}, kCount};
   const Preconditioner precondition = sketch_preconditioner(sketched, pair.penalties(), workers);
   rates["kSketch"] = seconds_of([&] { precondition({thin, thin}); }) / (2 * n * b * r);
 
@@ -199,7 +199,7 @@ std::map<std::string, double> measure(Workers& workers) {
   }
   const auto smoothers_seconds = [&](Index count) {
     return seconds_of([&] {
-      by_smoothers({small.links, *small.moments, {&duals[0], &duals[1]}, count}, {0.1, 0.1},
+      by_smoothers({small.links, &*small.moments, {&duals[0], &duals[1]}, count}, {0.1, 0.1},
                    workers)
           .value();
     });

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 from scipy.signal import lfilter
+from scipy.sparse import csr_array
 
 Array = NDArray[np.float64]
 
@@ -40,6 +41,25 @@ def term_counts(n: int, terms: int) -> Views:
     )
     X[:, -1], Y[:, -1] = X[:, 0], Y[:, 0]
     return X, Y
+
+
+def documents(n: int, terms: int, entries: int, topics: int = 30) -> tuple[csr_array, csr_array]:
+    """Sparse counts of about so many distinct words. Their frequencies follow Zipf's law, and half
+    of a document's words come from its topic's own ranking. With no topics, all are uniform."""
+    rng = np.random.default_rng(0)
+    topic = (topics * rng.random((n, 1)) ** 1.5).astype(np.int32)
+
+    def view() -> csr_array:
+        words = rng.integers(terms, size=(n, entries), dtype=np.int32)
+        if topics:
+            words = (20 * (terms / 20 + 1) ** (words / np.float32(terms)) - 20).astype(np.int32)
+            words[:, ::2] += rng.integers(terms, size=topics, dtype=np.int32)[topic]
+        starts = np.arange(0, words.size + 1, entries, dtype=np.int32)
+        counts = csr_array((np.ones(words.size), words.ravel() % terms, starts), shape=(n, terms))
+        counts.sum_duplicates()
+        return counts
+
+    return view(), view()
 
 
 def normal(rng: np.random.Generator, shape: tuple[int, int]) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import clone
 
 from datasets import Array, Views, normal, series, skewed
-from orkcca import CCA, ORCCA, ORKCCA, bootstrap
+from orkcca import CCA, ORCCA, ORCCACV, ORKCCA, bootstrap
 
 
 class Study(NamedTuple):
@@ -19,6 +19,8 @@ class Study(NamedTuple):
     draw: Callable[[np.random.Generator, tuple[int, int]], Array] = normal
     signal: float = 1
     binary: bool = False
+    surveyed: bool = False
+    """With two confounds, and with rows drawn less often, and weighted more, by a linked column."""
 
     def views(self, seed: int, rows: int) -> Views:
         rng = np.random.default_rng(seed)
@@ -26,14 +28,25 @@ class Study(NamedTuple):
         X, Y = (self.draw(rng, (rows, self.columns)) + shared for _ in "XY")
         return (X > 1, Y > 1) if self.binary else (X, Y)
 
+    def sample(self, seed: int) -> tuple[Views, dict[str, Array]]:
+        if not self.surveyed:
+            return self.views(seed, self.rows), {}
+        rng = np.random.default_rng([1, seed])
+        X, Y = self.views(seed, 4 * self.rows)
+        weights = np.where(X[:, 0] * Y[:, 0] > 0, 3, 1)
+        rows = np.flatnonzero(rng.random(len(X)) < 1 / weights)[: self.rows]
+        confounds = normal(rng, (self.rows, 2))
+        X, Y = (view[rows] + confounds @ normal(rng, (2, self.columns)) for view in (X, Y))
+        return (X, Y), {"sample_weight": weights[rows], "confounds": confounds}
+
     def coverage(self, studies: int, resamples: int) -> tuple[float, float, float]:
         """Of X's three linked columns, and of its others; and the first ones' mean width."""
         many = 5000 if isinstance(self.model, ORKCCA) else 200_000
         truth = clone(self.model).fit(*self.views(2**32, many)).x_loadings_[:, 0]
         covered, widths = [], []
         for seed in range(studies):
-            views = self.views(seed, self.rows)
-            result = bootstrap(self.model, *views, n_resamples=resamples, random_state=seed)
+            views, given = self.sample(seed)
+            result = bootstrap(self.model, *views, n_resamples=resamples, random_state=seed, **given)
             low, high = result.x_loadings_interval[:, :, 0]
             aligned = truth * np.sign(truth @ result.x_loadings[:, 0])
             covered.append((low <= aligned) & (aligned <= high))
@@ -51,5 +64,7 @@ STUDIES = {
     "Skewed (lognormal), 200 × (10 + 10), CCA": Study(CCA(1), 200, 10, skewed),
     "Wide, 60 × (80 + 80), ORCCA": Study(ORCCA(1), 60, 80, signal=2),
     "Autocorrelated, AR(0.8), 200 × (5 + 5), CCA": Study(CCA(1), 200, 5, series),
+    "Survey weights and confounds, 200 × (5 + 5), CCA": Study(CCA(1), 200, 5, surveyed=True),
+    "Tuned anew, 100 × (10 + 10), ORCCACV": Study(ORCCACV(1, regularizations=[0.01, 1, 100]), 100, 10),
     "Normal, 80 × (4 + 4), ORKCCA": Study(ORKCCA(1), 80, 4),
 }

@@ -8,9 +8,10 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from sklearn.impute import SimpleImputer
 
 from datasets import Array, normal, series, skewed
-from orkcca import CCA, ORCCA, ORCCACV, ORKCCA, permutation_test
+from orkcca import CCA, ORCCA, ORCCACV, ORKCCA, ORKCCACV, MultiCCA, Prepared, permutation_test
 
 Case = Callable[[np.random.Generator, float], tuple[Any, Any, Any, dict[str, Any], int]]
 Draw = Callable[[np.random.Generator, tuple[int, int]], Array]
@@ -86,6 +87,60 @@ def _siblings(exchange: str) -> Case:
     return case
 
 
+def _families(model: Any, exchange: str) -> Case:
+    """Of one to four rows, with a confound for each row, one for each family, and a site."""
+
+    def case(rng: np.random.Generator, strength: float) -> Any:
+        family = np.repeat(np.arange(40), np.tile([1, 2, 3, 4], 10))
+        sites = np.eye(3)[rng.integers(3, size=40), 1:]
+        confounds = np.c_[normal(rng, (100, 1)), np.c_[normal(rng, (40, 1)), sites][family]]
+        views = np.add(_views(rng, strength), np.array(_views(rng, strength, 40))[:, family])
+        X, Y = views + confounds @ rng.normal(size=(2, 4, 6))
+        return model, X, Y, {"blocks": family, "exchange": exchange, "confounds": confounds}, 0
+
+    return case
+
+
+def _with_gaps(case: Case) -> Case:
+    """A tenth of the cells are missing, and imputed."""
+
+    def holed(rng: np.random.Generator, strength: float) -> Any:
+        model, *views, design, pair = case(rng, strength)
+        X, Y = (np.where(rng.random(view.shape) < 0.1, np.nan, view) for view in views)
+        return Prepared(model, SimpleImputer(), SimpleImputer()), X, Y, design, pair
+
+    return holed
+
+
+def _twins(rng: np.random.Generator, strength: float) -> Any:
+    """Pairs that are exchanged whole and also swapped within, by a table of permutations."""
+    model, X, Y, _, pair = _siblings("whole")(rng, strength)
+    pairs = rng.permuted(np.tile(np.arange(50), (199, 1)), axis=1)
+    table = 2 * pairs[..., None] + (rng.integers(2, size=(199, 50, 1)) ^ [0, 1])
+    return model, X, Y, {"permutations": table.reshape(199, 100)}, pair
+
+
+def _left_out(rng: np.random.Generator, strength: float) -> Any:
+    """A fifth of the rows have a weight of 0, and a strong link."""
+    X, Y = _views(rng, strength, 125)
+    weights = 2.5 * (rng.permutation(125) < 100)
+    return CCA(2), X, np.where(weights[:, None] > 0, Y, X), {"sample_weight": weights}, 0
+
+
+def surveyed(rng: np.random.Generator, strength: float) -> Any:
+    return CCA(2), *_views(rng, strength), {"sample_weight": rng.uniform(1, 5, 100)}, 0
+
+
+def _three_views(case: Case) -> Case:
+    """The last two columns of X, which are linked to nothing, are a view of their own."""
+
+    def with_third(rng: np.random.Generator, strength: float) -> Any:
+        model, X, Y, design, pair = case(rng, strength)
+        return model, [X[:, :-2], Y, X[:, -2:]], None, design, pair
+
+    return with_third
+
+
 def _bent(rng: np.random.Generator, strength: float) -> Any:
     X, Y = _views(rng, 0, columns=2)
     Y[:, 0] += strength * X[:, 0] ** 2
@@ -125,6 +180,8 @@ def tuned_on_the_same_rows(rng: np.random.Generator, strength: float) -> Any:
 # One outlier holds most of such a column's variance, and drowns a link of the usual size.
 _HEAVY = {"columns": 3, "draw": partial(skewed, sigma=2), "gain": 3}
 _SERIES = {"n": 200, "columns": 3, "draw": series}
+_GRID = [0.01, 0.1, 1, 10, 100]
+_SEARCH = ORCCACV(1, regularizations=_GRID)
 
 CASES: dict[str, Case] = {
     "Normal, CCA": _plain(CCA(3)),
@@ -146,6 +203,19 @@ CASES: dict[str, Case] = {
     "Wide, third pair when two are real": _wide(2),
     "Sibling pairs, shuffled within": _siblings("within"),
     "Sibling pairs, exchanged whole": _siblings("whole"),
+    "Sibling pairs, by a table of permutations": _twins,
+    "Families of 1 to 4, 4 confounds, exchanged whole, CCA": _families(CCA(2), "whole"),
+    "The same, ORKCCA": _families(ORKCCA(), "whole"),
+    "The same, shuffled within, CCA": _families(CCA(2), "within"),
+    "The same, exchanged whole, imputed, ORCCACV": _with_gaps(_families(_SEARCH, "whole")),
+    "Tuned anew, 20 + 20 columns, ORCCACV": _plain(_SEARCH, columns=20),
+    "Tuned anew, second pair when only the first is real": _second_pair(ORCCACV(2, regularizations=_GRID)),
+    "Tuned anew, 60 × (3 + 3), ORKCCACV": _plain(ORKCCACV(1, regularizations=[1e-4, 1e-2, 1], gammas=[0.02, 0.2], cv=3), n=60, columns=3),
+    "Three views, MultiCCA": _three_views(_plain(MultiCCA())),
+    "Three views, second component when only the first is real": _three_views(_second_pair(MultiCCA())),
+    "Three views, families with confounds": _three_views(_families(MultiCCA(), "whole")),
+    "Three views, autocorrelated": _three_views(_plain(MultiCCA(), **_SERIES | {"columns": 5})),
+    "Weights of 0, and otherwise equal": _left_out,
     "Rows sorted by group": _sorted_by_group,
     "Autocorrelated, AR(0.8), 200 × (3 + 3), CCA": _plain(CCA(1), **_SERIES),
     "Autocorrelated, ORKCCA": _plain(ORKCCA(1), **_SERIES),

@@ -13,7 +13,7 @@ from sklearn.model_selection import GridSearchCV, KFold
 from datasets import Views, latent, mnist_halves
 from intervals import STUDIES
 from measure import duration, table, timed, times
-from null_cases import CASES, RANDOM_WALKS, outcomes, tuned_on_the_same_rows
+from null_cases import CASES, RANDOM_WALKS, outcomes, surveyed, tuned_on_the_same_rows
 from orkcca import CCA, ORCCA, ORCCACV, ORKCCA, ORKCCACV, OverfitWarning, permutation_test
 
 FOLDS = KFold(5, shuffle=True, random_state=0)
@@ -68,7 +68,7 @@ def permutation_speed() -> str:
 
 def error_rates() -> str:
     rows = []
-    for name, case in (CASES | {"Random walks": RANDOM_WALKS}).items():
+    for name, case in (CASES | {"Random walks": RANDOM_WALKS, "Unequal weights": surveyed}).items():
         (false, refused), (power, _) = (outcomes(case, link, 1000, 199) for link in (0, 0.7))
         if false > 0.07:
             raise AssertionError(f"{name}: {false:.1%} false positives")

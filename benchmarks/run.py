@@ -16,6 +16,7 @@ import multiview
 import peers
 import resampling
 import speed
+import studies
 import sweep
 from orkcca._runtime import INSTRUCTION_SETS, allowed_threads
 
@@ -51,7 +52,7 @@ def main() -> None:
         "--mnist", type=Path, help="mnist.npz; without it, results are only printed"
     )
     parser.add_argument(
-        "--data", type=Path, help="holds breast_tcga, liver_toxicity and russett.csv"
+        "--data", type=Path, help="holds the real data sets that the manual names"
     )
     parser.add_argument("--cpp", type=Path, help="fits.cpp, built")
     arguments = parser.parse_args()
@@ -70,6 +71,9 @@ def main() -> None:
         "error-rates": resampling.error_rates,
         "tuning-bias": resampling.tuning_bias,
         "coverage": resampling.coverage,
+        "overhead": lambda: studies.overhead(mnist),
+        "sparse-speed": studies.sparse_speed,
+        "sparse-growth": studies.sparse_growth,
         "beyond-memory": growth.beyond_memory,
         "linear-sweep": lambda: sweep.run(kernel=False),
         "kernel-sweep": lambda: sweep.run(kernel=True),
@@ -80,6 +84,7 @@ def main() -> None:
         parts["landmarks"] = lambda: large.landmarks(mnist)
         parts["million"] = lambda: large.million(mnist)
     if data:
+        parts["real-studies"] = lambda: studies.real_studies(data)
         parts["russett"] = lambda: multiview.russett(data)
     if data and mnist:
         parts["defaults"] = lambda: defaults.held_out(data, mnist)

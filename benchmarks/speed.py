@@ -82,7 +82,7 @@ def _operations(model: Model, views: Views) -> float:
     return n * (p + q) ** 2 * views[0].itemsize / 8
 
 
-def _fits(mnist: Path | None) -> Iterator[tuple[str, Model, Views]]:
+def fits(mnist: Path | None) -> Iterator[tuple[str, Model, Views]]:
     for n, p, q in [(200, 20_000, 200), (1000, 60_000, 150), (500, 20_000, 20_000)]:
         yield f"ORCCA, {n:,} × ({p:,} + {q:,})", ORCCA(5, regularization=1), latent(n, p, q)
     counts = ORCCA(300, regularization=0.01), term_counts(10_000, 2000)
@@ -104,7 +104,7 @@ def _fits(mnist: Path | None) -> Iterator[tuple[str, Model, Views]]:
 
 
 def _fit_rows(mnist: Path | None, program: Path | None) -> Iterator[Row]:
-    for work, model, views in _fits(mnist):
+    for work, model, views in fits(mnist):
         model.fit(*views)
         row = _compare(
             work,

@@ -16,15 +16,25 @@ Indices expanded(const Runs& runs) {
   return rows;
 }
 
-std::pair<Table, Index> cross_validate_runs(const Data& x, const Data& y, const Options& options,
+using Splits = std::vector<std::pair<Runs, Runs>>;
+
+Search make_search(const std::vector<PerView<double>>& regularizations,
+                   const std::vector<PerView<std::optional<double>>>& gammas,
+                   const Splits& splits) {
+  Search search{{regularizations, gammas}, {}};
+  for (const auto& [train, test] : splits)
+    search.folds.push_back({expanded(train), expanded(test)});
+  return search;
+}
+
+std::pair<Table, Index> cross_validate_runs(const Dataset& data, const Options& options,
                                             const std::vector<PerView<double>>& regularizations,
-                                            const std::vector<std::pair<Runs, Runs>>& splits,
-                                            const Run& run) {
+                                            const Splits& splits, const Run& run) {
   const auto fold = [&](Index i) {
     return Fold{expanded(splits[i].first), expanded(splits[i].second)};
   };
   const Scores scores =
-      cross_validate(x, y, options, regularizations, static_cast<Index>(splits.size()), fold, run);
+      cross_validate(data, options, regularizations, static_cast<Index>(splits.size()), fold, run);
   return {scores, scores.n_components};
 }
 
@@ -81,31 +91,40 @@ void bind_functions(py::module_& module) {
   });
 
   module.def("cross_validate", &cross_validate_runs, WithoutGil());
-  module.def("choose_scale", &choose_scale, WithoutGil());
-  module.def("serial_span", &serial_span, WithoutGil());
+  module.def("choose_scale",
+             py::overload_cast<const Dataset&, const Options&, const Run&>(&choose_scale),
+             WithoutGil());
+  module.def("serial_span", py::overload_cast<const Dataset&, const Run&>(&serial_span),
+             WithoutGil());
   module.def(
       "default_grid",
-      [](const Data& x, const Data& y, const Options& options, const Run& run) {
-        const SearchGrid grid = default_grid(x, y, options, run);
+      [](const Dataset& data, const Options& options, const Run& run) {
+        const SearchGrid grid = default_grid(data, options, run);
         return std::pair(grid.regularizations, grid.gammas);
       },
       WithoutGil());
+  py::class_<Search>(module, "Search").def(py::init(&make_search));
   module.def(
       "permutation_test",
-      [](const Data& x, const Data& y, const Options& options, Index count,
-         const std::optional<Data>& confounds, const Indices& blocks, Exchange exchange,
+      [](const Dataset& data, const Options& options, const std::optional<Search>& search,
+         const Indices& blocks, Index count, Exchange exchange, const std::optional<Runs>& table,
          std::uint64_t seed, const Run& run) {
-        const PermutationResult r =
-            permutation_test(x, y, options, {count, confounds, blocks, exchange, seed}, run);
+        PermutationOptions test{count, {}, blocks, exchange, seed, {}, search};
+        for (Index i = 0; table && i < table->shape(0); ++i) {
+          const Index* row = table->data() + i * table->shape(1);
+          test.permutations.emplace_back(row, row + table->shape(1));
+        }
+        const PermutationResult r = permutation_test(data, options, test, run);
         return std::tuple(r.pvalues, r.correlations, r.statistics, r.null_distribution, r.exchange);
       },
       WithoutGil());
   module.def(
       "bootstrap",
-      [](const Data& x, const Data& y, const Options& options, Index count, const Indices& blocks,
-         std::uint64_t seed, double level, const Run& run) {
-        const BootstrapResult r = bootstrap(x, y, options, {count, blocks, seed, level}, run);
-        return std::tuple(r.model, r.lower, r.upper, r.out_of_bag_correlations, r.block_length);
+      [](const Dataset& data, const Options& options, const std::optional<Search>& search,
+         const Indices& blocks, Index count, std::uint64_t seed, double level, const Run& run) {
+        const auto r = bootstrap(data, options, {count, blocks, seed, level, search}, run);
+        return std::tuple(r.model, r.lower, r.upper, r.standard_errors, r.ratios,
+                          r.out_of_bag_correlations, r.block_length);
       },
       WithoutGil());
 }

@@ -32,24 +32,71 @@ std::vector<Data> tables_of(const py::array& array, const std::string& name) {
   return tables;
 }
 
-/// The core copies and calls this on its own threads, which do not hold the GIL.
+/// For the core to copy and to let go of on its own threads, which do not hold the GIL.
+std::shared_ptr<py::object> shared_object(const py::object& object) {
+  return {new py::object(object), [](py::object* held) {
+            const py::gil_scoped_acquire gil;
+            delete held;
+          }};
+}
+
 struct PythonKernel {
   std::shared_ptr<py::object> callable;
 
   void operator()(const Data& a, const Data& b, double* out) const {
     const py::gil_scoped_acquire gil;
-    const auto to_array = [](const Data& rows) {
+    const auto copy = [](const Data& rows) {
       py::array_t<double> array({rows.rows(), rows.cols()});
       rows.read(0, rows.rows(), array.mutable_data(), rows.cols());
       return array;
     };
-    const py::array_t<double, py::array::c_style> gram((*callable)(to_array(a), to_array(b)));
+    const py::array_t<double, py::array::c_style> gram((*callable)(copy(a), copy(b)));
     if (gram.ndim() != 2 || gram.shape(0) != a.rows() || gram.shape(1) != b.rows()) {
       throw InvalidInput("a callable kernel must map blocks A and B to shape (len(A), len(B))");
     }
     std::copy_n(gram.data(), gram.size(), out);
   }
 };
+
+py::array_t<Index> to_array(const std::vector<Index>& rows) {
+  return py::array_t<Index>(static_cast<Index>(rows.size()), rows.data());
+}
+
+/// Rows that keep their array alive.
+Data dense_data(const py::array& array, const std::vector<std::string>& names,
+                const std::vector<double>& epsilons) {
+  const Data data = views_of(array, "", names, epsilons).at(0);
+  const auto both =
+      std::make_shared<std::pair<Data, std::shared_ptr<py::object>>>(data, shared_object(array));
+  return data.with_source({both, &data.source()});
+}
+
+Dataset make_dataset(std::vector<Data> views, std::vector<std::string> names,
+                     const std::optional<Data>& weights, const std::optional<Data>& confounds) {
+  Dataset data(std::move(views), std::move(names));
+  if (weights) data = data.with_weights(*weights);
+  return confounds ? data.with_confounds(*confounds) : data;
+}
+
+Dataset with_preparation(const Dataset& data, const py::object& callable) {
+  return data.with_preparation([prepare = shared_object(callable)](const std::vector<Index>& rows) {
+    const py::gil_scoped_acquire gil;
+    return (*prepare)(to_array(rows)).cast<std::vector<Data>>();
+  });
+}
+
+template <class T>
+using Flat = py::array_t<T, py::array::c_style | py::array::forcecast>;
+
+template <class T>
+std::vector<T> copied(const Flat<T>& array) {
+  return {array.data(), array.data() + array.size()};
+}
+
+Data sparse_data(Index cols, const Flat<Index>& starts, const Flat<std::int32_t>& columns,
+                 const Flat<double>& values, double epsilon) {
+  return Data(SparseRows{cols, copied(starts), copied(columns), copied(values)}, epsilon);
+}
 
 Run make_run(int threads, const py::object& show) {
   const auto on_progress = [show](const Progress& progress) {
@@ -92,10 +139,7 @@ std::vector<Data> views_of(const py::array& array, const std::string& name,
 
 KernelFunction to_kernel_function(const py::object& callable) {
   if (callable.is_none()) return {};
-  return PythonKernel{{new py::object(callable), [](py::object* held) {
-                         const py::gil_scoped_acquire gil;
-                         delete held;
-                       }}};
+  return PythonKernel{shared_object(callable)};
 }
 
 py::object to_callable(const KernelFunction& function) {
@@ -106,17 +150,24 @@ py::object to_callable(const KernelFunction& function) {
 void bind_inputs(py::module_& module) {
   using namespace std;
   py::class_<Data>(module, "Data")
-      .def(py::init([](const py::array& array, vector<string> names, vector<double> epsilons,
-                       optional<Index> first_row) {
-             Data data = views_of(array, "", names, epsilons).at(0);
-             return first_row ? data.starting_at(*first_row) : data;
-           }),
-           py::keep_alive<1, 2>())
+      .def(py::init(&dense_data))
+      .def_static("sparse", &sparse_data)
+      .def("named", &Data::named)
+      .def("starting_at", &Data::starting_at)
+      .def("with_levels", &Data::with_levels)
       .def_property_readonly("rows", &Data::rows)
       .def_property_readonly("cols", &Data::cols)
       .def_property_readonly("names", &Data::names);
   py::class_<Dataset>(module, "Dataset")
-      .def(py::init<vector<Data>, vector<string>>(), py::keep_alive<1, 2>())
+      .def(py::init(&make_dataset))
+      .def("__getitem__",
+           [](const Dataset& data, Index view) {
+             if (view < 0 || view >= data.size()) throw py::index_error();
+             return data[view];
+           })
+      .def("with_preparation", &with_preparation)
+      .def_property_readonly("counted_rows",
+                             [](const Dataset& data) { return to_array(data.counted_rows()); })
       .def_property_readonly("rows", &Dataset::rows);
   module.def("view_label", &detail::view_label);
   module.def("check_view_names", &detail::check_view_names);
@@ -137,7 +188,8 @@ void bind_inputs(py::module_& module) {
       .value("within", Exchange::within)
       .value("whole", Exchange::whole)
       .value("shift", Exchange::shift)
-      .value("auto", Exchange::automatic);
+      .value("auto", Exchange::automatic)
+      .value("given", Exchange::given);
   py::class_<Kernel>(module, "Kernel")
       .def(py::init([](KernelType type, optional<double> gamma, Index degree, double coef0,
                        const py::object& function) {

@@ -48,12 +48,14 @@ static void bind_view_model(py::module_& module) {
       // clang-format off
       ORKCCA_PROPERTY(column_names) ORKCCA_PROPERTY(regularization) ORKCCA_PROPERTY(scale)
       ORKCCA_PROPERTY(gamma) ORKCCA_PROPERTY(kernel_left_out)
+      ORKCCA_PROPERTY(confound_coefficients)
       ORKCCA_ARRAY(mean) ORKCCA_ARRAY(std) ORKCCA_ARRAY(variate_std)
       ORKCCA_ARRAY(loadings) ORKCCA_ARRAY(correlations)
-                  // clang-format on
-                  .def_property_readonly("weights", [](const ViewModel& view) {
-                    return view.has_weights() ? std::optional(view.weights().eval()) : std::nullopt;
-                  });
+                      // clang-format on
+                      .def_property_readonly("weights", [](const ViewModel& view) {
+                        return view.has_weights() ? std::optional(view.weights().eval())
+                                                  : std::nullopt;
+                      });
 }
 
 void bind_models(py::module_& module) {
@@ -62,7 +64,13 @@ void bind_models(py::module_& module) {
   py::class_<Model>(module, "Model")
       .def(
           "apply",
-          [](const Model& model, Index view, bool predict, const Data& rows, const Run& run) {
+          [](const Model& model, Index view, bool predict, const Data& rows,
+             const std::optional<Data>& confounds, const Run& run) {
+            if (confounds && !predict) return model.view(view).transform(rows, *confounds, run);
+            if (confounds) {
+              return view == 0 ? model.predict(rows, *confounds, run)
+                               : model.predict_x(rows, *confounds, run);
+            }
             if (!predict) return model.view(view).transform(rows, run);
             return view == 0 ? model.predict(rows, run) : model.predict_x(rows, run);
           },
@@ -97,6 +105,7 @@ void bind_models(py::module_& module) {
       ORKCCA_ARRAY(correlations) ORKCCA_ARRAY(eigenvalues)
       ORKCCA_PROPERTY(ranks) ORKCCA_PROPERTY(regularization) ORKCCA_PROPERTY(scale)
       ORKCCA_PROPERTY(gamma) ORKCCA_PROPERTY(kernel_left_out) ORKCCA_PROPERTY(x_names)
+      ORKCCA_PROPERTY(total_weight) ORKCCA_PROPERTY(confound_names) ORKCCA_ARRAY(confound_means)
       ORKCCA_ARRAY(x_mean) ORKCCA_ARRAY(y_mean)
       ORKCCA_ARRAY(x_loadings) ORKCCA_ARRAY(y_loadings)
       ORKCCA_ARRAY(x_weights) ORKCCA_ARRAY(y_weights)
@@ -129,7 +138,8 @@ void bind_models(py::module_& module) {
       .def(pickled<Tally>());
   py::class_<LandmarkFit>(module, "LandmarkFit")
       .def(py::init<const OrkccaOptions&>())
-      .def("scan", &LandmarkFit::scan, WithoutGil())
+      .def("scan", py::overload_cast<const Dataset&, const Run&>(&LandmarkFit::scan, py::const_),
+           WithoutGil())
       .def("next", &LandmarkFit::next, WithoutGil())
       .def("done", &LandmarkFit::done)
       .def("model", &LandmarkFit::model)

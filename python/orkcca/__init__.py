@@ -4,10 +4,17 @@ from ._base import OverfitWarning
 from ._blocks import canonical_correlations, center_gram, generalized_eigh, rbf_gram
 from ._files import load
 from ._fusion import Fusion
-from ._inference import BootstrapResult, PermutationResult, bootstrap, permutation_test
+from ._inference import (
+    BootstrapResult,
+    MultiBootstrapResult,
+    PermutationResult,
+    bootstrap,
+    permutation_test,
+)
 from ._kernel import ORKCCA
 from ._linear import CCA, ORCCA
 from ._multi import MultiCCA
+from ._prepared import Prepared
 from ._report import Report
 from ._retrieval import recall_at_k, retrieve
 from ._runtime import VERSION as __version__
@@ -23,9 +30,11 @@ __all__ = [
     "ORKCCACV",
     "BootstrapResult",
     "Fusion",
+    "MultiBootstrapResult",
     "MultiCCA",
     "OverfitWarning",
     "PermutationResult",
+    "Prepared",
     "Report",
     "Table",
     "__version__",

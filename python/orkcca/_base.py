@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterable
 from functools import wraps
+from itertools import repeat
 from os import PathLike
 from typing import Any, Generic, TypeVar, cast
 
@@ -13,8 +14,9 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
 from . import _core, _dask
-from ._inputs import Array, as_data, is_flat
-from ._labels import has_numbered_columns, is_dask
+from ._confounds import read_confounds
+from ._inputs import Array, is_flat, read_view
+from ._labels import has_numbered_columns, is_dask, require_aligned
 from ._report import Report, report
 from ._runtime import run
 from ._views import Tables
@@ -67,6 +69,13 @@ class CoreEstimator(BaseEstimator):
     eigenvalues_ = FromModel[Array]()
     n_components_ = FromModel[int]()
     solver_ = FromModel[str]()
+    confound_names_ = FromModel[list[str]]()
+    confound_means_ = FromModel[Array]()
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
 
     def _fitted(self) -> _core.Model:
         if self._model is None:
@@ -85,13 +94,20 @@ class CoreEstimator(BaseEstimator):
             warnings.warn(model.overfit_warning, OverfitWarning, stacklevel=3)
         return self._adopt(model.with_containers(*noted) if any(noted) else model)
 
-    def _apply(self, view: int, rows: Any, label: str, predict: bool = False) -> Any:
+    def _apply(
+        self, view: int, rows: Any, label: str, confounds: Any, predict: bool = False
+    ) -> Any:
+        if confounds is not None:
+            require_aligned(**{label: rows}, confounds=confounds)
         if is_dask(rows):
-            return _dask.apply(self._fitted(), view, predict, rows, label)
-        return self._fitted().apply(view, predict, as_data(rows, label), run())
+            return _dask.apply(self._fitted(), view, predict, rows, label, confounds)
+        known = None if confounds is None else read_confounds(confounds).data()
+        return self._fitted().apply(view, predict, read_view(rows, label).data(), known, run())
 
     def _transform_all(self, positions: Iterable[int], tables: Tables) -> list[Any]:
-        variates = list(map(self._apply, positions, tables.values, tables.labels))
+        variates = list(
+            map(self._apply, positions, tables.values, tables.labels, repeat(tables.confounds))
+        )
         for label, found in zip(tables.labels, variates, strict=True):
             if len(found) != len(variates[0]):
                 raise ValueError(
@@ -123,6 +139,14 @@ class TwoViewModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CoreEstima
     regularization_ = FromModel[Any]()
     scale_ = FromModel[tuple[bool, bool]]()
 
+    @property
+    def x_confound_coef_(self) -> Array:
+        return self._fitted().views[0].confound_coefficients
+
+    @property
+    def y_confound_coef_(self) -> Array:
+        return self._fitted().views[1].confound_coefficients
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "n_features_in_")
 
@@ -146,13 +170,17 @@ class TwoViewModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CoreEstima
         self._set_columns(len(model.x_mean), model.x_names, model.numbered_columns)
         return super()._adopt(model)
 
-    def transform(self, X: ArrayLike, y: ArrayLike | None = None) -> Any:
+    def transform(
+        self, X: ArrayLike, y: ArrayLike | None = None, *, confounds: ArrayLike | None = None
+    ) -> Any:
         """Map rows to their variates.
 
         Parameters
         ----------
         X : array-like of shape (n_samples, n_features)
         y : array-like of shape (n_samples, n_targets), optional
+        confounds : array-like of shape (n_samples, n_confounds), optional
+            Those of these rows, if the fit had any. The other methods take them too.
 
         Returns
         -------
@@ -160,31 +188,45 @@ class TwoViewModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CoreEstima
             Lazy for Dask arrays.
         """
         if y is None:
-            return self._apply(0, X, "X")
-        return tuple(self._transform_all((0, 1), Tables.pair(X, y)))
+            return self._apply(0, X, "X", confounds)
+        return tuple(self._transform_all((0, 1), Tables.pair(X, y, None, confounds)))
 
-    def fit_transform(self, X: ArrayLike, y: ArrayLike | None = None) -> Any:
-        """Fit on the two views, and return their variates (U, V)."""
-        return self.fit(X, y).transform(X, y)
+    def fit_transform(self, X: ArrayLike, y: ArrayLike | None = None, **given: Any) -> Any:
+        """Fit on the two views, and return their variates (U, V). Keywords go to `fit`."""
+        return self.fit(X, y, **given).transform(X, y, confounds=given.get("confounds"))
 
-    def transform_y(self, Y: ArrayLike) -> Any:
+    def transform_y(self, Y: ArrayLike, *, confounds: ArrayLike | None = None) -> Any:
         """Map rows of Y to their variates V, with no X needed."""
-        return self._apply(1, Y, "Y")
+        return self._apply(1, Y, "Y", confounds)
 
-    def predict(self, X: ArrayLike) -> Any:
+    def predict(self, X: ArrayLike, *, confounds: ArrayLike | None = None) -> Any:
         """Estimate Y, in its own units, by least squares on the variates of X."""
-        Y = self._apply(0, X, "X", predict=True)
+        Y = self._apply(0, X, "X", confounds, predict=True)
         return Y[:, 0] if self._fitted().flat_y else Y
 
-    def predict_x(self, Y: ArrayLike) -> Any:
+    def predict_x(self, Y: ArrayLike, *, confounds: ArrayLike | None = None) -> Any:
         """Estimate X, in its own units, by least squares on the variates of Y."""
-        return self._apply(1, Y, "Y", predict=True)
+        return self._apply(1, Y, "Y", confounds, predict=True)
 
-    def score(self, X: ArrayLike, y: ArrayLike) -> float:
+    def score(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        *,
+        sample_weight: ArrayLike | None = None,
+        confounds: ArrayLike | None = None,
+    ) -> float:
         """Return the mean Pearson correlation of the pairs on these rows of the two views."""
-        return self._score(Tables.pair(X, y))
+        return self._score(Tables.pair(X, y, sample_weight, confounds))
 
-    def summary(self, X: ArrayLike | None = None, Y: ArrayLike | None = None) -> Report:
+    def summary(
+        self,
+        X: ArrayLike | None = None,
+        Y: ArrayLike | None = None,
+        *,
+        sample_weight: ArrayLike | None = None,
+        confounds: ArrayLike | None = None,
+    ) -> Report:
         """Report the correlations, weights, loadings, explained variance and, for CCA, tests.
 
         Parameters
@@ -192,10 +234,12 @@ class TwoViewModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CoreEstima
         X, Y : array-like, optional
             Held-out rows, whose figures are added to the training ones. The training rows
             themselves are recognised, and add nothing.
+        sample_weight, confounds : array-like, optional
+            Those of these rows.
         """
         if (X is None) != (Y is None):
             raise ValueError("pass both X and Y for held-out figures, or neither")
-        held_out = None if X is None else Tables.pair(X, Y).read()
+        held_out = None if X is None else Tables.pair(X, Y, sample_weight, confounds).read()
         return report(type(self).__name__, self._fitted(), held_out)
 
 

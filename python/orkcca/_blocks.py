@@ -98,4 +98,4 @@ def canonical_correlations(X: ArrayLike, Y: ArrayLike) -> Array:
     in_x, in_y = (
         np.broadcast_to(np.arange(prod(own)).reshape(own), shape).ravel().tolist() for own in shapes
     )
-    return _core.canonical_correlations(x, y, in_x, in_y, run()).reshape(*shape, width)
+    return _core.canonical_correlations(x[:3], y[:3], in_x, in_y, run()).reshape(*shape, width)

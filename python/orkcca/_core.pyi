@@ -8,19 +8,37 @@ from numpy.typing import NDArray
 
 _Array: TypeAlias = NDArray[np.float64]
 _Stack: TypeAlias = tuple[Any, list[str], list[float]]
+_Folds: TypeAlias = Sequence[tuple[NDArray[np.intp], NDArray[np.intp]]]
 _Options: TypeAlias = CcaOptions | OrccaOptions | OrkccaOptions | MultiCcaOptions
 
 class Data:
     rows: int
     cols: int
     names: list[str]
-    def __init__(
-        self, array: NDArray[Any], names: list[str], epsilons: list[float], first_row: int | None, /
-    ) -> None: ...
+    def __init__(self, array: NDArray[Any], names: list[str], epsilons: list[float], /) -> None: ...
+    @staticmethod
+    def sparse(cols: int, starts: Any, columns: Any, values: Any, epsilon: float, /) -> Data: ...
+    def named(self, names: list[str], /) -> Data: ...
+    def starting_at(self, first_row: int, /) -> Data: ...
+    def with_levels(self, levels: Sequence[list[str]], /) -> Data: ...
 
 class Dataset:
     rows: int
-    def __init__(self, views: list[Data], names: list[str], /) -> None: ...
+    counted_rows: NDArray[np.intp]
+    def __init__(
+        self, views: list[Data], names: list[str], weights: Data | None, confounds: Data | None, /
+    ) -> None: ...
+    def __getitem__(self, view: int, /) -> Data: ...
+    def with_preparation(self, prepare: Callable[[NDArray[np.intp]], list[Data]], /) -> Dataset: ...
+
+class Search:
+    def __init__(
+        self,
+        regularizations: Sequence[tuple[float, float]],
+        gammas: Sequence[tuple[float | None, float | None]],
+        folds: _Folds,
+        /,
+    ) -> None: ...
 
 class Run:
     def __init__(
@@ -45,6 +63,7 @@ class Exchange(Enum):
     whole = 1
     shift = 2
     auto = 3
+    given = 4
 
 class Kernel:
     type: KernelType
@@ -109,6 +128,7 @@ class ViewModel:
     loadings: _Array
     correlations: _Array
     weights: _Array | None
+    confound_coefficients: _Array
 
 class ViewStructure:
     view: int
@@ -122,6 +142,9 @@ class Model:
     numbered_columns: bool
     n_components: int
     n_samples: int
+    total_weight: float
+    confound_names: list[str]
+    confound_means: _Array
     view_names: list[str]
     views: list[ViewModel]
     solver: str
@@ -141,7 +164,9 @@ class Model:
     y_loadings: _Array
     x_weights: _Array
     y_weights: _Array
-    def apply(self, view: int, predict: bool, rows: Data, run: Run, /) -> _Array: ...
+    def apply(
+        self, view: int, predict: bool, rows: Data, confounds: Data | None, run: Run, /
+    ) -> _Array: ...
     def score(self, data: Dataset, run: Run, /) -> float: ...
     def correlations_on(self, data: Dataset, run: Run, /) -> list[float]: ...
     def score_variates(self, variates: Dataset, run: Run, /) -> float: ...
@@ -163,7 +188,7 @@ class Tally:
 
 class LandmarkFit:
     def __init__(self, options: OrkccaOptions, /) -> None: ...
-    def scan(self, x: Data, y: Data, run: Run, /) -> Tally: ...
+    def scan(self, data: Dataset, run: Run, /) -> Tally: ...
     def next(self, total: Tally, run: Run, /) -> LandmarkFit: ...
     def done(self) -> bool: ...
     def model(self) -> Model: ...
@@ -190,39 +215,38 @@ def canonical_correlations(
 def generalized_eigh(a: Data, b: Data, k: int | None, run: Run, /) -> tuple[_Array, _Array]: ...
 def config() -> tuple[str, str, list[str], int]: ...
 def cross_validate(
-    x: Data,
-    y: Data,
+    data: Dataset,
     options: _Options,
     regularizations: Sequence[tuple[float, float]],
-    folds: Sequence[tuple[NDArray[np.intp], NDArray[np.intp]]],
+    folds: _Folds,
     run: Run,
     /,
 ) -> tuple[_Array, int]: ...
-def choose_scale(x: Data, y: Data, options: _Options, run: Run, /) -> tuple[bool, bool]: ...
-def serial_span(x: Data, y: Data, run: Run, /) -> int: ...
+def choose_scale(data: Dataset, options: _Options, run: Run, /) -> tuple[bool, bool]: ...
+def serial_span(data: Dataset, run: Run, /) -> int: ...
 def default_grid(
-    x: Data, y: Data, options: _Options, run: Run, /
+    data: Dataset, options: _Options, run: Run, /
 ) -> tuple[list[tuple[float, float]], list[tuple[float | None, float | None]]]: ...
 def permutation_test(
-    x: Data,
-    y: Data,
+    data: Dataset,
     options: _Options,
-    count: int,
-    confounds: Data | None,
+    search: Search | None,
     blocks: list[int],
+    count: int,
     exchange: Exchange,
+    table: NDArray[np.intp] | None,
     seed: int,
     run: Run,
     /,
 ) -> tuple[list[float], list[float], list[float], _Array, Exchange]: ...
 def bootstrap(
-    x: Data,
-    y: Data,
+    data: Dataset,
     options: _Options,
-    count: int,
+    search: Search | None,
     blocks: list[int],
+    count: int,
     seed: int,
     level: float,
     run: Run,
     /,
-) -> tuple[Model, tuple[_Array, _Array], tuple[_Array, _Array], _Array, int]: ...
+) -> tuple[Model, list[_Array], list[_Array], list[_Array], list[_Array], _Array, int]: ...

@@ -5,18 +5,23 @@ Tasks use one thread each, since Dask runs one per core.
 
 from collections.abc import Callable, Iterable
 from functools import reduce
-from itertools import pairwise, repeat
-from typing import Any
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from . import _core
-from ._inputs import Rows, may_be_flat, read
+from ._confounds import read_confounds
+from ._inputs import Rows, may_be_flat, read_view
 from ._labels import column_names, is_dask, is_xarray
 from ._runtime import run
 from ._views import Tables
 
 _FAN_IN = 4
+
+
+def _read(value: Any, name: str) -> Rows:
+    return read_confounds(value) if name == "confounds" else read_view(value, name)
 
 
 def _by_rows(value: Any, name: str) -> Rows:
@@ -25,7 +30,7 @@ def _by_rows(value: Any, name: str) -> Rows:
 
     array = value.data if is_xarray(value) else value
     if not isinstance(array, da.Array):
-        return read(value, name)
+        return _read(value, name)
     if array.ndim == 1 and may_be_flat(name):
         array = array[:, None]
     if array.ndim != 2:
@@ -36,8 +41,17 @@ def _by_rows(value: Any, name: str) -> Rows:
 
 
 def _block_data(block: Any, like: Rows, name: str, start: int) -> _core.Data:
-    values, _, epsilons = read(block, name)
-    return Rows(values, like.names, like.epsilons or epsilons).data(start)
+    own = _read(block, name)
+    levels = like.levels or own.levels
+    return Rows(own.values, like.names, like.epsilons or own.epsilons, levels).data(start)
+
+
+def _require_rows(first: str, reference: Any, label: str, array: Any) -> None:
+    if array.shape[0] != reference.shape[0]:
+        raise ValueError(
+            f"{first} has {reference.shape[0]} rows and {label} has {array.shape[0]}; they must "
+            "hold the same samples"
+        )
 
 
 def _blocks(array: Any, edges: list[int]) -> list[Any]:
@@ -50,39 +64,51 @@ def _blocks(array: Any, edges: list[int]) -> list[Any]:
     return [delayed(array[a:b], pure=False, traverse=False) for a, b in pairwise(edges)]
 
 
-def _read_blocks(columns: Tables, start: int, blocks: Iterable[Any]) -> list[_core.Data]:
-    return list(map(_block_data, blocks, columns.values, columns.labels, repeat(start)))
+class _Columns(NamedTuple):
+    """What is known of the columns of the views, and after them of any weights and confounds."""
+
+    view_names: list[str]
+    by_label: dict[str, Rows]
+
+    def read(self, start: int, blocks: Iterable[Any]) -> tuple[list[_core.Data], Any, Any]:
+        """One block of the views, of the weights or None, and of the confounds or None."""
+        pairs = zip(self.by_label.items(), blocks, strict=True)
+        found = {label: _block_data(block, like, label, start) for (label, like), block in pairs}
+        weights, confounds = found.pop("sample_weight", None), found.pop("confounds", None)
+        return list(found.values()), weights, confounds
 
 
-def _scan(shared: tuple[_core.LandmarkFit | None, Tables], start: int, *blocks: Any) -> Any:
+def _scan(shared: tuple[_core.LandmarkFit | None, _Columns], start: int, *blocks: Any) -> Any:
     plan, columns = shared
-    views = _read_blocks(columns, start, blocks)
-    if plan:
-        return plan.scan(views[0], views[1], run(threads=1))
-    return _core.Summary(_core.Dataset(views, columns.names), run(threads=1))
+    views, weights, confounds = columns.read(start, blocks)
+    data = _core.Dataset(views, columns.view_names, weights, confounds)
+    return plan.scan(data, run(threads=1)) if plan else _core.Summary(data, run(threads=1))
 
 
 class _Blocks:
-    """All views, cut into the same blocks of rows."""
+    """All views, weights and confounds, cut into the same blocks of rows."""
 
     def __init__(self, tables: Tables) -> None:
-        views = list(map(_by_rows, tables.values, tables.labels))
-        arrays = [view.values for view in views]
-        for label, array in zip(tables.labels[1:], arrays[1:], strict=True):
-            if len(array) != len(arrays[0]) or len(array) == 0:
-                raise ValueError(
-                    f"{tables.labels[0]} has {len(arrays[0])} rows and {label} has {len(array)}; "
-                    "they must hold the same samples"
-                )
+        given = dict(zip(tables.labels, tables.values, strict=True))
+        for label in ("sample_weight", "confounds"):
+            if (value := getattr(tables, label)) is not None:
+                given[label] = value
+        found = {label: _by_rows(value, label) for label, value in given.items()}
+        arrays = [rows.values for rows in found.values()]
+        for label, array in zip(found, arrays, strict=True):
+            _require_rows(tables.labels[0], arrays[0], label, array)
         # The widest view stays where it is.
         leader = max(filter(is_dask, arrays), key=lambda array: array.shape[1])
+        if len(leader) == 0:
+            raise ValueError(f"{tables.labels[0]} has 0 rows; a fit or a score needs some")
         edges = np.cumsum((0, *leader.chunks[0])).tolist()
         blocks = zip(pairwise(edges), *(_blocks(array, edges) for array in arrays), strict=True)
         self._blocks = [(start, *parts) for (start, stop), *parts in blocks if stop > start]
-        self._columns = tables._replace(values=[view._replace(values=None) for view in views])
+        columns = {label: rows._replace(values=None) for label, rows in found.items()}
+        self._columns = _Columns(tables.names, columns)
 
     def map(self, task: Callable[..., Any], state: Any) -> list[Any]:
-        """task((state, the views' columns), first row, *blocks) for each block, delayed."""
+        """task((state, the columns), first row, *blocks) for each block, delayed."""
         from dask.delayed import delayed
 
         # Sent to each worker once.
@@ -121,51 +147,59 @@ def fit_landmarks(options: _core.OrkccaOptions, tables: Tables) -> _core.Model:
 
 
 def _apply_block(
-    block: Any,
-    shared: tuple[_core.Model, Rows],
-    view: int,
-    predict: bool,
-    name: str,
-    block_info: Any,
+    shared: tuple[_core.Model, _Columns], view: int, predict: bool, *blocks: Any, block_info: Any
 ) -> Any:
-    if len(block) == 0:
+    if blocks[0].shape[0] == 0:
         return np.empty(block_info[None]["chunk-shape"])
-    model, like = shared
-    start = block_info[0]["array-location"][0][0]
-    return model.apply(view, predict, _block_data(block, like, name, start), run(threads=1))
+    model, columns = shared
+    (rows,), _, confounds = columns.read(block_info[None]["array-location"][0][0], blocks)
+    return model.apply(view, predict, rows, confounds, run(threads=1))
 
 
-def apply(model: _core.Model, view: int, predict: bool, rows: Any, name: str) -> Any:
+def apply(
+    model: _core.Model, view: int, predict: bool, rows: Any, name: str, confounds: Any
+) -> Any:
     """The lazy result of the model's method of this name."""
+    import dask.array as da
     from dask.delayed import delayed
 
-    table = _by_rows(rows, name)
-    array, like = table.values, table._replace(values=None)
+    found = {name: _by_rows(rows, name)}
+    arrays = [found[name].values]
     # A made-up row has the model refuse other columns now, and not when the result is computed.
-    row = np.resize(model.views[view].mean, (1, array.shape[1]))
-    width = model.apply(view, predict, _block_data(row, like, name, 0), run()).shape[1]
-    return array.map_blocks(
+    probe = [np.resize(model.views[view].mean, (1, arrays[0].shape[1]))]
+    if confounds is not None:
+        own = (found.setdefault("confounds", _by_rows(confounds, "confounds"))).values
+        _require_rows(name, arrays[0], "confounds", own)
+        arrays.append(da.asarray(own).rechunk((arrays[0].chunks[0], -1)))
+        probe.append(np.asarray(own[:1]))
+    columns = _Columns([], {label: own._replace(values=None) for label, own in found.items()})
+    (row,), _, its_confounds = columns.read(0, probe)
+    width = model.apply(view, predict, row, its_confounds, run()).shape[1]
+    return da.map_blocks(
         _apply_block,
-        delayed((model, like), pure=False, traverse=False),
+        delayed((model, columns), pure=False, traverse=False),
         view,
         predict,
-        name,
-        chunks=(array.chunks[0], (width,)),
+        *arrays,
+        chunks=(arrays[0].chunks[0], (width,)),
         meta=np.empty((0, 0)),
     )
 
 
-def _variates(shared: tuple[_core.Model, Tables], start: int, *blocks: Any) -> Any:
+def _variates(shared: tuple[_core.Model, _Columns], start: int, *blocks: Any) -> Any:
+    """Those of each view, and after them any weights."""
     model, columns = shared
-    positions = _core.positions(model.view_names, columns.names)
-    views = zip(positions, _read_blocks(columns, start, blocks), strict=True)
-    return [model.apply(view, False, rows, run(threads=1)) for view, rows in views]
+    views, weights, confounds = columns.read(start, blocks)
+    pairs = zip(_core.positions(model.view_names, columns.view_names), views, strict=True)
+    found = [model.apply(view, False, rows, confounds, run(threads=1)) for view, rows in pairs]
+    return found if weights is None else [*found, blocks[len(views)]]
 
 
 def score(model: _core.Model, tables: Tables) -> float:
-    """Only the variates are gathered."""
+    """Only the variates and the weights are gathered."""
     from dask.base import compute
 
     parts = compute(*_Blocks(tables).map(_variates, model))
-    variates = tables._replace(values=list(map(np.vstack, zip(*parts, strict=True))))
-    return model.score_variates(variates.read(), run())
+    found = list(map(np.vstack, zip(*parts, strict=True)))
+    weights = None if tables.sample_weight is None else found.pop()
+    return model.score_variates(Tables(found, tables.names, tables.labels, weights).read(), run())

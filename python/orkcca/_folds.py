@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from sklearn.model_selection import GroupKFold, KFold, check_cv
 
 from . import _core
+from ._labels import take_rows
 from ._parameters import Seed, seed
 from ._runtime import run
 
@@ -21,25 +22,29 @@ def _runs(rows: NDArray[np.intp]) -> Runs:
     return np.column_stack([rows[starts], rows[np.roll(starts, -1)] + 1])
 
 
-def _stretches(count: int, rows: NDArray[np.intp], span: int) -> Iterator[tuple[Any, Any]]:
+def _stretches(count: int, total: int, span: int) -> Iterator[tuple[Any, Any]]:
     """Hold out each stretch of a series, and keep its neighbours out of training too."""
-    gap = min(span, len(rows) // 10)  # Leaves most of the rows to train on.
-    for train, test in KFold(count).split(rows):
+    gap = min(span, total // 10)  # Leaves most of the rows to train on.
+    for train, test in KFold(count).split(np.arange(total)):
         yield train[(train < test[0] - gap) | (train > test[-1] + gap)], test
 
 
 def make_folds(
-    cv: Any, views: tuple[_core.Data, _core.Data], Y: Any, groups: Any, random_state: Seed
+    cv: Any, data: _core.Dataset, Y: Any, groups: Any, random_state: Seed
 ) -> list[tuple[Runs, Runs]]:
-    rows = np.arange(views[0].rows)
+    """A splitter sees only the rows whose weight is not 0."""
+    rows = data.counted_rows
+    if 0 < len(rows) < data.rows:
+        Y, groups = (None if own is None else take_rows(own, rows) for own in (Y, groups))
     splitter: Any = 5 if cv is None else cv
     splits: Iterable[tuple[Any, Any]]
-    if not isinstance(splitter, Integral):
-        # An iterable is read as it comes: check_cv would hold all its folds at once.
-        listed = isinstance(splitter, Iterable) and not isinstance(splitter, str)
-        splits = splitter if listed else check_cv(splitter).split(rows[:, None], Y, groups)
-    elif groups is None and (span := _core.serial_span(*views, run())):
-        splits = _stretches(int(splitter), rows, span)
+    if isinstance(splitter, Iterable) and not isinstance(splitter, str):
+        # It is read as it comes: check_cv would hold all its folds at once.
+        splits, rows = splitter, np.arange(data.rows)
+    elif not isinstance(splitter, Integral):
+        splits = check_cv(splitter).split(rows[:, None], Y, groups)
+    elif groups is None and (span := _core.serial_span(data, run())):
+        splits = _stretches(int(splitter), len(rows), span)
     else:
         kind = KFold if groups is None else GroupKFold
         shuffled = kind(splitter, shuffle=True, random_state=seed(random_state) % 2**32)

@@ -8,12 +8,14 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ._inputs import Array, read
+from ._inputs import Array, read_view
 from ._labels import as_frame, column_names
 from ._multi import MultiCCA
 from ._parameters import choice
+from ._prepared import Prepared
 
 
 def _positions(name: str, columns: Any, count: int, names: list[str]) -> NDArray[np.intp]:
@@ -53,7 +55,7 @@ def _table(X: Any) -> Any:
     frame = as_frame(X)
     if isinstance(frame, nw.DataFrame):
         return frame  # Its other columns may hold anything.
-    values = read(X, "X").values
+    values = read_view(X, "X").values
     return X if isinstance(X, np.ndarray) else values  # An array's type tells its precision.
 
 
@@ -69,7 +71,7 @@ class Fusion(TransformerMixin, BaseEstimator):
 
     Parameters
     ----------
-    estimator : CCA, ORCCA, ORKCCA, ORCCACV, ORKCCACV or MultiCCA
+    estimator : CCA, ORCCA, ORKCCA, ORCCACV, ORKCCACV, MultiCCA or Prepared
     x_columns : slice, or list of positions or names
         For `MultiCCA`, also a dict of those, by the name of each view.
     y_columns : slice, or list of positions or names, optional
@@ -93,13 +95,23 @@ class Fusion(TransformerMixin, BaseEstimator):
         self.y_columns = y_columns
         self.how = how
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = isinstance(self.estimator, Prepared)
+        return tags
+
+    def _is_multi(self) -> bool:
+        own = self.estimator
+        return isinstance(own.estimator if isinstance(own, Prepared) else own, MultiCCA)
+
     def _sums(self) -> bool:
         return choice("how", self.how, ["concat", "sum"]) == "sum"
 
     def _choose(self, count: int, names: list[str]) -> tuple[Any, Any]:
         """The values of `x_columns_` and `y_columns_`."""
         if isinstance(self.x_columns, Mapping):
-            if not isinstance(self.estimator, MultiCCA) or self.y_columns is not None:
+            if not self._is_multi() or self.y_columns is not None:
                 raise ValueError("a dict as x_columns needs a MultiCCA, and no y_columns")
             labels = [f"x_columns[{view!r}]" for view in self.x_columns]
             found = list(
@@ -124,10 +136,17 @@ class Fusion(TransformerMixin, BaseEstimator):
         if second is None:
             return [{view: take(columns) for view, columns in first.items()}]
         views = [take(first), take(second)]
-        return [views] if isinstance(self.estimator, MultiCCA) else views
+        return [views] if self._is_multi() else views
 
-    def fit(self, X: ArrayLike, y: Any = None) -> "Fusion":
-        """Fit the estimator on the sets of columns. `y` is ignored."""
+    def fit(
+        self,
+        X: ArrayLike,
+        y: Any = None,
+        *,
+        sample_weight: ArrayLike | None = None,
+        confounds: ArrayLike | None = None,
+    ) -> "Fusion":
+        """Fit the estimator on the sets of columns. `y` is ignored; the keywords go to it."""
         self._sums()
         table = _table(X)
         count = table.shape[1]
@@ -136,17 +155,25 @@ class Fusion(TransformerMixin, BaseEstimator):
                 f"X has {count} feature(s) (shape={table.shape}) while a minimum of 2 is required."
             )
         columns = self._choose(count, column_names(X))
-        estimator = clone(self.estimator).fit(*self._arguments(table, *columns))
+        estimator = clone(self.estimator).fit(
+            *self._arguments(table, *columns), sample_weight=sample_weight, confounds=confounds
+        )
         validate_data(self, _named(X, table), skip_check_array=True)
         self.estimator_, (self.x_columns_, self.y_columns_) = estimator, columns
         return self
 
-    def transform(self, X: ArrayLike) -> Array:
+    def fit_transform(self, X: ArrayLike, y: Any = None, **given: Any) -> Array:
+        """Fit, and return the fused variates. Keywords go to `fit`."""
+        return self.fit(X, y, **given).transform(X, confounds=given.get("confounds"))
+
+    def transform(self, X: ArrayLike, *, confounds: ArrayLike | None = None) -> Array:
         """Return the fused variates: a column for each view and component or, summed, component."""
         check_is_fitted(self)
         table = _table(X)
         validate_data(self, _named(X, table), reset=False, skip_check_array=True)
-        found = self.estimator_.transform(*self._arguments(table, self.x_columns_, self.y_columns_))
+        found = self.estimator_.transform(
+            *self._arguments(table, self.x_columns_, self.y_columns_), confounds=confounds
+        )
         variates = list(map(np.asarray, found.values() if isinstance(found, dict) else found))
         return np.asarray(sum(variates)) if self._sums() else np.hstack(variates)
 

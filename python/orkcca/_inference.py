@@ -1,18 +1,23 @@
 """Whether the pairs are real, and how sure their loadings are."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from numbers import Integral
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._inputs import Array, as_data, as_views
+from ._confounds import require_labelled
+from ._inputs import Array
 from ._kernel import ORKCCA
-from ._labels import require_aligned
 from ._linear import CCA, ORCCA
+from ._multi import MultiCCA
 from ._parameters import Options, Seed, choice, integer, number, seed
+from ._prepared import Prepared
 from ._runtime import reporting
+from ._tuning import Search
+from ._views import Tables, in_kind
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +34,7 @@ class PermutationResult:
         What is tested: the square roots of the eigenvalues. For CCA, the correlations.
     null_distribution : ndarray of shape (n_permutations, n_components)
         The statistics under each permutation. One series of n rows has at most n - 1 shifts.
-    exchange : {"within", "whole", "shift"}
+    exchange : {"within", "whole", "shift", "given"}
         The scheme that was used. None in a result that release 0.1 pickled.
     """
 
@@ -54,6 +59,10 @@ class BootstrapResult:
         Each pair's correlation on the rows that a resample left out.
     block_length : int
         The length of the stretches that were resampled, if the rows are a series; otherwise 1.
+    x_loadings_se, y_loadings_se : ndarray of shape (n_columns, n_components)
+        The standard deviations of the resamples' loadings.
+    x_bootstrap_ratios, y_bootstrap_ratios : ndarray of shape (n_columns, n_components)
+        The loadings over those. Both are None in a result that release 0.1 pickled.
     """
 
     x_loadings: Array
@@ -62,16 +71,29 @@ class BootstrapResult:
     y_loadings_interval: Array
     oob_correlations: Array = field(repr=False)
     block_length: int = 1
+    x_loadings_se: Array | None = field(default=None, repr=False)
+    y_loadings_se: Array | None = field(default=None, repr=False)
+    x_bootstrap_ratios: Array | None = field(default=None, repr=False)
+    y_bootstrap_ratios: Array | None = field(default=None, repr=False)
 
 
-def _options_of(estimator: Any) -> Options:
-    if not isinstance(estimator, CCA | ORCCA | ORKCCA):
-        raise TypeError(
-            f"estimator must be a CCA, ORCCA or ORKCCA; got {type(estimator).__name__}. Leave "
-            "the regularization automatic, or pass best_estimator_ with rows that the tuning has "
-            "not seen"
-        )
-    return estimator._options()
+@dataclass(frozen=True, eq=False)
+class MultiBootstrapResult:
+    """The result of `bootstrap` for `MultiCCA`.
+
+    Attributes
+    ----------
+    loadings, loadings_interval, loadings_se, bootstrap_ratios : dict or list, like the views
+    oob_correlations, block_length
+        As in `BootstrapResult`. The correlations are means over the links.
+    """
+
+    loadings: Any
+    loadings_interval: Any
+    loadings_se: Any = field(repr=False)
+    bootstrap_ratios: Any = field(repr=False)
+    oob_correlations: Array = field(repr=False)
+    block_length: int
 
 
 def _group_numbers(blocks: Any) -> list[int]:
@@ -80,23 +102,69 @@ def _group_numbers(blocks: Any) -> list[int]:
     labels = np.asarray(blocks)
     if labels.ndim != 1 or len(labels) == 0:
         raise ValueError(f"blocks must hold one label per row; it has shape {labels.shape}")
+    require_labelled(labels.tolist(), "blocks")
     numbers: dict[Any, int] = {}
-    for row, label in enumerate(labels.tolist()):
-        # NaN and pandas' NA are not equal to themselves.
-        if label is None or (label == label) is not True:
-            raise ValueError(f"blocks has no label at row {row}")
     return [numbers.setdefault(label, len(numbers)) for label in labels.tolist()]
 
 
+class _Study(NamedTuple):
+    """An estimator and its data, as the core takes them."""
+
+    data: _core.Dataset
+    options: Options
+    search: _core.Search | None
+    blocks: list[int]
+
+
+def _study(
+    estimator: Any, X: Any, Y: Any, sample_weight: Any, confounds: Any, blocks: Any
+) -> _Study:
+    model = estimator.estimator if isinstance(estimator, Prepared) else estimator
+    if not isinstance(model, CCA | ORCCA | ORKCCA | MultiCCA | Search):
+        raise TypeError(
+            "estimator must be a CCA, ORCCA, ORKCCA, MultiCCA or tuning estimator, or a Prepared "
+            f"of one; got {type(model).__name__}"
+        )
+    tables = Tables.for_estimator(isinstance(model, MultiCCA), X, Y).given(sample_weight, confounds)
+    tables.aligned(blocks=blocks)
+    groups = _group_numbers(blocks)
+    if isinstance(estimator, Prepared):
+        preparation = estimator._preparation(tables)
+        data = preparation.dataset(preparation.on_counted_rows()[1])
+    else:
+        data = tables.read()
+    if isinstance(model, MultiCCA):
+        return _Study(data, model._options_for(tables.names), None, groups)
+    if not isinstance(model, Search):
+        return _Study(data, model._options(), None, groups)
+    # The folds keep groups whole, unless they are too few to fill them.
+    wanted = 5 if model.cv is None else model.cv if isinstance(model.cv, Integral) else 1
+    whole = len(groups) == data.rows and len(set(groups)) >= int(wanted)
+    plan = model._plan(data, Y, np.array(groups) if whole else None)
+    return _Study(data, plan.plain._options(), plan.for_core(), groups)
+
+
+def _table(permutations: Any) -> Any:
+    table = np.asarray(permutations)
+    if table.ndim != 2 or table.size == 0 or table.dtype.kind not in "iu":
+        raise ValueError(
+            "permutations must be a table of integers, of shape (n_permutations, n_samples); it "
+            f"has shape {table.shape} and dtype {table.dtype}"
+        )
+    return table
+
+
 def permutation_test(
-    estimator: CCA | ORCCA | ORKCCA,
-    X: ArrayLike,
-    Y: ArrayLike,
+    estimator: Any,
+    X: Any,
+    Y: ArrayLike | None = None,
     *,
     n_permutations: int = 999,
+    sample_weight: ArrayLike | None = None,
     confounds: ArrayLike | None = None,
     blocks: ArrayLike | None = None,
     exchange: str = "auto",
+    permutations: ArrayLike | None = None,
     random_state: Seed = None,
     verbose: bool = False,
 ) -> PermutationResult:
@@ -104,32 +172,35 @@ def permutation_test(
 
     Parameters
     ----------
-    estimator : CCA, ORCCA or ORKCCA
-        Only its parameters are used, and it is not changed.
+    estimator : CCA, ORCCA, ORKCCA, ORCCACV, ORKCCACV, MultiCCA or Prepared
+        Only its parameters are used, and it is not changed. A tuning estimator is tuned anew in
+        each permutation.
     X, Y : array-like
+        For `MultiCCA`, X holds the views, and all but the first are permuted, each on its own.
     n_permutations : int, default=999
+    sample_weight : array-like of shape (n_samples,), optional
+        Rows of weight 0 are left out. The others must weigh alike, or the test is refused.
     confounds : array-like of shape (n_samples, n_confounds), optional
-        Their linear effect is removed from both views, and again after each permutation.
+        As for `CCA.fit`. Their effect is removed again after each permutation.
     blocks : array-like of shape (n_samples,), optional
-        Group labels, for rows that are not independent. Not with `confounds`.
+        Group labels, for rows that are not independent.
     exchange : {"auto", "within", "whole", "shift"}, default="auto"
-        Shuffle rows within each group, exchange whole groups of equal size, or shift each group's
-        rows in a circle. "auto" shifts if both views are series, and otherwise shuffles within.
+        Shuffle rows within each group, exchange whole groups with those of their size, or shift
+        each group's rows in a circle. "auto" shifts series, and otherwise shuffles within.
+    permutations : array-like of shape (n_permutations, n_samples), optional
+        Your own, in place of `n_permutations`, `blocks` and `exchange`. Each row p pairs X with
+        ``Y[p]``.
     random_state : int, NumPy generator or None
     verbose : bool, default=False
         Show a progress bar. Needs tqdm.
     """
-    require_aligned(X=X, Y=Y, confounds=confounds, blocks=blocks)
+    scheme = choice("exchange", exchange, ["within", "whole", "shift", "auto"])
     with reporting(verbose) as reported:
         *found, used = _core.permutation_test(
-            *as_views(X, Y),
-            _options_of(estimator),
+            *_study(estimator, X, Y, sample_weight, confounds, blocks),
             integer("n_permutations", n_permutations),
-            None if confounds is None else as_data(confounds, "confounds"),
-            _group_numbers(blocks),
-            _core.Exchange.__members__[
-                choice("exchange", exchange, list(_core.Exchange.__members__))
-            ],
+            _core.Exchange.__members__[scheme],
+            None if permutations is None else _table(permutations),
             seed(random_state),
             reported,
         )
@@ -138,38 +209,54 @@ def permutation_test(
 
 
 def bootstrap(
-    estimator: CCA | ORCCA | ORKCCA,
-    X: ArrayLike,
-    Y: ArrayLike,
+    estimator: Any,
+    X: Any,
+    Y: ArrayLike | None = None,
     *,
     n_resamples: int = 999,
     confidence_level: float = 0.95,
+    sample_weight: ArrayLike | None = None,
+    confounds: ArrayLike | None = None,
     blocks: ArrayLike | None = None,
     random_state: Seed = None,
     verbose: bool = False,
-) -> BootstrapResult:
+) -> Any:
     """Refit on resampled rows, with the pairs' order and signs aligned to the full fit.
+
+    Each resample learns its own confounds' effect, transformers and tuning.
 
     Parameters
     ----------
-    estimator, X, Y, random_state, verbose
+    estimator, X, Y, confounds, random_state, verbose
         As for `permutation_test`.
     n_resamples : int, default=999
     confidence_level : float, default=0.95
+    sample_weight : array-like of shape (n_samples,), optional
+        A row is drawn as one, and keeps its weight, as suits a survey.
     blocks : array-like of shape (n_samples,), optional
-        Group labels. Whole groups are resampled. By default single rows are or, if both views are
-        series, stretches of rows.
+        Group labels. Whole groups are resampled. By default single rows are or, of series,
+        stretches of rows.
+
+    Returns
+    -------
+    BootstrapResult or, for `MultiCCA`, MultiBootstrapResult
     """
-    require_aligned(X=X, Y=Y, blocks=blocks)
     with reporting(verbose) as reported:
-        model, lower, upper, out_of_bag, block_length = _core.bootstrap(
-            *as_views(X, Y),
-            _options_of(estimator),
+        model, lower, upper, errors, ratios, out_of_bag, block_length = _core.bootstrap(
+            *_study(estimator, X, Y, sample_weight, confounds, blocks),
             integer("n_resamples", n_resamples),
-            _group_numbers(blocks),
             seed(random_state),
             number("confidence_level", confidence_level),
             reported,
         )
-    x, y = map(np.stack, zip(lower, upper, strict=True))
-    return BootstrapResult(model.x_loadings, model.y_loadings, x, y, out_of_bag.T, block_length)
+    loadings = [view.loadings for view in model.views]
+    intervals = list(map(np.stack, zip(lower, upper, strict=True)))
+    if isinstance(model.options, _core.MultiCcaOptions):
+        a, b, c, d = (
+            in_kind(model.view_names, own) for own in (loadings, intervals, errors, ratios)
+        )
+        return MultiBootstrapResult(a, b, c, d, out_of_bag.T, block_length)
+    (x, y), (x_interval, y_interval) = loadings, intervals
+    return BootstrapResult(
+        x, y, x_interval, y_interval, out_of_bag.T, block_length, *errors, *ratios
+    )

@@ -1,6 +1,7 @@
 """From users' containers to the core's views. The core checks the values."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
 from decimal import Decimal
 from numbers import Real
@@ -10,24 +11,32 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from narwhals.dependencies import is_pandas_like_dataframe
 from numpy.typing import NDArray
-from scipy.sparse import issparse
+from scipy.sparse import csr_array, issparse
 
 from . import _core
-from ._labels import as_frame, column_names, is_dask, require_aligned
+from ._labels import Named, as_frame, column_names, is_dask
 
 Array: TypeAlias = NDArray[np.float64]
 
 
 class Rows(NamedTuple):
-    """A 2-D array of real numbers that the core can read, and what is known of its columns."""
+    """A 2-D array of real numbers, dense or in sparse rows, and what is known of its columns."""
 
     values: Any
     names: list[str]
     epsilons: list[float]
     """The precision in which each column came. Empty if the array's type tells."""
+    levels: Sequence[list[str]] = ()
+    """For confounds, each column's levels, whose positions it holds. Empty for plain numbers."""
 
     def data(self, first_row: int | None = None) -> _core.Data:
-        return _core.Data(*self, first_row)
+        if issparse(rows := self.values):
+            parts = rows.indptr, rows.indices, rows.data
+            data = _core.Data.sparse(rows.shape[1], *parts, _epsilon(rows.dtype)).named(self.names)
+        else:
+            data = _core.Data(rows, self.names, self.epsilons)
+        data = data.with_levels(self.levels) if self.levels else data
+        return data if first_row is None else data.starting_at(first_row)
 
 
 def _place(name: str, row: int, column: int, names: list[str]) -> str:
@@ -38,7 +47,7 @@ def _epsilon(dtype: np.dtype[Any]) -> float:
     return float(np.finfo(dtype).eps) if dtype.kind == "f" else 0.0
 
 
-def _spells_number(text: str | bytes) -> bool:
+def spells_number(text: str | bytes) -> bool:
     try:
         float(text)
     except ValueError:
@@ -55,7 +64,7 @@ def _from_objects(cells: NDArray[Any], name: str, column: int, names: list[str])
     if any(issubclass(kind, str | bytes) for kind in kinds):
         # One stray word turns a whole column of a CSV file into text.
         texts = [row for row, cell in enumerate(cells) if isinstance(cell, str | bytes)]
-        row = next((row for row in texts if not _spells_number(cells[row])), texts[0])
+        row = next((row for row in texts if not spells_number(cells[row])), texts[0])
         raise ValueError(
             f"{_place(name, row, column, names)} holds the text {cells[row]!r}; mend that cell, or "
             "drop the column or encode it as numbers"
@@ -126,7 +135,28 @@ def _from_array_like(value: Any, name: str, names: list[str]) -> Rows:
 
 def may_be_flat(name: str) -> bool:
     """Whether one dimension means one column. For X it might as well mean one row."""
-    return name in ("Y", "confounds") or name.startswith("view ")
+    return name in ("Y", "confounds", "sample_weight") or name.startswith("view ")
+
+
+def _from_sparse(value: Any, name: str) -> Rows:
+    if value.dtype.kind not in "biuf":
+        raise ValueError(f"Complex data not supported: {name} has dtype {value.dtype}")
+    if value.ndim == 1 and may_be_flat(name):
+        value = value.reshape(-1, 1)
+    if value.ndim != 2:
+        raise ValueError(f"{name} must have 2 dimensions; it has shape {value.shape}")
+    rows = csr_array(value)
+    if not rows.has_canonical_format:
+        rows = rows.copy()  # It shares the user's arrays.
+        rows.sum_duplicates()
+    return Rows(rows, [], [])
+
+
+def read_view(value: Any, name: str) -> Rows:
+    """As `read`, for a view of a model, which may be sparse."""
+    if isinstance(value, Named):
+        return read_view(value.values, name)._replace(names=value.names)
+    return _from_sparse(value, name) if issparse(value) else read(value, name)
 
 
 def read(value: Any, name: str) -> Rows:
@@ -146,11 +176,11 @@ def read(value: Any, name: str) -> Rows:
         )
     frame, names = as_frame(value), column_names(value)
     if frame is None:
-        array, _, epsilons = _from_array_like(value, name, names)
+        array, _, epsilons, _ = _from_array_like(value, name, names)
     elif isinstance(frame, nw.Series):
         array, epsilons = _from_series(frame, name, 0, names), []
     else:
-        array, _, epsilons = _from_frame(frame, name, names)
+        array, _, epsilons, _ = _from_frame(frame, name, names)
     if array.ndim == 1 and may_be_flat(name):
         array = array[:, None]
     if array.ndim != 2:
@@ -186,12 +216,8 @@ def as_data(value: Any, name: str) -> _core.Data:
 
 
 def is_flat(value: Any) -> bool:
+    value = value.values if isinstance(value, Named) else value
     frame = as_frame(value)
     if frame is not None:
         return isinstance(frame, nw.Series)
     return (value.ndim if hasattr(value, "ndim") else np.asarray(value).ndim) == 1
-
-
-def as_views(X: Any, Y: Any) -> tuple[_core.Data, _core.Data]:
-    require_aligned(X=X, Y=Y)
-    return as_data(X, "X"), as_data(Y, "Y")

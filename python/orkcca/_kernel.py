@@ -88,16 +88,25 @@ class ORKCCA(KernelModel):
     def _options(self) -> _core.OrkccaOptions:
         return orkcca_options(self)
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> "ORKCCA":
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        *,
+        sample_weight: ArrayLike | None = None,
+        confounds: ArrayLike | None = None,
+    ) -> "ORKCCA":
         """Find the pairs.
 
         Parameters
         ----------
-        X : array-like of shape (n_samples, n_features)
-        y : array-like of shape (n_samples, n_targets) or (n_samples,)
+        X : array-like or sparse array of shape (n_samples, n_features)
+        y : array-like or sparse array of shape (n_samples, n_targets) or (n_samples,)
             With `max_rank` they may be Dask arrays. A precomputed kernel is square.
+        sample_weight, confounds : array-like, optional
+            As for `CCA.fit`.
         """
-        options, tables = self._options(), Tables.pair(X, y)
+        options, tables = self._options(), Tables.pair(X, y, sample_weight, confounds)
         if tables.is_lazy():
             model = _dask.fit_landmarks(options, tables)
         else:

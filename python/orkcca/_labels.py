@@ -1,14 +1,23 @@
 """The row and column labels of users' containers. Data frames of any make go through narwhals."""
 
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 import narwhals.stable.v2 as nw
 import numpy as np
 from narwhals.dependencies import is_pandas_like_dataframe
+from numpy.typing import NDArray
+from sklearn.utils import _safe_indexing, indexable
 
 # Asking narwhals about these would take longer than transforming a row.
 _UNLABELLED = np.ndarray, list, type(None)
+
+
+class Named(NamedTuple):
+    """A table without labels, and the names of its columns."""
+
+    values: Any
+    names: list[str]
 
 
 def is_dask(value: Any) -> bool:
@@ -36,6 +45,8 @@ def _coordinate(array: Any, axis: int) -> Any:
 
 
 def column_labels(value: Any) -> list[Any]:
+    if isinstance(value, Named):
+        return value.names
     if isinstance(value, _UNLABELLED):
         return []
     if is_xarray(value):
@@ -56,6 +67,13 @@ def column_names(value: Any) -> list[str]:
 def has_numbered_columns(value: Any) -> bool:
     """Whether its labels are not feature names, which for scikit-learn are text."""
     return not all(isinstance(label, str | tuple) for label in column_labels(value))
+
+
+def take_rows(value: Any, rows: NDArray[np.intp]) -> Any:
+    """In the same kind of container, as far as scikit-learn knows it."""
+    if isinstance(value, Named):
+        return value._replace(values=take_rows(value.values, rows))
+    return _safe_indexing(indexable(value)[0], rows)
 
 
 def row_labels(value: Any) -> Any:

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from . import _core
 from ._base import LinearModel, containers
-from ._inputs import as_views, is_flat
+from ._inputs import is_flat
 from ._labels import has_numbered_columns
 from ._parameters import Options, PerView, cca_options, orcca_options
 from ._runtime import run
@@ -23,30 +23,50 @@ class _LinearPair(LinearModel, Streaming):
     def _options_for(self, view_names: list[str]) -> Options:
         return self._options()
 
-    def fit(self: Estimator, X: ArrayLike, y: ArrayLike) -> Estimator:
+    def fit(
+        self: Estimator,
+        X: ArrayLike,
+        y: ArrayLike,
+        *,
+        sample_weight: ArrayLike | None = None,
+        confounds: ArrayLike | None = None,
+    ) -> Estimator:
         """Find the pairs.
 
         Parameters
         ----------
-        X : array-like or Dask array of shape (n_samples, n_features)
-        y : array-like or Dask array of shape (n_samples, n_targets) or (n_samples,)
+        X : array-like, sparse or Dask array of shape (n_samples, n_features)
+        y : array-like, sparse or Dask array of shape (n_samples, n_targets) or (n_samples,)
+        sample_weight : array-like of shape (n_samples,), optional
+            A whole number counts as so many copies of the row, and 0 leaves it out.
+        confounds : array-like of shape (n_samples, n_confounds), optional
+            Numbers, text or categories, whose effect is regressed out of the views. New rows then
+            need theirs.
         """
-        model, accumulated = self._summarized(Tables.pair(X, y), self._options(), run())
+        tables = Tables.pair(X, y, sample_weight, confounds)
+        model, accumulated = self._summarized(tables, self._options(), run())
         self._finish_fit(model, containers(X, y))
         self._accumulated, self._pending = accumulated, None
         return self
 
-    def partial_fit(self: Estimator, X: ArrayLike, y: ArrayLike) -> Estimator:
+    def partial_fit(
+        self: Estimator,
+        X: ArrayLike,
+        y: ArrayLike,
+        *,
+        sample_weight: ArrayLike | None = None,
+        confounds: ArrayLike | None = None,
+    ) -> Estimator:
         """Add a chunk of rows. The pairs are solved for when a result is next asked for.
 
         A chunk that is refused changes nothing.
         """
         _core.validate(self._options(), [])
-        x, _ = views = as_views(X, y)
+        data = Tables.pair(X, y, sample_weight, confounds).read()
         is_first = self._accumulated is None
-        self._add(_core.Dataset(list(views), ["X", "Y"]), is_flat(y))
+        self._add(data, is_flat(y))
         if is_first:
-            self._set_columns(x.cols, x.names, has_numbered_columns(X))
+            self._set_columns(data[0].cols, data[0].names, has_numbered_columns(X))
         return self
 
 
@@ -71,6 +91,9 @@ class CCA(_LinearPair):
         ``(X - x_mean_) @ x_weights_`` is ``transform(X)``.
     x_loadings_, y_loadings_ : ndarray of shape (n_columns, n_components)
         The correlation of each column with each of its own view's variates.
+    confound_names_, confound_means_, x_confound_coef_, y_confound_coef_
+        The confounds Z, with an indicator for each level, first take from X
+        ``(Z - confound_means_) @ x_confound_coef_.T``. The loadings are of what is left.
     n_components_ : int
     solver_ : str
     """

@@ -30,11 +30,6 @@ class FromViews:
         return in_kind(model.view_names, (getattr(view, self._name) for view in model.views))
 
 
-def _refuse_labels(y: None) -> None:
-    if y is not None:
-        raise TypeError("MultiCCA takes no y; pass all the views in one dict or list")
-
-
 def _refuse_kernels(options: _core.MultiCcaOptions, tables: Tables, what: str) -> None:
     for view, label in zip(options.views, tables.labels, strict=True):
         if view.kernel is not None:
@@ -84,12 +79,15 @@ class MultiCCA(TransformerMixin, Streaming, auto_wrap_output_keys=None):  # type
         for weights.
     loadings_, regularization_, scale_, gamma_, kernel_left_out_ : dict or list
         For each view, as in `ORKCCA`.
+    confound_names_, confound_means_, confound_coef_
+        As for `CCA`. The last is a dict or list.
     n_components_ : int
     solver_ : str
     """
 
     weights_ = FromViews("weights")
     means_ = FromViews("mean")
+    confound_coef_ = FromViews("confound_coefficients")
     loadings_ = FromViews("loadings")
     regularization_ = FromViews("regularization")
     scale_ = FromViews("scale")
@@ -131,23 +129,31 @@ class MultiCCA(TransformerMixin, Streaming, auto_wrap_output_keys=None):  # type
     def _options_for(self, view_names: list[str]) -> _core.MultiCcaOptions:
         return multi_options(self, view_names)
 
-    def _tables(self, views: Views) -> Tables:
-        return Tables.of(views, self._fitted().view_names)
+    def _tables(self, views: Views, y: None = None) -> Tables:
+        return Tables.for_estimator(True, views, y, self._fitted().view_names)
 
     @property
     def correlations_(self) -> Array:
         return np.stack([view.correlations for view in self._fitted().views], axis=1)
 
-    def fit(self, views: Views, y: None = None) -> "MultiCCA":
+    def fit(
+        self,
+        views: Views,
+        y: None = None,
+        *,
+        sample_weight: ArrayLike | None = None,
+        confounds: ArrayLike | None = None,
+    ) -> "MultiCCA":
         """Find the components.
 
         Parameters
         ----------
         views : dict or list of array-likes, each of shape (n_samples, its columns)
             If all are linear, they may be Dask arrays.
+        sample_weight, confounds : array-like, optional
+            As for `CCA.fit`.
         """
-        _refuse_labels(y)
-        tables = Tables.of(views)
+        tables = Tables.for_estimator(True, views, y).given(sample_weight, confounds)
         options = self._options_for(tables.names)
         if tables.is_lazy():
             _refuse_kernels(options, tables, "a fit on Dask arrays")
@@ -160,21 +166,28 @@ class MultiCCA(TransformerMixin, Streaming, auto_wrap_output_keys=None):  # type
         self._accumulated, self._pending = accumulated, None
         return self
 
-    def partial_fit(self, views: Views, y: None = None) -> "MultiCCA":
+    def partial_fit(
+        self,
+        views: Views,
+        y: None = None,
+        *,
+        sample_weight: ArrayLike | None = None,
+        confounds: ArrayLike | None = None,
+    ) -> "MultiCCA":
         """Add a chunk of rows of all the views, which must be linear.
 
         The components are solved for when a result is next asked for. A chunk that is refused
         changes nothing.
         """
-        _refuse_labels(y)
         known = None if self._accumulated is None else self._accumulated.view_names
-        tables = Tables.of(views) if known is None else Tables.of(views, known).arranged(known)
+        tables = Tables.for_estimator(True, views, y, known)
+        tables = tables if known is None else tables.arranged(known)
         options = self._options_for(tables.names)
         _core.validate(options, tables.names)
         _refuse_kernels(options, tables, "partial_fit")
-        return self._add(tables.read())
+        return self._add(tables.given(sample_weight, confounds).read())
 
-    def transform(self, views: Views) -> Any:
+    def transform(self, views: Views, *, confounds: ArrayLike | None = None) -> Any:
         """Map rows to their variates. Each view's need that view alone.
 
         Parameters
@@ -182,36 +195,54 @@ class MultiCCA(TransformerMixin, Streaming, auto_wrap_output_keys=None):  # type
         views : dict or list of array-likes
             A list holds all the views. A dict holds any of them, by name or, after a fit on a
             list, by position.
+        confounds : array-like, optional
+            Those of these rows, if the fit had any.
 
         Returns
         -------
         dict or list of arrays of shape (n_samples, n_components), like `views`
             Lazy for Dask arrays.
         """
-        tables = self._tables(views)
+        tables = self._tables(views).given(None, confounds)
         positions = _core.positions(self._fitted().view_names, tables.names)
         variates = self._transform_all(positions, tables)
         return dict(zip(views, variates, strict=True)) if isinstance(views, Mapping) else variates
 
-    def fit_transform(self, views: Views, y: None = None) -> Any:
-        """Fit on the views, and return their variates."""
-        return self.fit(views, y).transform(views)
+    def fit_transform(self, views: Views, y: None = None, **given: Any) -> Any:
+        """Fit on the views, and return their variates. Keywords go to `fit`."""
+        return self.fit(views, y, **given).transform(views, confounds=given.get("confounds"))
 
-    def score(self, views: Views, y: None = None) -> float:
+    def score(
+        self,
+        views: Views,
+        y: None = None,
+        *,
+        sample_weight: ArrayLike | None = None,
+        confounds: ArrayLike | None = None,
+    ) -> float:
         """Return the mean Pearson correlation between these views' variates.
 
         The mean is over the components and, with the weights of `links`, over the pairs of views.
         """
-        _refuse_labels(y)
-        return self._score(self._tables(views))
+        return self._score(self._tables(views, y).given(sample_weight, confounds))
 
-    def summary(self, views: Views | None = None) -> Report:
+    def summary(
+        self,
+        views: Views | None = None,
+        *,
+        sample_weight: ArrayLike | None = None,
+        confounds: ArrayLike | None = None,
+    ) -> Report:
         """Report the correlations, weights, loadings and explained variance.
 
         Parameters
         ----------
         views : dict or list of array-likes, optional
             Held-out rows of some or all views, whose figures are added to the training ones.
+        sample_weight, confounds : array-like, optional
+            Those of these rows.
         """
-        held_out = None if views is None else self._tables(views).read()
+        held_out = (
+            None if views is None else self._tables(views).given(sample_weight, confounds).read()
+        )
         return report(type(self).__name__, self._fitted(), held_out)

@@ -32,7 +32,7 @@ def _positions_in(name: str, keys: Iterable[Any], names: list[str]) -> list[int]
         raise ValueError(f"in {name}, {error}") from None
 
 
-def _by_view(
+def by_view(
     name: str, value: Any, default: Any, names: list[str], convert: Callable[[str, Any], T]
 ) -> list[T]:
     """One value for all views, a list to match them, or a dict that may leave some out."""
@@ -74,7 +74,7 @@ def multi_options(model: Any, names: list[str]) -> _core.MultiCcaOptions:
     defaults = type(model)()
 
     def each(name: str, convert: Callable[[str, Any], T]) -> list[T]:
-        return _by_view(name, getattr(model, name), getattr(defaults, name), names, convert)
+        return by_view(name, getattr(model, name), getattr(defaults, name), names, convert)
 
     kernels = [
         kind and _core.Kernel(kind[0], gamma, degree, coef0, kind[1])

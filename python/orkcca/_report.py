@@ -160,6 +160,10 @@ def _multi_structure(
 
 def report(name: str, model: _core.Model, held_out: _core.Dataset | None) -> Report:
     title = f"{name} on {model.n_samples} training rows"
+    if model.total_weight != model.n_samples:
+        title += f" that count as {model.total_weight:.6g}"
+    if model.confound_names:
+        title += ", with the confounds removed"
     correlations = {"eigenvalue": model.eigenvalues, "training": model.correlations}
     is_classical = isinstance(model.options, _core.CcaOptions)
     tables = _tests(model) if is_classical else {"settings": _settings(model)}

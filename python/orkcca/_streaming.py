@@ -39,6 +39,8 @@ class Streaming(CoreEstimator):
                 "Start again with a clone, and pass every chunk to partial_fit"
             )
         summary = _core.Summary(data, run())
+        if not summary.view_names:  # No row has any weight.
+            return self
         if self._accumulated is not None:
             summary = self._accumulated.merged(summary, run())
         self._accumulated, self._pending = summary, (self.get_params(), flat_y)

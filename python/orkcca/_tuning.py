@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterable
 from itertools import product
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,16 +12,25 @@ from sklearn.base import clone
 
 from . import _core
 from ._base import KernelModel, LinearModel, OverfitWarning, TwoViewModel
-from ._folds import make_folds
-from ._inputs import Array, as_views
+from ._folds import Runs, make_folds
+from ._inputs import Array
 from ._kernel import ORKCCA
-from ._labels import require_aligned
 from ._linear import ORCCA
-from ._parameters import KernelName, PerView, Seed, is_sequence, number, one_or_pair, per_view, seed
+from ._parameters import (
+    KernelName,
+    PerView,
+    Seed,
+    is_sequence,
+    number,
+    number_or,
+    one_or_pair,
+    per_view,
+    seed,
+)
 from ._runtime import reporting, run
+from ._views import Tables
 
-Estimator = TypeVar("Estimator", bound="_Search")
-Views = tuple[_core.Data, _core.Data]
+Estimator = TypeVar("Estimator", bound="Search")
 
 
 def _candidates(name: str, grid: Any) -> list[Any]:
@@ -66,12 +75,31 @@ def _results(candidates: list[dict[str, Any]], scores: Array) -> dict[str, Any]:
     }
 
 
-class _Search(TwoViewModel):
+class Plan(NamedTuple):
+    """What a search will try, and on which folds."""
+
+    plain: Any
+    """The estimator that is tuned, with its scale settled."""
+    settings: list[dict[str, Any]]
+    """Those that each need their own kernel."""
+    regularizations: list[Any]
+    folds: list[tuple[Runs, Runs]]
+
+    def pairs(self) -> list[tuple[float, float]]:
+        return [per_view("regularizations", value, number) for value in self.regularizations]
+
+    def for_core(self) -> _core.Search:
+        gammas = [own["gamma"] for own in self.settings if own]
+        widths = [per_view("gammas", gamma, number_or("median")) for gamma in gammas]
+        return _core.Search(self.pairs(), widths, self.folds)
+
+
+class Search(TwoViewModel):
     def _plain(self) -> ORCCA | ORKCCA:
         """The estimator that is tuned."""
         raise NotImplementedError
 
-    def _grid(self, plain: Any, views: Views) -> tuple[list[dict[str, Any]], list[Any]]:
+    def _grid(self, plain: Any, data: _core.Dataset) -> tuple[list[dict[str, Any]], list[Any]]:
         """The settings that each need their own kernel, and the regularizations for all of them."""
         raise NotImplementedError
 
@@ -79,14 +107,28 @@ class _Search(TwoViewModel):
         own = ("regularizations", "gammas", "cv")
         return {name: value for name, value in self.get_params(False).items() if name not in own}
 
-    def _scale(self, plain: Any, views: Views) -> tuple[bool, bool]:
+    def _scale(self, plain: Any, data: _core.Dataset) -> tuple[bool, bool]:
         """Which views to standardise: as the plain estimator would, given the user's numbers."""
         given = {"regularization": _first_given("regularizations", self.regularizations, "auto")}
         if hasattr(self, "gammas"):
             given["gamma"] = _first_given("gammas", self.gammas, "median")
-        return _core.choose_scale(*views, clone(plain).set_params(**given)._options(), run())
+        return _core.choose_scale(data, clone(plain).set_params(**given)._options(), run())
 
-    def fit(self: Estimator, X: ArrayLike, y: ArrayLike, groups: Any = None) -> Estimator:
+    def _plan(self, data: _core.Dataset, y: Any, groups: Any) -> Plan:
+        plain = self._plain()
+        plain.set_params(scale=one_or_pair(*self._scale(plain, data)))
+        grid = self._grid(plain, data)
+        return Plan(plain, *grid, make_folds(self.cv, data, y, groups, self.random_state))
+
+    def fit(
+        self: Estimator,
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: Any = None,
+        *,
+        sample_weight: ArrayLike | None = None,
+        confounds: ArrayLike | None = None,
+    ) -> Estimator:
         """Score every candidate on held-out rows, and refit the best on all rows.
 
         Parameters
@@ -95,28 +137,25 @@ class _Search(TwoViewModel):
         y : array-like of shape (n_samples, n_targets) or (n_samples,)
         groups : array-like of shape (n_samples,), optional
             Labels for the splitter. With an integer `cv`, no group is split across folds.
+        sample_weight, confounds : array-like, optional
+            As for `CCA.fit`. The scores are weighted, and the confounds' effect is learnt in each
+            fold.
         """
-        require_aligned(X=X, Y=y, groups=groups)
-        views = as_views(X, y)
-        plain = self._plain()
-        scale = self._scale(plain, views)
-        plain.set_params(scale=one_or_pair(*scale))
-        settings, regularizations = self._grid(plain, views)
-        pairs = [per_view("regularizations", value, number) for value in regularizations]
-        folds = make_folds(self.cv, views, y, groups, self.random_state)
+        tables = Tables.pair(X, y, sample_weight, confounds).aligned(groups=groups)
+        return self._search(tables, tables.read(), groups)
+
+    def _search(self: Estimator, tables: Tables, data: _core.Dataset, groups: Any) -> Estimator:
+        plan = self._plan(data, tables.values[1], groups)
+        plain, settings, regularizations, folds = plan
+        pairs = plan.pairs()
         with reporting(getattr(self, "verbose", False)) as reported:
             scored = [
-                _core.cross_validate(
-                    *views, plain.set_params(**s)._options(), pairs, folds, reported
-                )
+                _core.cross_validate(data, plain.set_params(**s)._options(), pairs, folds, reported)
                 for s in settings
             ]
         # The numbers mean nothing without a standardisation that the search chose.
-        chosen = (
-            {"scale": plain.scale}
-            if any(scale) and not np.array_equal(self.scale, plain.scale)
-            else {}
-        )
+        is_chosen = np.any(plain.scale) and not np.array_equal(self.scale, plain.scale)
+        chosen = {"scale": plain.scale} if is_chosen else {}
         candidates = [s | {"regularization": r} | chosen for s in settings for r in regularizations]
         results = _results(candidates, np.vstack([scores for scores, _ in scored]))
         best = int(np.argmax(results["mean_test_score"]))
@@ -125,7 +164,9 @@ class _Search(TwoViewModel):
             beat_tighter = np.prod(pairs[best % len(pairs)]) < np.prod(pairs, axis=1).max()
             if beat_tighter or self.regularizations is None:
                 warnings.simplefilter("ignore", OverfitWarning)
-            plain.set_params(n_components=scored[0][1], **candidates[best]).fit(X, y)
+            plain.set_params(n_components=scored[0][1], **candidates[best]).fit(
+                *tables.values, sample_weight=tables.sample_weight, confounds=tables.confounds
+            )
 
         self.best_estimator_, self.best_params_ = plain, candidates[best]
         self.regularization_ = candidates[best]["regularization"]
@@ -134,7 +175,7 @@ class _Search(TwoViewModel):
         return self._adopt(plain._fitted())
 
 
-class ORCCACV(_Search, LinearModel):
+class ORCCACV(Search, LinearModel):
     """ORCCA with its regularization chosen by held-out correlation.
 
     Parameters
@@ -188,14 +229,14 @@ class ORCCACV(_Search, LinearModel):
         del parameters["random_state"]
         return ORCCA(**parameters)
 
-    def _grid(self, plain: Any, views: Views) -> tuple[list[dict[str, Any]], list[Any]]:
+    def _grid(self, plain: Any, data: _core.Dataset) -> tuple[list[dict[str, Any]], list[Any]]:
         grid = self.regularizations
         if grid is None:
-            grid, _ = _core.default_grid(*views, plain._options(), run())
+            grid, _ = _core.default_grid(data, plain._options(), run())
         return [{}], _candidates("regularizations", grid)
 
 
-class ORKCCACV(_Search, KernelModel):
+class ORKCCACV(Search, KernelModel):
     """ORKCCA with its regularization and kernel width chosen by held-out correlation.
 
     Parameters
@@ -255,10 +296,10 @@ class ORKCCACV(_Search, KernelModel):
         parameters["random_state"] = seed(self.random_state)  # The same in the folds and the refit.
         return ORKCCA(**parameters)
 
-    def _grid(self, plain: Any, views: Views) -> tuple[list[dict[str, Any]], list[Any]]:
+    def _grid(self, plain: Any, data: _core.Dataset) -> tuple[list[dict[str, Any]], list[Any]]:
         gammas, grid = self.gammas, self.regularizations
         if gammas is None or grid is None:
-            default, widths = _core.default_grid(*views, plain._options(), run())
+            default, widths = _core.default_grid(data, plain._options(), run())
             grid = default if grid is None else grid
             if gammas is None and widths:
                 gammas = [tuple(width or "median" for width in pair) for pair in widths]

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from . import _core
-from ._inputs import as_data
+from ._confounds import read_confounds
+from ._inputs import as_data, read_view
 from ._labels import is_dask, require_aligned
 
 T = TypeVar("T")
@@ -27,11 +28,12 @@ class Tables(NamedTuple):
     values: list[Any]
     names: list[str]
     labels: list[str]
+    sample_weight: Any = None
+    confounds: Any = None
 
     @classmethod
-    def pair(cls, X: Any, Y: Any) -> "Tables":
-        require_aligned(X=X, Y=Y)
-        return cls([X, Y], ["X", "Y"], ["X", "Y"])
+    def pair(cls, X: Any, Y: Any, sample_weight: Any = None, confounds: Any = None) -> "Tables":
+        return cls([X, Y], ["X", "Y"], ["X", "Y"], sample_weight, confounds).aligned()
 
     @classmethod
     def of(cls, views: Views, known: list[str] | None = None) -> "Tables":
@@ -53,8 +55,23 @@ class Tables(NamedTuple):
         labels = labels_of(known)
         return cls(values, names, [labels[at] for at in _core.positions(known, names)]).aligned()
 
-    def aligned(self) -> "Tables":
-        require_aligned(**dict(zip(self.labels, self.values, strict=True)))
+    @classmethod
+    def for_estimator(
+        cls, is_multi: bool, X: Any, Y: Any, known: list[str] | None = None
+    ) -> "Tables":
+        """For the calls that take X and Y or, for MultiCCA, all views in X."""
+        if is_multi and Y is not None:
+            raise TypeError("MultiCCA takes no y; pass all the views in one dict or list")
+        return cls.of(X, known) if is_multi else cls.pair(X, Y)
+
+    def given(self, sample_weight: Any = None, confounds: Any = None) -> "Tables":
+        return self._replace(sample_weight=sample_weight, confounds=confounds).aligned()
+
+    def aligned(self, **others: Any) -> "Tables":
+        views = dict(zip(self.labels, self.values, strict=True))
+        require_aligned(
+            **views, sample_weight=self.sample_weight, confounds=self.confounds, **others
+        )
         return self
 
     def arranged(self, known: list[str]) -> "Tables":
@@ -64,10 +81,17 @@ class Tables(NamedTuple):
             if view not in positions:
                 raise ValueError(f"{label} is missing; every chunk needs all the views")
         values = [self.values[positions.index(view)] for view in range(len(known))]
-        return Tables(values, known, labels_of(known))
+        return self._replace(values=values, names=known, labels=labels_of(known))
 
     def is_lazy(self) -> bool:
-        return any(map(is_dask, self.values))
+        return any(map(is_dask, [*self.values, self.sample_weight, self.confounds]))
+
+    def views(self) -> list[_core.Data]:
+        return [rows.data() for rows in map(read_view, self.values, self.labels)]
 
     def read(self) -> _core.Dataset:
-        return _core.Dataset(list(map(as_data, self.values, self.labels)), self.names)
+        weights = (
+            None if self.sample_weight is None else as_data(self.sample_weight, "sample_weight")
+        )
+        confounds = None if self.confounds is None else read_confounds(self.confounds).data()
+        return _core.Dataset(self.views(), self.names, weights, confounds)

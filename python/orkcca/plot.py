@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from ._base import TwoViewModel
 from ._inference import BootstrapResult, PermutationResult
 from ._parameters import choice, integer
+from ._prepared import Prepared
 from ._report import column_labels
 from ._table import printable
 from ._tuning import ORCCACV, ORKCCACV
@@ -32,18 +33,19 @@ def _check_pair(pair: int, count: int) -> None:
 
 
 def variates(
-    model: TwoViewModel,
+    model: TwoViewModel | Prepared,
     X: ArrayLike,
     Y: ArrayLike,
     *,
     pair: int = 0,
+    confounds: ArrayLike | None = None,
     ax: Axes | None = None,
     **scatter: Any,
 ) -> Axes:
     """Scatter one pair's variates on these rows. Other keywords go to ``Axes.scatter``."""
     _check_pair(pair, model.n_components_)
-    u, v = (np.asarray(view)[:, pair] for view in model.transform(X, Y))
-    r = model.summary(X, Y).correlations.values[pair, -1]
+    u, v = (np.asarray(view)[:, pair] for view in model.transform(X, Y, confounds=confounds))
+    r = model.summary(X, Y, confounds=confounds).correlations.values[pair, -1]
     ax = _axes(ax)
     style: dict[str, Any] = {"s": np.clip(4000 / len(u), 3, 30), "alpha": 0.8}
     ax.scatter(u, v, **style | scatter)
@@ -52,14 +54,16 @@ def variates(
 
 
 def correlations(
-    model: TwoViewModel,
+    model: TwoViewModel | Prepared,
     X: ArrayLike | None = None,
     Y: ArrayLike | None = None,
     *,
+    sample_weight: ArrayLike | None = None,
+    confounds: ArrayLike | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Plot each pair's training correlation and, given new rows, its held-out one."""
-    table = model.summary(X, Y).correlations
+    table = model.summary(X, Y, sample_weight=sample_weight, confounds=confounds).correlations
     ax = _axes(ax)
     for column, marker in zip(table.columns[1:], "os", strict=False):
         ax.plot(np.arange(len(table.index)) + 1, table[column], marker=marker, ms=4, label=column)
@@ -71,7 +75,7 @@ def correlations(
 
 
 def loadings(
-    model: TwoViewModel,
+    model: TwoViewModel | Prepared,
     view: str = "x",
     *,
     pair: int = 0,
@@ -106,7 +110,11 @@ def _spread(heights: Any, gap: float) -> Any:
 
 
 def correlation_circle(
-    model: TwoViewModel, *, pairs: tuple[int, int] = (0, 1), top: int = 8, ax: Axes | None = None
+    model: TwoViewModel | Prepared,
+    *,
+    pairs: tuple[int, int] = (0, 1),
+    top: int = 8,
+    ax: Axes | None = None,
 ) -> Axes:
     """Place each column by its loadings on two pairs, and name each view's `top` outermost."""
     for pair in pairs:
@@ -152,7 +160,7 @@ def _short(value: Any) -> str:
     return value if isinstance(value, str) else f"{float(f'{value:.2g}'):g}"
 
 
-def tuning(search: ORCCACV | ORKCCACV, *, ax: Axes | None = None) -> Axes:
+def tuning(search: ORCCACV | ORKCCACV | Prepared, *, ax: Axes | None = None) -> Axes:
     """Show the held-out score over the grid, with the choice starred.
 
     It is a surface over gamma and regularization, or over the two views' regularizations, and a

@@ -1,13 +1,11 @@
 #include "analysis/intervals.hpp"
-#include "analysis/resampling.hpp"
+#include "analysis/resampler.hpp"
 #include "analysis/score.hpp"
-#include "analysis/series.hpp"
+#include "analysis/tuning.hpp"
 #include "base/memory.hpp"
-#include "base/random.hpp"
 #include "fit/describe.hpp"
 #include "fit/wide_route.hpp"
 #include "linalg/products.hpp"
-#include "orkcca/analysis.hpp"
 
 namespace orkcca {
 
@@ -15,87 +13,35 @@ using namespace detail;
 
 namespace {
 
-/// A series is cut into at least this many stretches.
-constexpr Index kLeastStretches = 10;
-
-/// Draws groups of rows with replacement.
-class Resampler {
- public:
-  Resampler(const Dataset& data, const Indices& blocks, Workers& workers) : rows_(data.rows()) {
-    Indices labels = blocks;
-    const SerialDependence dependence =
-        blocks.empty() ? serial_dependence(data, {}, workers) : SerialDependence{};
-    require_stationary(dependence, rows_, "shuffle them, or give each its own label in blocks");
-    if (dependence.span > 0) {
-      // Carlstein's (1986) stretches, long enough to hold most of the dependence.
-      const Index stretches =
-          std::min(rows_, std::max(rows_ / (2 * dependence.span), kLeastStretches));
-      for (Index row = 0; row < rows_; ++row) labels.push_back(row * stretches / rows_);
-      block_length_ = ceil_div(rows_, stretches);
-      margin_ = std::min(dependence.span / 2, block_length_ / 4);
-    }
-    groups_ = groups_of(labels, rows_);
-  }
-
-  Index groups() const { return count_of(groups_); }
-  Index block_length() const { return block_length_; }
-
-  struct Draw : Fold {
-    Index distinct = 0;  ///< Of the training rows.
-  };
-
-  /// The test rows are those never drawn and, in a series, not next to one that was.
-  Draw draw(Random& random) const {
-    Draw draw;
-    std::vector<bool> drawn(rows_);
-    for (Index i = 0; i < groups(); ++i) {
-      for (const Index row : groups_[random.below(groups())]) {
-        draw.train.push_back(row);
-        draw.distinct += !drawn[row];
-        drawn[row] = true;
-      }
-    }
-    for (Index row = 0; row < rows_; ++row) {
-      if (!drawn[row] && !drawn[std::max<Index>(row - margin_, 0)] &&
-          !drawn[std::min(row + margin_, rows_ - 1)]) {
-        draw.test.push_back(row);
-      }
-    }
-    return draw;
-  }
-
- private:
-  Index rows_, block_length_ = 1, margin_ = 0;
-  std::vector<Indices> groups_;
-};
-
 constexpr const char* kInResample = "the distinct rows of a resample";
 
 /// A rare forced draw is made again. If over one in twenty are, the rest would be a biased choice.
 void require_mostly_unforced(const Resampler& resampler, const Settings& settings,
-                             const Indices& ranks) {
+                             const Indices& ranks, Index confounds) {
+  const auto is_free = [](const ViewSettings& view) { return view.regularization == 0.0; };
+  if (std::none_of(settings.views.begin(), settings.views.end(), is_free)) return;
   Random random(0);
   Indices distinct(100);
   for (Index& count : distinct) count = resampler.draw(random).distinct;
   std::sort(distinct.begin(), distinct.end());
-  settings.require_unforced(0, 1, ranks, distinct[5], kInResample);
+  settings.require_unforced(ranks, distinct[5] - confounds, kInResample);
 }
 
 /// With `pairs` pairs, or as many as are left where a rare category was not drawn.
 Model refit(const std::function<std::unique_ptr<Features>(const Settings&)>& make, Options options,
-            Index pairs, Workers& workers) {
+            const Names& names, Index pairs, Workers& workers) {
   std::visit([&](auto& chosen) { chosen.n_components = pairs; }, options);
   try {
-    auto features = make(Settings(options));
+    auto features = make(Settings(options, names));
     Solution solution = solve(*features, workers);
     Relations relations = std::move(*features).finish(solution, workers);
     // Nobody asks whether a resample's fit is loose.
     return describe(
-        features->settings, features->adjustment.rows(), features->views, std::move(solution),
-        std::move(relations), [](Index, Index) { return 0.0; }, workers);
+        features->settings, *features, features->views, std::move(solution), std::move(relations),
+        [](Index, Index) { return 0.0; }, workers);
   } catch (const RankTooLow& error) {
     if (error.rank == 0) throw;
-    return refit(make, options, error.rank, workers);
+    return refit(make, options, names, error.rank, workers);
   }
 }
 
@@ -111,84 +57,202 @@ Matrix alignment(const Matrix& agreement) {
   return matching;
 }
 
-PerView<Matrix> variates_of(const Model& model, const Dataset& data, Workers& workers) {
-  ByView<Matrix> variates = HeldOut(model.fitted(), data).unit_variates(workers);
-  return {std::move(variates[0]), std::move(variates[1])};
+/// Resamples must not differ in which views they standardise.
+Options with_scales_of(const Fitted& fitted, Options options) {
+  if (auto* multi = std::get_if<MultiCcaOptions>(&options)) {
+    multi->views.resize(fitted.views.size(),
+                        multi->views.empty() ? ViewOptions{} : multi->views[0]);
+    for (std::size_t view = 0; view < fitted.views.size(); ++view)
+      multi->views[view].scale = fitted.views[view].scaled;
+  }
+  return changed(options, [&](auto& chosen) {
+    chosen.scale = PerView<bool>{fitted.views[0].scaled, fitted.views[1].scaled};
+  });
 }
+
+/// The rows that count, with a preparation and folds that go by their positions among those.
+std::pair<Dataset, std::optional<Search>> counted_study(const Dataset& given,
+                                                        std::optional<Search> search) {
+  const Indices kept = given.counted_rows();
+  if (count_of(kept) == given.rows()) return {given, std::move(search)};
+  for (Index i = 0; search && i < count_of(search->folds); ++i) {
+    search->folds[i] = fold_among(search->folds[i], kept, given.rows());
+  }
+  if (!given.has_preparation()) return {counted(given), std::move(search)};
+  const auto prepare = [given, kept](Indices rows) {
+    for (Index& row : rows) row = kept[row];
+    const Dataset prepared = given.prepared_on(rows).take_rows(kept);
+    return collect(given.size(), [&](Index view) { return prepared[view]; });
+  };
+  return {counted(given).with_preparation(prepare), std::move(search)};
+}
+
+/// The search on these rows of the data, without the folds that hold none of them out.
+Search search_among(const Search& search, const Indices& rows, Index total) {
+  Search own{search, {}};
+  for (const Fold& fold : search.folds) {
+    own.folds.push_back(fold_among(fold, rows, total));
+    if (own.folds.back().test.empty()) own.folds.pop_back();
+  }
+  return own;
+}
+
+/// What all resamples share.
+class Refits {
+ public:
+  Refits(const Dataset& data, const Options& options, const std::optional<Search>& search,
+         const Fitted& full, Workers& workers)
+      : data_(data),
+        options_(with_scales_of(full, options)),
+        search_(search),
+        full_(full),
+        ranks_(collect(data.size(), [&](Index view) { return full.views[view].rank; })),
+        reference_(HeldOut(full, data, workers).unit_variates(workers)) {
+    if (suits_wide_route(data, full.settings) && !has_sparse(data) && !data.has_preparation()) {
+      wide_.emplace(data, Settings(with_scales_of(full, full.settings.options), data.names()),
+                    workers);
+    }
+  }
+
+  const Indices& ranks() const { return ranks_; }
+
+  struct Outcome {
+    ByView<Matrix> loadings;
+    Vector out_of_bag;
+  };
+
+  /// Throws InvalidInput if these rows cannot be fitted.
+  Outcome on(const Resampler::Draw& draw, Workers& workers) const {
+    require(count_of(draw.test) >= kLeastScoredRows, "fewer than 3 rows are left out of the bag");
+    full_.settings.require_unforced(ranks_, draw.distinct - full_.confounding.rank(), kInResample);
+    const Dataset prepared = data_.prepared_on(draw.train);
+    const Model model = fit_on(prepared.take_rows(draw.train), draw.train, workers);
+    const HeldOut all(model.fitted(), prepared, workers, Confounding::Unseen::allowed);
+    const ByView<Matrix> variates = all.variates(workers);
+    Matrix agreement = Matrix::Zero(model.n_components(), full_.correlations.size());
+    for (Index view = 0; view < data_.size(); ++view) {
+      add_product(1, unit_columns(variates[view], all.adjustment).transpose(), reference_[view],
+                  agreement, workers);
+    }
+    const Matrix matching = alignment(agreement);
+    const Vector weights = take_rows(or_ones(all.adjustment.weights(), data_.rows()), draw.test);
+    const Vector held_out = full_.settings.links.mean(all.positions, [&](Index a, Index b) {
+      return paired_correlations(take_rows(variates[a], draw.test),
+                                 take_rows(variates[b], draw.test), weights);
+    });
+    Outcome outcome{{}, matching.cwiseAbs().transpose() * held_out};
+    const ByView<Matrix> again = data_.has_preparation()
+                                     ? loadings_of_full_columns(draw.train, variates, workers)
+                                     : ByView<Matrix>();
+    for (Index view = 0; view < data_.size(); ++view) {
+      const Matrix& own = again.empty() ? model.fitted().views[view].loadings[view] : again[view];
+      outcome.loadings.push_back(product(own, matching, workers));
+    }
+    return outcome;
+  }
+
+ private:
+  Model fit_on(const Dataset& resample, const Indices& rows, Workers& workers) const {
+    const auto make = [&](const Settings& own) {
+      return wide_ ? wide_->features(resample, rows, own, workers)
+                   : make_features(resample, own, Need::components, workers);
+    };
+    const Index pairs = full_.correlations.size();
+    if (!search_) return refit(make, options_, data_.names(), pairs, workers);
+    const Options scored = changed(options_, [&](auto& chosen) { chosen.n_components = pairs; });
+    return refit(make, tuned(resample, scored, search_among(*search_, rows, data_.rows()), workers),
+                 data_.names(), pairs, workers);
+  }
+
+  /// A preparation may give each resample columns of its own, such as other principal components.
+  ByView<Matrix> loadings_of_full_columns(const Indices& rows, const ByView<Matrix>& variates,
+                                          Workers& workers) const {
+    const Dataset columns = residuals_of(data_.take_rows(rows), workers);
+    const Adjustment adjustment(columns.rows(), weights_of(columns));
+    return collect(data_.size(), [&](Index view) {
+      return loadings_on(columns[view], {unit_columns(take_rows(variates[view], rows), adjustment)},
+                         adjustment, workers)[0];
+    });
+  }
+
+  const Dataset& data_;
+  Options options_;
+  const std::optional<Search>& search_;
+  const Fitted& full_;
+  Indices ranks_;
+  ByView<Matrix> reference_;
+  std::optional<WideResamples> wide_;
+};
 
 }  // namespace
 
-BootstrapResult bootstrap(const Data& x, const Data& y, const Options& options,
-                          const BootstrapOptions& resampling, const Run& run) {
+Bootstrap<ByView<Table>> bootstrap(const Dataset& given, const Options& options,
+                                   const BootstrapOptions& resampling, const Run& run) {
   Workers workers(run);
   const Index count = resampling.n_resamples;
   require_repeats("n_resamples", count);
   const double level = resampling.confidence_level;
   require(level > 0 && level < 1, "confidence_level must lie between 0 and 1; got ", level);
-  const Dataset data = Dataset::pair(x, y);
-  const Settings settings = usable_settings(data, options, workers);
-  require(!settings.views[0].is_precomputed() && !settings.views[1].is_precomputed(),
-          "a precomputed kernel has no columns whose loadings could be resampled; pass the rows");
-  const Resampler resampler(data, resampling.blocks, workers);
-  const Model model = fit(data, settings, workers);
-  const Indices ranks{model.ranks().x, model.ranks().y};
-  const Index pairs = model.n_components();
-  const bool unpenalized = settings.is_unpenalized();
-  if (unpenalized) require_mostly_unforced(resampler, settings, ranks);
-  // Resamples must not differ in which views they standardise.
-  const Options same_scale = changed(options, [&](auto& chosen) { chosen.scale = model.scale(); });
-  std::optional<WideResamples> wide;
-  if (suits_wide_route(data, settings)) wide.emplace(data, Settings(same_scale), workers);
-  const PerView<Matrix> reference = variates_of(model, data, workers);
+  const Settings settings = usable_settings(given, options, workers);
+  for (const ViewSettings& view : settings.views) {
+    require(!view.is_precomputed(),
+            "a precomputed kernel has no columns whose loadings could be resampled; pass the rows");
+  }
+  const auto study = counted_study(given, resampling.search);
+  const Dataset& data = study.first;
+  const Resampler resampler(data, counted_labels(resampling.blocks, given), workers);
+  const Model model = fit(
+      data, study.second ? Settings(tuned(given, options, *resampling.search, workers)) : settings,
+      workers);
+  const Fitted& full = model.fitted();
+  const Refits refits(data, options, study.second, full, workers);
+  require_mostly_unforced(resampler, full.settings, refits.ranks(), full.confounding.rank());
 
-  require_memory(3 * real(x.cols() + y.cols()) * real(pairs) * real(count),
+  const Index pairs = model.n_components();
+  require_memory(3 * real(column_starts(data).back()) * real(pairs) * real(count),
                  "keeping the loadings of every resample", "lower n_resamples or n_components",
                  workers);
-  PerView<Matrix> loadings{Matrix(x.cols() * pairs, count), Matrix(y.cols() * pairs, count)};
+  auto loadings =
+      collect(data.size(), [&](Index view) { return Matrix(data[view].cols() * pairs, count); });
   Matrix out_of_bag(pairs, count);
   repeat_fits("bootstrap", count, data, settings, workers, [&](Index number) {
-    Random random(resampling.random_state, number);
     constexpr int kAttempts = 20;
-    std::optional<Model> fitted;
-    Resampler::Draw draw;
-    for (int attempt = 1; !fitted; ++attempt) {
-      draw = resampler.draw(random);
+    Random random(resampling.random_state, number);
+    for (int attempt = 1;; ++attempt) {
       try {
-        require(draw.test.size() >= 3, "fewer than 3 rows are left out of the bag");
-        if (unpenalized) settings.require_unforced(0, 1, ranks, draw.distinct, kInResample);
-        const Dataset rows = select(data, settings, draw.train, draw.train);
-        const auto make = [&](const Settings& own) {
-          return wide ? wide->features(rows, draw.train, own, workers)
-                      : features_of(rows, own, Need::components, workers);
-        };
-        fitted = refit(make, same_scale, pairs, workers);
+        const Refits::Outcome outcome = refits.on(resampler.draw(random), workers);
+        for (Index view = 0; view < data.size(); ++view)
+          loadings[view].col(number) = outcome.loadings[view].reshaped();
+        out_of_bag.col(number) = outcome.out_of_bag;
+        return;
       } catch (const InvalidInput& error) {
         require(attempt < kAttempts, "the resampled rows cannot be fitted: ", error.what());
       }
     }
-    const PerView<Matrix> variates = variates_of(*fitted, data, workers);
-    const Matrix matching = alignment(product(variates.x.transpose(), reference.x, workers) +
-                                      product(variates.y.transpose(), reference.y, workers));
-    for (const Index view : {0, 1}) {
-      loadings[view].col(number) =
-          product(fitted->fitted().views[view].loadings[view], matching, workers).reshaped();
-    }
-    const Vector held_out =
-        paired_correlations(take_rows(variates.x, draw.test), take_rows(variates.y, draw.test));
-    out_of_bag.col(number) = matching.cwiseAbs().transpose() * held_out;
   });
-  BootstrapResult result{model,
-                         {to_table(loadings.x), to_table(loadings.y)},
-                         to_table(out_of_bag),
-                         {},
-                         {},
-                         resampler.block_length()};
-  for (const Index view : {0, 1}) {
-    std::tie(result.lower[view], result.upper[view]) =
-        correlation_intervals(model.fitted().views[view].loadings[view], loadings[view], level,
-                              resampler.groups(), workers);
+  Bootstrap<ByView<Table>> result{model, {}, to_table(out_of_bag),
+                                  {},    {}, resampler.block_length()};
+  for (Index view = 0; view < data.size(); ++view) {
+    const Uncertainty found = uncertainty_of(full.views[view].loadings[view], loadings[view], level,
+                                             resampler.groups(), workers);
+    result.loadings.push_back(to_table(loadings[view]));
+    result.lower.push_back(to_table(found.lower));
+    result.upper.push_back(to_table(found.upper));
+    result.standard_errors.push_back(to_table(found.standard_errors));
+    result.ratios.push_back(to_table(found.ratios));
   }
   return result;
+}
+
+BootstrapResult bootstrap(const Data& x, const Data& y, const Options& options,
+                          const BootstrapOptions& resampling, const Run& run) {
+  auto found = bootstrap(Dataset::pair(x, y), options, resampling, run);
+  const auto pair = [](ByView<Table>& tables) {
+    return PerView<Table>(std::move(tables[0]), std::move(tables[1]));
+  };
+  return {
+      found.model,       pair(found.loadings), found.out_of_bag_correlations, pair(found.lower),
+      pair(found.upper), found.block_length,   pair(found.standard_errors),   pair(found.ratios)};
 }
 
 }  // namespace orkcca

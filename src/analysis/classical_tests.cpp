@@ -38,8 +38,8 @@ ClassicalTests classical_tests(const Model& model) {
   const Fitted& fitted = model.fitted();
   require(fitted.settings.is_classical() && fitted.all_correlations.size() > 0,
           "the classical tests hold for plain CCA only; use permutation_test");
-  const double n = real(fitted.rows), p = real(fitted.views[0].rank),
-               q = real(fitted.views[1].rank);
+  const double n = fitted.size.total() - real(fitted.confounding.rank()),
+               p = real(fitted.views[0].rank), q = real(fitted.views[1].rank);
   const double s = std::min(p, q), r = std::max(p, q);
   const Eigen::ArrayXd squares = fitted.all_correlations.array().square();
   const Eigen::ArrayXd roots = squares / (1 - squares);

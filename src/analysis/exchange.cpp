@@ -1,23 +1,43 @@
 #include "analysis/exchange.hpp"
 
 #include <map>
+#include <set>
 
 #include "analysis/resampling.hpp"
 #include "base/random.hpp"
 
 namespace orkcca::detail {
 
-Rearrangements::Rearrangements(const Dataset& data, Index confounds, const PermutationOptions& test,
-                               Workers& workers)
+namespace {
+
+/// With fewer, no p-value is 0.05 or less.
+constexpr double kLeastDistinct = 20;
+
+void require_distinct(double count, const char* source, const char* way_out) {
+  require(count >= kLeastDistinct, source, " only ", count,
+          " distinct permutations, the given order among them. That is too few for the level 0.05, "
+          "which takes ",
+          kLeastDistinct, "; ", way_out);
+}
+
+}  // namespace
+
+Rearrangements::Rearrangements(const Dataset& data, Index confounds, const Indices& blocks,
+                               const PermutationOptions& test, Workers& workers)
     : rows_(data.rows()),
       count_(test.n_permutations),
       scheme_(test.exchange),
-      seed_(test.random_state) {
+      seed_(test.random_state),
+      table_(test.permutations) {
+  if (!table_.empty() || scheme_ == Exchange::given) {
+    take_table(data.size(), test);
+    return;
+  }
   require(scheme_ >= Exchange::within && scheme_ <= Exchange::automatic,
           "exchange must be one of the Exchange values");
-  const bool one_group = test.blocks.empty() && scheme_ != Exchange::whole;
+  const bool one_group = blocks.empty() && scheme_ != Exchange::whole;
   const std::vector<Indices> groups =
-      one_group ? std::vector<Indices>(1, sequence(rows_)) : groups_of(test.blocks, rows_);
+      one_group ? std::vector<Indices>(1, sequence(rows_)) : groups_of(blocks, rows_);
   if (scheme_ == Exchange::automatic || scheme_ == Exchange::shift) {
     const SerialDependence dependence = serial_dependence(data, groups, workers);
     if (scheme_ == Exchange::automatic)
@@ -40,17 +60,54 @@ Rearrangements::Rearrangements(const Dataset& data, Index confounds, const Permu
       for (const Index row : group) pools_.back().push_back({row});
     }
   }
-  require(std::any_of(pools_.begin(), pools_.end(), [](const Pool& p) { return p.size() > 1; }),
-          "these blocks allow no permutation: rearranging within groups needs a group of two rows, "
-          "and exchanging whole groups needs two groups of the same size");
-  if (scheme_ != Exchange::shift || pools_.size() > 1) return;
+  require_enough(data.size());
+  if (scheme_ != Exchange::shift || pools_.size() > 1 || data.size() > 2) return;
   shifts_ = Random(seed_).permutation(rows_ - 1);
   for (Index& shift : shifts_) ++shift;
   count_ = std::min(count_, rows_ - 1);
 }
 
-Indices Rearrangements::operator()(Index number) const {
-  Random random(seed_, number);
+void Rearrangements::require_enough(Index views) const {
+  double distinct = 1;
+  for (const Pool& pool : pools_) {
+    const Index size = count_of(pool);
+    distinct *=
+        scheme_ == Exchange::shift ? real(size) : std::tgamma(real(std::min<Index>(size, 20) + 1));
+  }
+  require(distinct > 1,
+          "these blocks allow no permutation: rearranging within groups needs a group of two rows, "
+          "and exchanging whole groups needs two groups of the same size");
+  require_distinct(std::pow(std::round(distinct), views - 1), "this design allows",
+                   scheme_ == Exchange::whole ? "groups are exchanged only with those of their "
+                                                "size, so use more groups, or exchange=\"within\""
+                                              : "use more rows");
+}
+
+void Rearrangements::take_table(Index views, const PermutationOptions& test) {
+  require(test.blocks.empty() && (scheme_ == Exchange::automatic || scheme_ == Exchange::given),
+          "permutations stands in place of blocks and exchange; pass one or the others");
+  scheme_ = Exchange::given;
+  count_ = count_of(table_);
+  const Indices identity = sequence(rows_);
+  std::set<Indices> distinct{identity};
+  for (Index number = 0; number < count_; ++number) {
+    Indices sorted = table_[number];
+    std::sort(sorted.begin(), sorted.end());
+    require(sorted == identity, "row ", number,
+            " of permutations is not a permutation: it must hold each number from 0 to ", rows_ - 1,
+            " once, for the rows whose weight is not 0");
+    if (real(count_of(distinct)) < kLeastDistinct) distinct.insert(table_[number]);
+  }
+  require_distinct(real(count_of(distinct)), "permutations holds", "give more");
+  // Views that went through it in step would stay in line with one another.
+  table_orders_ = collect(views, [&](Index view) {
+    return view < 2 ? sequence(count_) : Random(seed_, view).permutation(count_);
+  });
+}
+
+Indices Rearrangements::operator()(Index number, Index view) const {
+  if (!table_.empty()) return table_[table_orders_[view][number]];
+  Random random(seed_, number + (view - 1) * kMostRepeats);
   Indices order(rows_);
   for (const Pool& pool : pools_) {
     const Index size = count_of(pool);

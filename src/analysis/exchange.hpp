@@ -8,21 +8,25 @@ namespace orkcca::detail {
 /// The rearrangements of the rows that a design allows.
 class Rearrangements {
  public:
-  /// The views, freed of so many confounds, settle Exchange::automatic.
-  Rearrangements(const Dataset& data, Index confounds, const PermutationOptions& test,
-                 Workers& workers);
+  /// The views, freed of so many confounds, settle Exchange::automatic. `blocks` are the labels of
+  /// their rows. It keeps a reference to the options.
+  Rearrangements(const Dataset& data, Index confounds, const Indices& blocks,
+                 const PermutationOptions& test, Workers& workers);
 
   Exchange scheme() const { return scheme_; }
   Index count() const { return count_; }
   /// The factor by which chance links vary more in the rows as they are than in rearranged ones.
   double shortfall() const { return shortfall_; }
 
-  /// The row of Y that each row of X gets in rearrangement `number`.
-  Indices operator()(Index number) const;
+  /// The row of a later view that each row of the first gets in rearrangement `number`.
+  Indices operator()(Index number, Index view) const;
 
  private:
   /// Units of rows that may trade places.
   using Pool = std::vector<Indices>;
+
+  void take_table(Index views, const PermutationOptions& test);
+  void require_enough(Index views) const;
 
   Index rows_, count_;
   Exchange scheme_;
@@ -30,6 +34,8 @@ class Rearrangements {
   double shortfall_ = 1;
   std::vector<Pool> pools_;
   Indices shifts_;  ///< Of a single series: all but 0, in random order.
+  const std::vector<Indices>& table_;
+  ByView<Indices> table_orders_;  ///< In which each view goes through the table.
 };
 
 }  // namespace orkcca::detail

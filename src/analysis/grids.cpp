@@ -1,5 +1,5 @@
 // Where a search should look.
-#include "analysis/resampling.hpp"
+#include "analysis/tuning.hpp"
 #include "base/random.hpp"
 #include "fit/view_features.hpp"
 #include "orkcca/analysis.hpp"
@@ -11,19 +11,22 @@ using namespace detail;
 namespace {
 
 /// The trace of K / n, or of K^2 / n, from a few hundred rows.
-double feature_variance(const Dataset& data, const Settings& settings, Index view,
-                        const ViewKernel& kernel, Workers& workers) {
-  Indices some = Random(0).permutation(data.rows());
-  some.resize(std::min<Index>(data.rows(), 400));
-  const TrainingKernel among(kernel, read_all(select(data, settings, some, some)[view], workers),
-                             data[view].label(), workers);
+double feature_variance(const Data& rows, const Indices& counted, const Adjustment& adjustment,
+                        const ViewSettings& view, const ViewKernel& kernel, Workers& workers) {
+  Indices some = Random(0).permutation(rows.rows());
+  some.resize(std::min<Index>(rows.rows(), 400));
+  const auto columns = collect(view.is_precomputed() ? count_of(some) : 0,
+                               [&](Index i) { return counted[some[i]]; });
+  const TrainingKernel among(kernel, rows.take_rows(some), rows.label(), workers, columns);
   RowMatrix gram(among.size(), among.size());
-  among.basis()->evaluate(among.prepared(), 0, gram, workers);
-  const Vector means = gram.rowwise().mean();
-  Adjustment::center_gram(gram, means.data(), means.data(), means.mean());
-  return settings.views[view].penalty == Penalty::rkhs
-             ? gram.diagonal().mean()
-             : gram.cwiseAbs2().mean() * real(data.rows());
+  among.values().evaluate(among.prepared(), 0, gram, workers);
+  Vector shares = take_rows(or_ones(adjustment.weights(), rows.rows()), some);
+  shares /= shares.sum();
+  const Vector means = gram * shares;
+  Adjustment::center_gram(gram, means.data(), means.data(), means.dot(shares));
+  return view.penalty == Penalty::rkhs
+             ? gram.diagonal().dot(shares)
+             : shares.dot(gram.cwiseAbs2() * shares) * adjustment.total_weight();
 }
 
 /// About a view's median variance, with one more value if all of those would drown a column.
@@ -35,34 +38,40 @@ std::vector<double> linear_grid(double median, double least) {
 
 }  // namespace
 
-PerView<bool> choose_scale(const Data& x, const Data& y, const Options& options, const Run& run) {
-  const Dataset data = Dataset::pair(x, y);
-  const Settings settings(options);
+PerView<bool> choose_scale(const Dataset& given, const Options& options, const Run& run) {
+  const Settings settings = tunable_settings(options, given.names());
+  const Dataset data = counted(given);
   Workers workers(run);
+  Regression regression(data, workers);
   const auto of = [&](Index view) {
     const ViewSettings& own = settings.views[view];
-    return own.scale.has_value() ? *own.scale
-                                 : own.standardizes(Columns::of(data[view], workers).deviation());
+    if (own.scale.has_value()) return *own.scale;
+    const ViewColumns columns = regression.adjust(view, data[view], workers).columns;
+    return own.standardizes((own.kernel ? columns.given : columns.residual).deviation());
   };
   return {of(0), of(1)};
 }
 
-NaturalScale natural_scale(const Data& x, const Data& y, const Options& options, const Run& run) {
+NaturalScale natural_scale(const Dataset& given, const Options& options, const Run& run) {
   Workers workers(run);
-  const Dataset data = Dataset::pair(x, y);
-  const Settings settings = usable_settings(data, options, workers);
+  const Settings settings = tunable_settings(options, given.names());
+  check(given, settings);
+  const Dataset data = counted(given);
+  Regression regression(data, workers);
   NaturalScale scale;
   for (const Index view : {0, 1}) {
     ViewSettings own = settings.views[view];
     own.scale = own.scale.value_or(false);
-    const Columns columns = Columns::of(data[view], workers);
+    const AdjustedView adjusted = regression.adjust(view, data[view], workers);
+    const Columns& columns = adjusted.columns.residual;
     require_variation(columns, own.label);
     if (own.is_kernel) {
       own.kernel = std::get<OrkccaOptions>(options).kernel[view];
-      const ViewKernel kernel =
-          resolve_kernel(data[view], columns, own, settings.random_state, workers);
+      const ViewKernel kernel = resolve_kernel(data[view], adjusted.columns, own, regression,
+                                               settings.random_state, workers);
       scale.gamma[view] = kernel.spec.gamma;
-      scale.variance[view] = feature_variance(data, settings, view, kernel, workers);
+      scale.variance[view] = feature_variance(adjusted.rows, given.counted_rows(),
+                                              regression.adjustment, own, kernel, workers);
       continue;
     }
     Vector variances = columns.deviation().cwiseAbs2();
@@ -76,8 +85,8 @@ NaturalScale natural_scale(const Data& x, const Data& y, const Options& options,
   return scale;
 }
 
-SearchGrid default_grid(const Data& x, const Data& y, const Options& options, const Run& run) {
-  const auto [variance, gamma, least] = natural_scale(x, y, options, run);
+SearchGrid default_grid(const Dataset& data, const Options& options, const Run& run) {
+  const auto [variance, gamma, least] = natural_scale(data, options, run);
   SearchGrid grid;
   const auto* kernel = std::get_if<OrkccaOptions>(&options);
   if (!kernel) {

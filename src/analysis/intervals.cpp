@@ -11,12 +11,12 @@ double quantile(const Vector& sorted, double share) {
 
 }  // namespace
 
-std::pair<Table, Table> correlation_intervals(const Matrix& estimates, const Matrix& draws,
-                                              double level, Index groups, Workers& workers) {
+Uncertainty uncertainty_of(const Matrix& estimates, const Matrix& draws, double level, Index groups,
+                           Workers& workers) {
   const auto fisher = [](double r) { return std::atanh(r * (1 - kEpsilon)); };
   // For few groups: about Student's t over the normal quantile, with the divisor's correction.
   const double widening = real(groups + 1) / real(groups - 1);
-  Matrix lower = estimates, upper = estimates;
+  Uncertainty found{estimates, estimates, estimates, estimates};
   workers.ranges(estimates.size(), 256, [&](Index first, Index count) {
     for (Index i = first; i < first + count; ++i) {
       Vector sorted = draws.row(i);
@@ -28,11 +28,15 @@ std::pair<Table, Table> correlation_intervals(const Matrix& estimates, const Mat
         return widening *
                std::max({reflected, std::min(plain, 2 * reflected), (reflected + plain) / 3});
       };
-      lower(i) = std::tanh(z - reach(above, below));
-      upper(i) = std::tanh(z + reach(below, above));
+      found.lower(i) = std::tanh(z - reach(above, below));
+      found.upper(i) = std::tanh(z + reach(below, above));
+      const double squares = (sorted.array() - sorted.mean()).square().sum();
+      found.standard_errors(i) = std::sqrt(squares / real(std::max<Index>(sorted.size() - 1, 1)));
+      // A view's only column has a loading of 1 in every resample.
+      found.ratios(i) = estimates(i) / std::max(found.standard_errors(i), kEpsilon);
     }
   });
-  return {to_table(lower), to_table(upper)};
+  return found;
 }
 
 }  // namespace orkcca::detail

@@ -2,31 +2,56 @@
 
 #include <map>
 
-#include "orkcca/analysis.hpp"
-
 namespace orkcca::detail {
 
 Settings usable_settings(const Dataset& data, const Options& options, Workers& workers) {
   Settings settings(options, data.names());
-  require(!settings.is_multi(), "the options must be those of CCA, ORCCA or ORKCCA");
   check(data, settings);
-  for (Index view = 0; view < data.size(); ++view) require_finite(data[view], workers);
+  const Dataset rows = counted(data);
+  for (Index view = 0; view < data.size(); ++view) require_finite(rows[view], workers);
   return settings;
 }
 
 Dataset select(const Dataset& data, const Settings& settings, const Indices& rows,
                const Indices& train) {
-  const auto of = [&](Index view) {
-    const Data taken = data[view].take_rows(rows);
-    return settings.views[view].is_precomputed() ? taken.take_columns(train) : taken;
-  };
-  return Dataset(collect(data.size(), of), data.names());
+  const Dataset taken = data.take_rows(rows);
+  return taken.with_views(collect(data.size(), [&](Index view) {
+    return settings.views[view].is_precomputed() ? taken[view].take_columns(train) : taken[view];
+  }));
 }
 
-std::unique_ptr<Features> features_of(const Dataset& data, const Settings& settings, Need need,
-                                      Workers& workers) {
-  check(data, settings);
-  return make_features(data, Adjustment(data.rows()), settings, need, workers);
+Dataset residuals_of(const Dataset& given, Workers& workers) {
+  const Dataset data = counted(given);
+  if (!data.confounds()) return data;
+  Regression regression(data, workers);
+  const auto of = [&](Index view) { return regression.adjust(view, data[view], workers).rows; };
+  return regression.weighted(collect(data.size(), of), data.names());
+}
+
+Indices counted_labels(const Indices& labels, const Dataset& data) {
+  if (labels.empty()) return {};
+  require(count_of(labels) == data.rows(), "blocks has ", labels.size(), " labels for ",
+          data.rows(), " rows");
+  Indices kept = data.counted_rows();
+  for (Index& row : kept) row = labels[row];
+  return kept;
+}
+
+Fold fold_among(const Fold& fold, const Indices& rows, Index total) {
+  Indices by_row = sequence(count_of(rows)), copies(total);
+  std::stable_sort(by_row.begin(), by_row.end(),
+                   [&](Index a, Index b) { return rows[a] < rows[b]; });
+  for (const Index row : rows) ++copies[row];
+  const Indices starts = starts_of(copies);
+  const auto positions = [&](const Indices& wanted) {
+    Indices found;
+    for (const Index row : wanted) {
+      require(row >= 0 && row < total, "index ", row, " is outside 0 to ", total - 1);
+      found.insert(found.end(), by_row.begin() + starts[row], by_row.begin() + starts[row + 1]);
+    }
+    return found;
+  };
+  return {positions(fold.train), positions(fold.test)};
 }
 
 void require_repeats(const char* name, Index count) {
@@ -35,8 +60,6 @@ void require_repeats(const char* name, Index count) {
 }
 
 std::vector<Indices> groups_of(const Indices& labels, Index rows) {
-  require(labels.empty() || count_of(labels) == rows, "blocks has ", labels.size(), " labels for ",
-          rows, " rows");
   std::map<Index, Index> numbers;
   std::vector<Indices> groups;
   for (Index i = 0; i < rows; ++i) {

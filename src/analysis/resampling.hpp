@@ -1,20 +1,24 @@
 #pragma once
 
 #include "fit/fit.hpp"
+#include "orkcca/analysis.hpp"
 
 namespace orkcca::detail {
 
-/// The settings of CCA, ORCCA or ORKCCA. Refuses bad options or values before any resampling, so
-/// that errors give the true place.
+/// Refuses bad options or values before any resampling, so that errors give the true place.
 Settings usable_settings(const Dataset& data, const Options& options, Workers& workers);
 
 /// Some rows of all views. A precomputed kernel is also cut to the columns `train`.
 Dataset select(const Dataset& data, const Settings& settings, const Indices& rows,
                const Indices& train);
 
-/// The first steps of a fit.
-std::unique_ptr<Features> features_of(const Dataset& data, const Settings& settings, Need need,
-                                      Workers& workers);
+/// The rows that count, less the effect of their confounds. They keep their weights alone.
+Dataset residuals_of(const Dataset& data, Workers& workers);
+
+/// The labels of the rows that count, or none.
+Indices counted_labels(const Indices& labels, const Dataset& data);
+/// A fold of these rows of the data, as positions among them. A row's copies stay together.
+Fold fold_among(const Fold& fold, const Indices& rows, Index total);
 
 /// Refuses a number of permutations or resamples that is out of range.
 void require_repeats(const char* name, Index count);

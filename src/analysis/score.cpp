@@ -1,16 +1,35 @@
 #include "analysis/score.hpp"
 
+#include "data/column_products.hpp"
+
 namespace orkcca::detail {
 
-Matrix unit_columns(Matrix columns) {
-  const Vector mean = Adjustment(columns.rows()).center(columns);
+Matrix unit_columns(Matrix columns, const Adjustment& adjustment) {
+  const Vector mean = adjustment.center(columns);
+  const SampleSize size(columns.rows(), adjustment.weights());
   const Vector deviation = deviation_above_rounding(
-      column_norms(columns), mean, Vector::Constant(columns.cols(), kEpsilon), columns.rows());
-  return columns * inverse_or_zero(deviation * std::sqrt(real(columns.rows() - 1))).asDiagonal();
+      column_norms(columns), mean, Vector::Constant(columns.cols(), kEpsilon), size);
+  return columns * inverse_or_zero(deviation * size.unit_length()).asDiagonal();
 }
 
-Vector paired_correlations(const Matrix& u, const Matrix& v) {
-  return column_dots(unit_columns(u), unit_columns(v)).cwiseMax(-1).cwiseMin(1);
+Vector paired_correlations(const Matrix& u, const Matrix& v, const Vector& weights) {
+  const Adjustment adjustment(u.rows(), weights);
+  return column_dots(unit_columns(u, adjustment), unit_columns(v, adjustment))
+      .cwiseMax(-1)
+      .cwiseMin(1);
+}
+
+ByView<Matrix> loadings_on(const Data& rows, const ByView<Matrix>& variates,
+                           const Adjustment& adjustment, Workers& workers) {
+  const Columns columns = Columns::of(rows, workers, adjustment.weights());
+  const auto weighed =
+      collect(count_of(variates), [&](Index i) { return adjustment.weighed(variates[i]); });
+  ByView<Matrix> found = column_products(
+      rows, columns.mean(),
+      correlations_with({weighed.begin(), weighed.end()}, columns.deviation(), columns.size),
+      workers);
+  for (Matrix& loadings : found) loadings = loadings.cwiseMax(-1).cwiseMin(1);
+  return found;
 }
 
 Data like_training(const Fitted& fitted, Index view, const Data& rows) {
@@ -21,17 +40,29 @@ Data like_training(const Fitted& fitted, Index view, const Data& rows) {
   return labelled;
 }
 
-HeldOut::HeldOut(const Fitted& fitted, const Dataset& data)
-    : model(fitted),
-      positions(detail::positions(fitted.settings.view_names, data.names())),
-      rows(collect(data.size(),
-                   [&](Index i) { return like_training(model, positions[i], data[i]); })) {}
+HeldOut::HeldOut(const Fitted& fitted, const Dataset& given, Workers& workers,
+                 Confounding::Unseen unseen)
+    : model(fitted), positions(detail::positions(fitted.settings.view_names, given.names())) {
+  const Dataset data = counted(given);
+  adjustment = Adjustment(data.rows(), weights_of(data));
+  confounds = model.confounding.coordinates(data.confounds(), data.rows(), unseen, workers);
+  for (Index i = 0; i < data.size(); ++i) {
+    rows.push_back(model.confounding.residuals(
+        positions[i], like_training(model, positions[i], data[i]), confounds, workers));
+  }
+}
+
+ByView<Matrix> HeldOut::variates(Workers& workers) const {
+  return collect(count_of(rows), [&](Index i) -> Matrix {
+    return model.views[positions[i]].to_variates.apply(rows[i], workers, confounds);
+  });
+}
 
 ByView<Matrix> HeldOut::unit_variates(Workers& workers) const {
   require(rows[0].rows() > 1, "a correlation needs at least 2 rows; got 1 sample");
-  return collect(count_of(rows), [&](Index i) {
-    return unit_columns(model.views[positions[i]].to_variates.apply(rows[i], workers));
-  });
+  ByView<Matrix> found = variates(workers);
+  for (Matrix& own : found) own = unit_columns(std::move(own), adjustment);
+  return found;
 }
 
 Vector mean_correlations(const Fitted& fitted, const Indices& positions,

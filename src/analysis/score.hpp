@@ -5,11 +5,18 @@
 
 namespace orkcca::detail {
 
-/// Centred columns of length 1, or 0 where they are constant.
-Matrix unit_columns(Matrix columns);
+/// Adjusted columns of length 1, or 0 where they are constant.
+Matrix unit_columns(Matrix columns, const Adjustment& adjustment);
+inline Matrix unit_columns(const Matrix& columns) {
+  return unit_columns(columns, Adjustment(columns.rows()));
+}
 
 /// The Pearson correlation of each column of `u` with the same column of `v`.
-Vector paired_correlations(const Matrix& u, const Matrix& v);
+Vector paired_correlations(const Matrix& u, const Matrix& v, const Vector& weights = {});
+
+/// The correlations of a view's columns with each of these unit_columns().
+ByView<Matrix> loadings_on(const Data& rows, const ByView<Matrix>& variates,
+                           const Adjustment& adjustment, Workers& workers);
 
 /// The rows under the label of the model's view. Refuses other columns than those of the fit.
 Data like_training(const Fitted& fitted, Index view, const Data& rows);
@@ -19,17 +26,21 @@ Data like_training(const Fitted& fitted, Index view, const Data& rows);
 Vector mean_correlations(const Fitted& fitted, const Indices& positions,
                          const ByView<Matrix>& variates);
 
-/// Some of a model's views on new rows.
+/// Some of a model's views on new rows, but for those of weight 0.
 struct HeldOut {
   /// Views go by name or, if they have none, must be all of the model's.
-  HeldOut(const Fitted& fitted, const Dataset& data);
+  HeldOut(const Fitted& fitted, const Dataset& data, Workers& workers,
+          Confounding::Unseen unseen = Confounding::Unseen::refused);
 
+  ByView<Matrix> variates(Workers& workers) const;
   /// As unit_columns(). Refuses a single row.
   ByView<Matrix> unit_variates(Workers& workers) const;
 
   const Fitted& model;
   Indices positions;
-  ByView<Data> rows;
+  Adjustment adjustment{0};  ///< By their weights.
+  Matrix confounds;          ///< Their coordinates.
+  ByView<Data> rows;         ///< Less the effect that the confounds had in training.
 };
 
 }  // namespace orkcca::detail

@@ -1,5 +1,6 @@
 #include "analysis/series.hpp"
 
+#include "analysis/resampling.hpp"
 #include "analysis/sorted_rows.hpp"
 #include "base/check.hpp"
 #include "data/columns.hpp"
@@ -105,6 +106,18 @@ SerialDependence bartlett(const PerView<Matrix>& slow, const Indices& edges, Wor
   return found;
 }
 
+SerialDependence between(const Series& x, const Series& y, const Indices& edges, Workers& workers) {
+  const double n = real(edges.back()), ab = joint_autocorrelation(x, y, n);
+  // Few rows have few shifts, so they need more evidence to be taken for a series.
+  const bool throughout = ab > std::max(kFaded / 2, 5 / n);
+  const bool clear = throughout || (x.has_slow_column() && y.has_slow_column());
+  if (!clear && ab < 2 * kFaded) return {};
+  const PerView<Matrix> slow{x.slow_columns(workers), y.slow_columns(workers)};
+  // An order that shows in a few directions only is the mark of sorting.
+  if (are_merely_sorted(slow, edges, !throughout, workers)) return {};
+  return clear ? bartlett(slow, edges, workers) : SerialDependence{0, (1 + ab) / (1 - ab)};
+}
+
 }  // namespace
 
 SerialDependence serial_dependence(const Dataset& data, const std::vector<Indices>& groups,
@@ -117,19 +130,20 @@ SerialDependence serial_dependence(const Dataset& data, const std::vector<Indice
   }
   if (groups.empty()) edges.push_back(n);
   if (n < kShortestSeries * (count_of(edges) - 1)) return {};
-  PerView<std::optional<Series>> series;
-  workers.views(2, true, [&](Index view) {
-    series[view].emplace(groups.empty() ? data[view] : data[view].take_rows(order), edges, workers);
+  const bool in_order = std::is_sorted(order.begin(), order.end());
+  ByView<std::optional<Series>> series(data.size());
+  workers.views(data.size(), true, [&](Index view) {
+    series[view].emplace(in_order ? data[view] : data[view].take_rows(order), edges, workers);
   });
-  const double ab = joint_autocorrelation(*series.x, *series.y, real(n));
-  // Few rows have few shifts, so they need more evidence to be taken for a series.
-  const bool throughout = ab > std::max(kFaded / 2, 5 / real(n));
-  const bool clear = throughout || (series.x->has_slow_column() && series.y->has_slow_column());
-  if (!clear && ab < 2 * kFaded) return {};
-  const PerView<Matrix> slow{series.x->slow_columns(workers), series.y->slow_columns(workers)};
-  // An order that shows in a few directions only is the mark of sorting.
-  if (are_merely_sorted(slow, edges, !throughout, workers)) return {};
-  return clear ? bartlett(slow, edges, workers) : SerialDependence{0, (1 + ab) / (1 - ab)};
+  SerialDependence strongest;
+  for (Index b = 1; b < data.size(); ++b) {
+    for (Index a = 0; a < b; ++a) {
+      const SerialDependence found = between(*series[a], *series[b], edges, workers);
+      strongest = {std::max(strongest.span, found.span),
+                   std::max(strongest.inflation, found.inflation)};
+    }
+  }
+  return strongest;
 }
 
 void require_stationary(const SerialDependence& dependence, Index rows, const char* if_sorted) {
@@ -146,9 +160,9 @@ void require_stationary(const SerialDependence& dependence, Index rows, const ch
 
 }  // namespace detail
 
-Index serial_span(const Data& x, const Data& y, const Run& run) {
+Index serial_span(const Dataset& data, const Run& run) {
   detail::Workers workers(run);
-  return detail::serial_dependence(Dataset::pair(x, y), {}, workers).span;
+  return detail::serial_dependence(detail::residuals_of(data, workers), {}, workers).span;
 }
 
 }  // namespace orkcca

@@ -11,7 +11,8 @@ struct SerialDependence {
   double inflation = 1;
 };
 
-/// Of two views, within `groups` of rows, each in its own order. With none, all rows are one.
+/// Of the two views in which it is strongest, within `groups` of rows, each in its own order. With
+/// none, all rows are one.
 SerialDependence serial_dependence(const Dataset& data, const std::vector<Indices>& groups,
                                    Workers& workers);
 

@@ -1,5 +1,4 @@
 #include "analysis/score.hpp"
-#include "linalg/products.hpp"
 #include "orkcca/report.hpp"
 
 namespace orkcca {
@@ -34,15 +33,13 @@ std::vector<ViewStructure> structure(const Model& model) {
 
 std::vector<ViewStructure> structure(const Model& model, const Dataset& data, const Run& run) {
   Workers workers(run);
-  const HeldOut held_out(model.fitted(), data);
+  const HeldOut held_out(model.fitted(), data, workers);
   const ByView<Matrix> variates = held_out.unit_variates(workers);
   return collect(data.size(), [&](Index i) {
-    const Matrix columns = unit_columns(read_all(held_out.rows[i], workers));
-    ByView<Matrix> loadings;
+    const ByView<Matrix> loadings =
+        loadings_on(held_out.rows[i], variates, held_out.adjustment, workers);
     Matrix correlations(model.n_components(), data.size());
     for (Index j = 0; j < data.size(); ++j) {
-      loadings.push_back(
-          product(columns.transpose(), variates[j], workers).cwiseMax(-1).cwiseMin(1));
       correlations.col(j) = column_dots(variates[i], variates[j]).cwiseMax(-1).cwiseMin(1);
     }
     return structure_of(model.fitted(), held_out.positions[i], loadings, correlations);

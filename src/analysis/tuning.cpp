@@ -1,6 +1,6 @@
-#include "analysis/resampling.hpp"
+#include "analysis/tuning.hpp"
+
 #include "analysis/score.hpp"
-#include "orkcca/analysis.hpp"
 
 namespace orkcca {
 
@@ -19,18 +19,22 @@ constexpr Index kAligningRows = 256;
 /// for one candidate and independent folds.
 constexpr double kStandardErrors = 3;
 
-/// Each candidate's projections, and the rows of `other` as those take them.
+/// Each candidate's projections, and other rows as those take them.
 struct FittedGrid {
   std::vector<PerView<Projection>> projections;
   Dataset rows;
+  Matrix confounds;
 };
 
-FittedGrid fit_grid(const Dataset& train, const Dataset& other, const Settings& loosest,
-                    const Grid& grid, Workers& workers) {
+FittedGrid fit_grid(const Dataset& data, const Indices& training, const Indices& others,
+                    const Settings& loosest, const Grid& grid, Workers& workers) {
+  const Dataset prepared = data.prepared_on(training),
+                train = select(prepared, loosest, training, training),
+                other = select(prepared, loosest, others, training);
   const auto candidates =
       collect(count_of(grid), [&](Index i) { return ByView<double>{grid[i].x, grid[i].y}; });
   std::vector<PerView<Projection>> projections(grid.size());
-  const auto features = features_of(train, loosest, Need::components, workers);
+  const auto features = make_features(train, loosest, Need::components, workers);
   solve_grid(*features, candidates, workers, [&](Index candidate, Solution solution) {
     for (const Index view : {0, 1}) {
       SolvedView& solved = solution.views[view];
@@ -38,10 +42,13 @@ FittedGrid fit_grid(const Dataset& train, const Dataset& other, const Settings& 
       projections[candidate][view] = std::move(solved.projection);
     }
   });
-  return {
-      std::move(projections),
-      Dataset(collect(2, [&](Index view) { return features->readied(view, other[view], workers); }),
-              other.names())};
+  const Confounding& known = features->confounding;
+  const Matrix confounds =
+      known.coordinates(other.confounds(), other.rows(), Confounding::Unseen::allowed, workers);
+  const auto readied = [&](Index view) {
+    return features->readied(view, known.residuals(view, other[view], confounds, workers), workers);
+  };
+  return {std::move(projections), other.with_views(collect(2, readied)), confounds};
 }
 
 /// Calls use(candidate, variates). Candidates with the same basis go through it together.
@@ -63,10 +70,12 @@ void project_grid(const FittedGrid& fitted, Workers& workers,
       Projection joined = projections[first][view];
       joined.offset.resize(count * pairs);
       for (Index i = 0; i < count; ++i) {
-        if (i > 0) append_columns(joined.weights, projections[first + i][view].weights);
-        joined.offset.segment(i * pairs, pairs) = projections[first + i][view].offset;
+        const Projection& own = projections[first + i][view];
+        if (i > 0) append_columns(joined.weights, own.weights);
+        if (i > 0) append_columns(joined.confounded, own.confounded);
+        joined.offset.segment(i * pairs, pairs) = own.offset;
       }
-      all[view] = Projector(std::move(joined)).apply(rows[view], workers);
+      all[view] = Projector(std::move(joined)).apply(rows[view], workers, fitted.confounds);
     }
     for (Index i = 0; i < count; ++i) {
       use(first + i, {all.x.middleCols(i * pairs, pairs), all.y.middleCols(i * pairs, pairs)});
@@ -77,12 +86,10 @@ void project_grid(const FittedGrid& fitted, Workers& workers,
 /// The held-out correlation of each candidate (a row) and pair, in one fold.
 Matrix fold_correlations(const Dataset& data, const Settings& settings, const Grid& grid,
                          const Fold& fold, Workers& workers) {
-  const FittedGrid fitted =
-      fit_grid(select(data, settings, fold.train, fold.train),
-               select(data, settings, fold.test, fold.train), settings, grid, workers);
+  const FittedGrid fitted = fit_grid(data, fold.train, fold.test, settings, grid, workers);
   Matrix correlations(grid.size(), fitted.projections[0].x.weights.cols());
   project_grid(fitted, workers, [&](Index candidate, const PerView<Matrix>& found) {
-    correlations.row(candidate) = paired_correlations(found.x, found.y);
+    correlations.row(candidate) = paired_correlations(found.x, found.y, weights_of(fitted.rows));
   });
   return correlations;
 }
@@ -91,10 +98,13 @@ Matrix fold_correlations(const Dataset& data, const Settings& settings, const Gr
 /// Each fold's signs are turned to agree, on its training rows, with the fit to all rows.
 Matrix pooled_correlations(const Dataset& data, const Settings& settings, const Grid& grid,
                            const Folds& folds, const Indices& first, Workers& workers) {
-  require(first.back() >= 3, "the folds hold out fewer than 3 rows in all");
+  require(first.back() >= kLeastScoredRows, "the folds hold out fewer than 3 rows in all");
+  const Indices all = data.counted_rows();
+  const Vector weights = or_ones(weights_of(data), data.rows());
+  Vector pooled_weights(first.back());
   Variates reference(grid.size());
   project_grid(
-      fit_grid(data, data, settings, grid, workers), workers,
+      fit_grid(data, all, all, settings, grid, workers), workers,
       [&](Index candidate, PerView<Matrix> found) { reference[candidate] = std::move(found); });
   const Index pairs = reference[0].x.cols();
   Variates pooled(grid.size(), Matrix::Zero(first.back(), pairs).eval());
@@ -105,6 +115,8 @@ Matrix pooled_correlations(const Dataset& data, const Settings& settings, const 
     for (Index i = 0; i < train; ++i) aligning[i] = fold.train[i * count_of(fold.train) / train];
     Indices both = aligning;
     both.insert(both.end(), fold.test.begin(), fold.test.end());
+    for (Index& row : aligning) row = std::lower_bound(all.begin(), all.end(), row) - all.begin();
+    pooled_weights.segment(first[number], test) = take_rows(weights, fold.test);
     const auto pool = [&](Index candidate, const PerView<Matrix>& found) {
       const Index count = std::min(pairs, found.x.cols());
       Vector agreement = Vector::Zero(count);
@@ -119,13 +131,11 @@ Matrix pooled_correlations(const Dataset& data, const Settings& settings, const 
             found[view].bottomLeftCorner(test, count) * signs.asDiagonal();
       }
     };
-    project_grid(fit_grid(select(data, settings, fold.train, fold.train),
-                          select(data, settings, both, fold.train), settings, grid, workers),
-                 workers, pool);
+    project_grid(fit_grid(data, fold.train, both, settings, grid, workers), workers, pool);
   });
   Matrix correlations(grid.size(), pairs);
   for (Index i = 0; i < correlations.rows(); ++i) {
-    correlations.row(i) = paired_correlations(pooled[i].x, pooled[i].y);
+    correlations.row(i) = paired_correlations(pooled[i].x, pooled[i].y, pooled_weights);
   }
   return correlations;
 }
@@ -154,55 +164,121 @@ Index pairs_that_hold_up(const std::vector<Matrix>& by_fold, Index held_out) {
   return best;
 }
 
+/// Rows of weight 0 leave the folds, and a fold that then holds out none is passed over.
+Scores score_folds(const Dataset& data, const Settings& loosest, const Grid& grid, Index n_folds,
+                   const Folds& given, Workers& workers) {
+  require(n_folds > 0, "cv must give at least one fold");
+  const Indices kept = data.counted_rows();
+  const auto counted_fold = [&](const Fold& whole) {
+    if (count_of(kept) == data.rows()) return whole;
+    Fold fold = fold_among(whole, kept, data.rows());
+    for (Indices* rows : {&fold.train, &fold.test}) {
+      for (Index& row : *rows) row = kept[row];
+    }
+    return fold;
+  };
+  bool pool = false;
+  Indices numbers, first{0};
+  for (Index number = 0; number < n_folds; ++number) {
+    workers.poll();
+    const Fold whole = given(number), fold = counted_fold(whole);
+    require(!fold.train.empty() && !whole.test.empty(), "each fold needs training and test rows");
+    if (fold.test.empty()) continue;
+    pool = pool || count_of(fold.test) < kLeastScoredRows;
+    numbers.push_back(number);
+    first.push_back(first.back() + count_of(fold.test));
+  }
+  const Folds folds = [&](Index i) { return counted_fold(given(numbers[i])); };
+  std::vector<Matrix> by_fold(pool || numbers.empty() ? 1 : numbers.size());
+  if (pool || numbers.empty()) {
+    by_fold[0] = pooled_correlations(data, loosest, grid, folds, first, workers);
+  } else {
+    repeat_fits("cross-validation", count_of(numbers), data, loosest, workers, [&](Index number) {
+      by_fold[number] = fold_correlations(data, loosest, grid, folds(number), workers);
+    });
+  }
+  const auto effective = static_cast<Index>(std::lround(size_of(data).effective()));
+  return scores_of(by_fold, loosest.n_components, std::min(first.back(), effective));
+}
+
 }  // namespace
 
-Scores cross_validate(const Data& x, const Data& y, const Options& options, const Grid& grid,
-                      Index n_folds, const Folds& folds, const Run& run) {
-  Workers workers(run);
-  const Dataset data = Dataset::pair(x, y);
-  const Settings given = usable_settings(data, options, workers);
+Settings detail::tunable_settings(const Options& options, const Names& view_names) {
+  require(!std::holds_alternative<MultiCcaOptions>(options),
+          "the options must be those of CCA, ORCCA or ORKCCA");
+  return Settings(options, view_names);
+}
+
+std::vector<Options> detail::loosest_options(const Options& options, const SearchGrid& grid) {
+  const Settings given = tunable_settings(options, pair_names());
   require(!given.is_classical(), "CCA has no regularization to choose; use ORCCA");
-  require(!grid.empty(), "regularizations must hold at least one candidate");
-  require(n_folds > 0, "cv must give at least one fold");
-  PerView<double> least = grid[0];
-  for (const auto& candidate : grid) {
+  require(!grid.regularizations.empty(), "regularizations must hold at least one candidate");
+  PerView<double> least = grid.regularizations[0];
+  for (const auto& candidate : grid.regularizations) {
     for (const Index view : {0, 1}) {
       given.views[view].require_in_range(candidate[view]);
       least[view] = std::min(least[view], candidate[view]);
     }
   }
-  // Features that serve the least regularization serve them all.
-  const Settings settings(changed(options, [&](auto& chosen) { chosen.regularization = least; }));
-  bool pool = false;
-  Indices first{0};
-  for (Index number = 0; number < n_folds; ++number) {
-    workers.poll();
-    const Fold fold = folds(number);
-    require(!fold.train.empty() && !fold.test.empty(), "each fold needs training and test rows");
-    pool = pool || fold.test.size() < 3;
-    first.push_back(first.back() + count_of(fold.test));
+  const Options loosest = changed(options, [&](auto& chosen) { chosen.regularization = least; });
+  std::vector<Options> all(std::max<std::size_t>(grid.gammas.size(), 1), loosest);
+  for (std::size_t i = 0; i < grid.gammas.size(); ++i) {
+    auto* kernel = std::get_if<OrkccaOptions>(&all[i]);
+    require(kernel != nullptr, "only ORKCCA has gammas to choose among");
+    for (const Index view : {0, 1}) kernel->kernel[view].gamma = grid.gammas[i][view];
   }
-  std::vector<Matrix> by_fold(pool ? 1 : n_folds);
-  if (pool) {
-    by_fold[0] = pooled_correlations(data, settings, grid, folds, first, workers);
-  } else {
-    repeat_fits("cross-validation", n_folds, data, settings, workers, [&](Index number) {
-      by_fold[number] = fold_correlations(data, settings, grid, folds(number), workers);
-    });
-  }
-  const Index pairs = settings.n_components
-                          ? *settings.n_components
-                          : pairs_that_hold_up(by_fold, std::min(first.back(), x.rows()));
-  Matrix scores(grid.size(), by_fold.size());
+  return all;
+}
+
+Options detail::with_choice(const Options& options, const PerView<double>& regularization,
+                            Index pairs) {
+  return changed(options, [&](auto& chosen) {
+    chosen.regularization = regularization;
+    chosen.n_components = pairs;
+  });
+}
+
+Scores detail::scores_of(const std::vector<Matrix>& by_fold, std::optional<Index> wanted,
+                         Index held_out) {
+  const Index pairs = wanted ? *wanted : pairs_that_hold_up(by_fold, held_out);
+  Matrix scores(by_fold[0].rows(), by_fold.size());
   for (Index i = 0; i < scores.cols(); ++i)
     scores.col(i) = by_fold[i].leftCols(pairs).rowwise().mean();
   return {to_table(scores), pairs};
 }
 
-Scores cross_validate(const Data& x, const Data& y, const Options& options, const Grid& grid,
+void Choice::consider(Index its_width, const Scores& scores) {
+  Index best = 0;
+  const double mean = Eigen::Map<const Matrix>(scores.values.data(), scores.rows, scores.cols)
+                          .rowwise()
+                          .mean()
+                          .maxCoeff(&best);
+  if (mean > score) *this = {its_width, best, scores.n_components, mean};
+}
+
+Options detail::tuned(const Dataset& data, const Options& options, const Search& search,
+                      Workers& workers) {
+  const std::vector<Options> widths = loosest_options(options, search);
+  const Folds folds = [&](Index number) { return search.folds[number]; };
+  Choice best;
+  for (Index width = 0; width < count_of(widths); ++width) {
+    best.consider(width, score_folds(data, Settings(widths[width]), search.regularizations,
+                                     count_of(search.folds), folds, workers));
+  }
+  return with_choice(widths[best.width], search.regularizations[best.regularization], best.pairs);
+}
+
+Scores cross_validate(const Dataset& data, const Options& options, const Grid& grid, Index n_folds,
+                      const Folds& folds, const Run& run) {
+  Workers workers(run);
+  const Settings loosest = usable_settings(data, loosest_options(options, {grid, {}})[0], workers);
+  return score_folds(data, loosest, grid, n_folds, folds, workers);
+}
+
+Scores cross_validate(const Dataset& data, const Options& options, const Grid& grid,
                       const std::vector<Fold>& folds, const Run& run) {
   return cross_validate(
-      x, y, options, grid, count_of(folds), [&](Index number) { return folds[number]; }, run);
+      data, options, grid, count_of(folds), [&](Index number) { return folds[number]; }, run);
 }
 
 }  // namespace orkcca

@@ -51,7 +51,7 @@ void rbf_gram(const Data& x, const Data* z, double gamma, const Allocate& alloca
   require_columns("X", x.cols(), x.names(), against.cols(), against.names());
   const ViewKernel kernel = ViewKernel::resolve(
       {KernelType::rbf, gamma}, Columns::of(against, workers), false, {}, name, workers);
-  const TrainingKernel columns(kernel, read_all(against, workers), name, workers);
+  const TrainingKernel columns(kernel, Data(read_all(against, workers)), name, workers);
   RowMatrix other_rows;
   if (z) kernel.prepare(other_rows = read_all(own, workers));
   const RowMatrix& rows = z ? other_rows : columns.prepared();

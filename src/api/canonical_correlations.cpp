@@ -62,7 +62,7 @@ void canonical_correlations(const std::vector<Data>& x, const std::vector<Data>&
                             const Run& run) {
   require(!x.empty() && !y.empty(), "X and Y must each hold at least one view");
   const Settings settings{CcaOptions{}};
-  settings.require_several_rows(Dataset::pair(x[0], y[0]).rows());
+  settings.require_several_rows(size_of(Dataset::pair(x[0], y[0])));
   Workers workers(run);
   const Stack xs(x, 0, problems, workers), ys(y, 1, problems, workers);
   const Index count = count_of(problems), width = std::min(x[0].cols(), y[0].cols());

@@ -2,6 +2,7 @@
 
 #include "analysis/score.hpp"
 #include "base/memory.hpp"
+#include "linalg/products.hpp"
 
 namespace orkcca {
 
@@ -28,8 +29,8 @@ double score_of(const Fitted& fitted, const Indices& positions, const ByView<Mat
 
 }  // namespace
 
-void ViewModel::apply(bool predict, const Data& rows, const Allocate& allocate,
-                      const Run& run) const {
+void ViewModel::apply(bool predict, const Data& rows, const std::optional<Data>& confounds,
+                      const Allocate& allocate, const Run& run) const {
   require(!predict || !fitted_->settings.is_multi(),
           "MultiCCA predicts no view; regress the view that you want on the variates");
   const Data checked = like_training(*fitted_, view_, rows);
@@ -39,9 +40,22 @@ void ViewModel::apply(bool predict, const Data& rows, const Allocate& allocate,
   Workers workers(run);
   require_memory(real(rows.rows()) * real(width), "the result", "pass fewer rows at a time",
                  workers);
+  const Confounding& known = fitted_->confounding;
+  const Matrix coordinates =
+      known.coordinates(confounds, rows.rows(), Confounding::Unseen::refused, workers);
   double* out = allocate(rows.rows(), width);
   prefer_huge_pages(out, rows.rows() * width);
-  own.to_variates.apply(checked, out, workers, then);
+  own.to_variates.apply(known.residuals(view_, checked, coordinates, workers), coordinates, out,
+                        workers, then);
+  if (!predict || known.rank() == 0) return;
+  add_product(1, coordinates, known.slopes[1 - view_].transpose(),
+              {out, rows.rows(), width, width, true}, workers);
+}
+
+Table ViewModel::confound_coefficients() const {
+  const Confounding& known = fitted_->confounding;
+  if (!known.is_used()) return {fitted_->views[view_].mean.size(), 0, {}};
+  return to_table(known.slopes[view_] * known.to_coordinates.transpose());
 }
 
 const Names& ViewModel::column_names() const { return fitted_->views[view_].names; }
@@ -82,7 +96,9 @@ Span ViewModel::field(Field name, Index other_view) const {
 
 const Options& Model::options() const { return fitted_->settings.options; }
 Index Model::n_components() const { return fitted_->correlations.size(); }
-Index Model::n_samples() const { return fitted_->rows; }
+Index Model::n_samples() const { return fitted_->size.rows; }
+double Model::total_weight() const { return fitted_->size.total(); }
+Names Model::confound_names() const { return fitted_->confounding.design.labels(); }
 Index Model::n_views() const { return count_of(fitted_->views); }
 const std::string& Model::solver() const { return fitted_->solver; }
 bool Model::is_loose() const { return fitted_->loose; }
@@ -101,9 +117,10 @@ ViewModel Model::view(const std::string& name) const {
 }
 
 Span Model::field(Field name) const {
-  return span_of(name == Field::correlations  ? fitted_->correlations
-                 : name == Field::eigenvalues ? fitted_->eigenvalues
-                                              : fitted_->all_correlations);
+  return span_of(name == Field::correlations     ? fitted_->correlations
+                 : name == Field::eigenvalues    ? fitted_->eigenvalues
+                 : name == Field::confound_means ? fitted_->confounding.center
+                                                 : fitted_->all_correlations);
 }
 
 const std::string& Model::overfit_warning() const {
@@ -118,7 +135,7 @@ const std::string& Model::overfit_warning() const {
 
 std::vector<double> Model::correlations_on(const Dataset& data, const Run& run) const {
   Workers workers(run);
-  const HeldOut held_out(*fitted_, data);
+  const HeldOut held_out(*fitted_, data, workers);
   const Vector found =
       mean_correlations(*fitted_, held_out.positions, held_out.unit_variates(workers));
   return {found.begin(), found.end()};
@@ -126,13 +143,15 @@ std::vector<double> Model::correlations_on(const Dataset& data, const Run& run) 
 
 double Model::score(const Dataset& data, const Run& run) const {
   Workers workers(run);
-  const HeldOut held_out(*fitted_, data);
+  const HeldOut held_out(*fitted_, data, workers);
   return score_of(*fitted_, held_out.positions, held_out.unit_variates(workers));
 }
 
 double detail::score_variates(const Model& model, const Dataset& variates, const Run& run) {
   Workers workers(run);
-  const auto unit = [&](Index i) { return unit_columns(read_all(variates[i], workers)); };
+  const Dataset rows = counted(variates);
+  const Adjustment adjustment(rows.rows(), weights_of(rows));
+  const auto unit = [&](Index i) { return unit_columns(read_all(rows[i], workers), adjustment); };
   return score_of(model.fitted(), positions(model.view_names(), variates.names()),
                   collect(variates.size(), unit));
 }
@@ -143,10 +162,11 @@ double Model::score(const Data& x, const Data& y, const Run& run) const {
 
 bool Model::was_fitted_on(const Dataset& data, const Run& run) const {
   Workers workers(run);
-  const HeldOut held_out(*fitted_, data);
+  const HeldOut held_out(*fitted_, data, workers);
   const Indices& at = held_out.positions;
   for (Index i = 0; i < data.size(); ++i) {
-    if (!Columns::of(held_out.rows[i], workers).matches(fitted_->rows, fitted_->views[at[i]].mean))
+    if (!Columns::of(held_out.rows[i], workers, held_out.adjustment.weights())
+             .matches(fitted_->size.rows, fitted_->views[at[i]].mean))
       return false;
   }
   const Vector in_training = fitted_->settings.links.mean(

@@ -27,8 +27,9 @@ std::pair<Model, std::optional<Summary>> Summary::with_fit(const Dataset& data,
 }
 
 Summary::Summary(const Dataset& data, const Run& run) {
+  if (data.counted_rows().empty()) return;
   Workers workers(run);
-  scatter_ = std::make_shared<const Scatter>(Scatter::of(data, workers));
+  scatter_ = std::make_shared<const Scatter>(Scatter::of(counted(data), workers));
 }
 
 void Summary::merge(const Summary& other, const Run& run) {
@@ -41,11 +42,13 @@ void Summary::merge(const Summary& other, const Run& run) {
           : other.scatter_;
 }
 
-Index Summary::n_samples() const { return scatter_ ? scatter_->rows : 0; }
+Index Summary::n_samples() const { return scatter_ ? scatter_->size.rows : 0; }
 Names Summary::view_names() const { return scatter_ ? scatter_->view_names : Names(); }
 
 Model Summary::fit(const Options& options, const Run& run) const {
-  require(scatter_ != nullptr, "the summary has 0 sample(s), so its rank is 0; a fit needs rows");
+  require(
+      scatter_ != nullptr,
+      "the summary has 0 sample(s), so its rank is 0; a fit needs rows whose weight is not zero");
   const Settings settings(options, scatter_->view_names);
   for (const ViewSettings& view : settings.views) {
     require(!view.kernel, "a Summary serves linear views, and ", view.label,
@@ -56,7 +59,7 @@ Model Summary::fit(const Options& options, const Run& run) const {
 }
 
 std::optional<Summary> Summary::without_rows(const Run& run) const {
-  if (!scatter_ || scatter_->rows <= scatter_->anchor.size()) return {};
+  if (!scatter_ || scatter_->size.rows <= scatter_->anchor.size()) return {};
   if (scatter_->is_squared()) return *this;
   Workers workers(run);
   Scatter compacted = *scatter_;
@@ -76,7 +79,7 @@ std::string Summary::to_bytes() const {
 Summary Summary::from_bytes(std::string_view bytes) {
   Scatter scatter = scatter_from_bytes(bytes);
   Summary summary;
-  if (scatter.rows > 0) summary.scatter_ = std::make_shared<const Scatter>(std::move(scatter));
+  if (scatter.size.rows > 0) summary.scatter_ = std::make_shared<const Scatter>(std::move(scatter));
   return summary;
 }
 
@@ -100,9 +103,9 @@ LandmarkFit::LandmarkFit(const OrkccaOptions& options) {
   plan_ = std::make_shared<const LandmarkPlan>(std::move(plan));
 }
 
-Tally LandmarkFit::scan(const Data& x, const Data& y, const Run& run) const {
+Tally LandmarkFit::scan(const Dataset& data, const Run& run) const {
   Workers workers(run);
-  return Tally(std::make_shared<const LandmarkTally>(plan_->scan(Dataset::pair(x, y), workers)));
+  return Tally(std::make_shared<const LandmarkTally>(plan_->scan(data, workers)));
 }
 
 LandmarkFit LandmarkFit::next(const Tally& total, const Run& run) const {

@@ -25,13 +25,6 @@ inline std::uint64_t bits_of(double value) {
   return bits;
 }
 
-/// A hash of a row's values, in their order.
-inline std::uint64_t hash_row(const double* values, Index count) {
-  std::uint64_t sum = 0, place = 0;
-  for (Index j = 0; j < count; ++j) sum += scramble(bits_of(values[j]) + (place += kGoldenGamma));
-  return scramble(sum);
-}
-
 /// Unlike the distributions of <random>, this gives the same numbers on every platform.
 class Random {
  public:

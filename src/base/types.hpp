@@ -58,6 +58,15 @@ inline Indices starts_of(const Indices& sizes) {
   return starts;
 }
 
+/// The positions of the values over 0, each plus `first`.
+inline Indices positive_among(const Vector& values, Index first = 0) {
+  Indices found;
+  for (Index j = 0; j < values.size(); ++j) {
+    if (values[j] > 0) found.push_back(first + j);
+  }
+  return found;
+}
+
 /// 1 / value, and 0 where that would overflow: a constant column drops out.
 inline Vector inverse_or_zero(const Vector& values) {
   return values.unaryExpr([](double value) { return value > 1e-307 ? 1 / value : 0.0; });

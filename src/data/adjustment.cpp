@@ -4,15 +4,43 @@
 
 namespace orkcca::detail {
 
+Adjustment::Adjustment(Index rows, const Vector& weights)
+    : size_(rows, weights),
+      weights_(weights * size_.scale()),
+      roots_(weights_.cwiseSqrt()),
+      confounds_(rows, 0) {}
+
 Vector Adjustment::center(Eigen::Ref<Matrix> columns) const {
+  // A row of little weight may lie far from the mean.
+  Index heaviest = 0;
+  if (weights_.size() > 0) weights_.maxCoeff(&heaviest);
   Vector means(columns.cols());
   for (Index j = 0; j < columns.cols(); ++j) {
     auto column = columns.col(j).array();
-    const double anchor = column[0], offset = (column - anchor).sum() / total_weight();
+    const double anchor = column[heaviest], offset = mean_of((column - anchor).matrix());
     column = column - anchor - offset;
+    if (roots_.size() > 0) column *= roots_.array();
     means[j] = anchor + offset;
   }
   return means;
+}
+
+void Adjustment::project(Eigen::Ref<Matrix> columns, Workers& workers) const {
+  if (roots_.size() == 0) center(columns);
+  for (Index j = 0; j < columns.cols() && roots_.size() > 0; ++j) {
+    columns.col(j) -= columns.col(j).dot(roots_) / total_weight() * roots_;
+  }
+  if (confounds_.cols() > 0) remove_confounds(columns, workers);
+}
+
+Matrix Adjustment::weighed(Matrix columns) const {
+  if (roots_.size() > 0) columns.array().colwise() *= roots_.array();
+  return columns;
+}
+
+Matrix Adjustment::unweighed(Matrix columns) const {
+  if (roots_.size() > 0) columns.array().colwise() /= roots_.array();
+  return columns;
 }
 
 Matrix Adjustment::remove_confounds(Out columns, Workers& workers) const {
@@ -24,11 +52,12 @@ Matrix Adjustment::remove_confounds(Out columns, Workers& workers) const {
 void Adjustment::apply(Matrix& columns, Workers& workers) const {
   center(columns);
   // The second round takes what rounding left of the first.
-  for (int round = 0; round < 2; ++round) remove_confounds(columns, workers);
+  for (int round = 0; round < 2 && confounds_.cols() > 0; ++round)
+    remove_confounds(columns, workers);
 }
 
 Vector Adjustment::center_products(Eigen::Ref<Matrix> products, const Vector& sums) const {
-  const Vector means = sums / total_weight();
+  const Vector means = sums / size_.sum;
   for (Index j = 0; j < sums.size(); ++j) {
     products.col(j).tail(sums.size() - j) -= sums.tail(sums.size() - j) * means[j];
   }

@@ -1,18 +1,27 @@
 #include "data/column_products.hpp"
 
+#include "data/sparse.hpp"
 #include "linalg/products.hpp"
 
 namespace orkcca::detail {
 
 std::vector<ColumnProduct> correlations_with(const std::vector<In>& unit_vectors,
-                                             const Vector& deviation) {
-  const Vector to_unit = inverse_or_zero(deviation * std::sqrt(real(unit_vectors[0].rows - 1)));
+                                             const Vector& deviation, const SampleSize& size) {
+  const Vector to_unit = inverse_or_zero(deviation * size.unit_length());
   return collect(count_of(unit_vectors),
                  [&](Index i) { return ColumnProduct{unit_vectors[i], to_unit}; });
 }
 
 std::vector<Matrix> column_products(const Data& data, const Vector& mean,
                                     const std::vector<ColumnProduct>& wanted, Workers& workers) {
+  if (const Sparse* sparse = sparse_of(data)) {
+    const Sparse centered = sparse->less(Vector::Ones(data.rows()), mean);
+    return collect(count_of(wanted), [&](Index i) {
+      Matrix result = centered.transposed_times(wanted[i].matrix, workers);
+      result.array().colwise() *= wanted[i].factors.array();
+      return result;
+    });
+  }
   std::vector<Matrix> results;
   for (const ColumnProduct& one : wanted) {
     Matrix& result = results.emplace_back(data.cols(), one.matrix.cols);

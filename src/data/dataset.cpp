@@ -1,7 +1,7 @@
 #include "orkcca/dataset.hpp"
 
 #include "base/check.hpp"
-#include "data/input.hpp"
+#include "data/weights.hpp"
 
 namespace orkcca {
 
@@ -36,6 +36,75 @@ Dataset::Dataset(std::initializer_list<std::pair<std::string, Data>> named_views
 
 Dataset Dataset::pair(const Data& x, const Data& y) {
   return Dataset(std::vector<Data>{x, y}, pair_names());
+}
+
+Dataset Dataset::with_weights(const Data& weights) const {
+  require(weights.rows() == rows() && weights.cols() == 1, "sample_weight must hold one weight ",
+          "for each of the ", rows(), " rows; it has shape (", weights.rows(), ", ", weights.cols(),
+          ")");
+  std::vector<double> values(rows());
+  weights.read(0, rows(), values.data(), 1);
+  for (Index i = 0; i < rows(); ++i) {
+    if (values[i] >= 0 && values[i] < kLargestWeight) continue;
+    throw InvalidInput(text("sample_weight is ",
+                            std::isnan(values[i]) ? "missing (NaN)"
+                            : values[i] < 0       ? text("negative (", values[i], ")")
+                                                  : text("too large or infinite (", values[i], ")"),
+                            " at row ", weights.row_number(i), "; give 0 to leave a row out"));
+  }
+  Dataset result = *this;
+  const bool ones = std::all_of(values.begin(), values.end(), [](double w) { return w == 1; });
+  result.weights_ = ones ? nullptr : std::make_shared<const std::vector<double>>(std::move(values));
+  return result;
+}
+
+Dataset Dataset::with_confounds(const Data& confounds) const {
+  Dataset result = *this;
+  require_not_empty(result.confounds_.emplace(confounds.called("confounds")));
+  require(confounds.rows() == rows(), "confounds has ", confounds.rows(), " rows and ",
+          views_[0].label(), " has ", rows());
+  return result;
+}
+
+Dataset Dataset::with_preparation(Preparation preparation) const {
+  Dataset result = *this;
+  result.preparation_ = std::move(preparation);
+  return result;
+}
+
+Dataset Dataset::prepared_on(const Indices& training_rows) const {
+  return preparation_ ? with_views(preparation_(training_rows)) : *this;
+}
+
+Dataset Dataset::with_views(std::vector<Data> views) const {
+  Dataset result(std::move(views), names_);
+  require(result.rows() == rows(), result[0].label(), " had ", rows(), " rows and now has ",
+          result.rows());
+  result.weights_ = weights_;
+  result.confounds_ = confounds_;
+  return result;
+}
+
+Dataset Dataset::take_rows(const Indices& rows) const {
+  Dataset result(collect(size(), [&](Index view) { return views_[view].take_rows(rows); }), names_);
+  if (confounds_) result.confounds_ = confounds_->take_rows(rows);
+  if (!weights_) return result;
+  return result.with_weights(detail::take_rows(weights_of(*this), rows));
+}
+
+Indices Dataset::counted_rows() const {
+  const Vector weights = or_ones(weights_of(*this), rows());
+  const double least = kEpsilon * kEpsilon * weights.maxCoeff();
+  Indices kept;
+  for (Index i = 0; i < weights.size(); ++i) {
+    if (weights[i] > least) kept.push_back(i);
+  }
+  return kept;
+}
+
+const std::vector<double>& Dataset::weights() const {
+  static const std::vector<double> none;
+  return weights_ ? *weights_ : none;
 }
 
 std::string detail::view_label(const Names& view_names, Index view) {

@@ -2,10 +2,14 @@
 
 #include "base/check.hpp"
 #include "base/memory.hpp"
+#include "data/sparse.hpp"
 
 namespace orkcca::detail {
 
 namespace {
+
+constexpr const char* kUseImputer =
+    ", in Python with an imputer: Prepared(estimator, x=SimpleImputer(), y=SimpleImputer())";
 
 bool is_all_nan(const Data& data, Index column) {
   const Data alone = data.take_columns({column});
@@ -18,13 +22,15 @@ std::string describe_hole(const Data& data, Index row, Index col, double value) 
   const std::string column =
       text("column ", col, data.names().empty() ? "" : " ('" + data.names()[col] + "')");
   const std::string& name = data.label();
-  const Index start = data.first_row().value_or(0);
   if (data.rows() == 1 || !is_all_nan(data, col)) {
-    return text(name, " contains ", std::isnan(value) ? "NaN" : "infinity", " at row ", start + row,
-                ", ", column, "; drop those rows or fill in the values");
+    return text(name, " contains ", std::isnan(value) ? "NaN" : "infinity", " at row ",
+                data.row_number(row), ", ", column, "; drop those rows or fill in the values",
+                std::isnan(value) && name != "confounds" ? kUseImputer : "");
   }
   return text(name, " contains only NaN in ", column,
-              data.first_row() ? text(" from row ", start, " to ", start + data.rows() - 1) : "",
+              data.first_row()
+                  ? text(" from row ", data.row_number(0), " to ", data.row_number(data.rows() - 1))
+                  : "",
               "; drop that column or fill it in");
 }
 
@@ -86,7 +92,33 @@ RowMatrix read_all(const Data& data, Workers& workers) {
   return rows;
 }
 
+Data copy_of(const Data& data) {
+  if (sparse_of(data)) return data;
+  RowMatrix rows(data.rows(), data.cols());
+  data.read(0, data.rows(), rows.data(), data.cols());
+  return Data(std::move(rows));
+}
+
+Data rows_in(const Data& data, Index first, Index count) {
+  return count == data.rows() ? data : data.take_rows(sequence(count, first));
+}
+
+bool has_sparse(const Dataset& data) {
+  for (Index view = 0; view < data.size(); ++view) {
+    if (sparse_of(data[view])) return true;
+  }
+  return false;
+}
+
 void require_finite(const Data& data, Workers& workers) {
+  if (const Sparse* sparse = sparse_of(data)) {
+    for (Index i = 0; i < data.rows(); ++i) {
+      each_entry(sparse->entries(), i, [&](Index j, double value) {
+        if (!std::isfinite(value)) throw InvalidInput(describe_hole(data, i, j, value));
+      });
+    }
+    return;
+  }
   workers.ranges(data.rows(), rows_per_block(data.cols()),
                  [&](Index first, Index count) { read_rows(data, first, count); });
 }

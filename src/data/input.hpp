@@ -29,6 +29,13 @@ RowMatrix read_rows(const Data& data, Index first, Index count);
 void read_into(const Data& data, double* rows, Workers& workers);
 RowMatrix read_all(const Data& data, Workers& workers);
 
+/// The numbers alone, owned, unchecked, and sparse if they were.
+Data copy_of(const Data& data);
+/// Rows [first, first + count), not yet read.
+Data rows_in(const Data& data, Index first, Index count);
+
+bool has_sparse(const Dataset& data);
+
 void require_finite(const Data& data, Workers& workers);
 void require_not_empty(const Data& data);
 /// Names are compared when both sides have them.

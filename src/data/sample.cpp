@@ -3,7 +3,8 @@
 #include <map>
 
 #include "base/random.hpp"
-#include "linalg/products.hpp"
+#include "data/row_hash.hpp"
+#include "data/sparse.hpp"
 
 namespace orkcca::detail {
 namespace {
@@ -13,6 +14,8 @@ using Keys = std::pair<double, double>;
 /// Each of the sketch's tables takes 13 bits of a row's hash. At most an eighth of a table's cells
 /// reach the count of a frequent row, so at most one rare row in 8^4 is taken for one.
 constexpr int kCellBits = 13, kTables = 4;
+/// So many rows are hashed at a time.
+constexpr Index kBatch = 65536;
 constexpr Index kUnlimited = std::numeric_limits<Index>::max();
 
 Index cell_of(std::uint64_t hash, int table) {
@@ -20,74 +23,15 @@ Index cell_of(std::uint64_t hash, int table) {
 }
 
 /// A row this frequent would sway a sample by being in it or not.
-double frequent_count(Index total) { return std::max(real(total) / 1000, 8.0); }
+double frequent_count(double total) { return std::max(total / 1000, 8.0); }
 
-bool may_be_frequent(const Matrix& sketch, std::uint64_t hash, Index total) {
+bool may_be_frequent(const Matrix& sketch, std::uint64_t hash, double total) {
   if (sketch.size() == 0) return false;
   for (int table = 0; table < kTables; ++table) {
     if (sketch(cell_of(hash, table), table) < frequent_count(total)) return false;
   }
   return true;
 }
-
-/// A standardised value in steps of 2^-20: coarse enough to hide rounding errors. The odd offset
-/// keeps round numbers off the edges of the steps.
-std::uint64_t step_of(double value) {
-  // The last sum rounds to a whole number of steps, which its low bits then hold.
-  return bits_of(value - 0.118 * 0x1p-20 + 0x1.8p32);
-}
-
-/// Hashes rows by their bits. Like the next, it is a sum of multiples with random odd factors: a
-/// third of the work of hash_row(), and good enough for sampling.
-class ContentHash {
- public:
-  explicit ContentHash(Index cols)
-      : factors_(collect(cols, [](Index j) { return Random(j).bits() | 1; })) {}
-
-  std::uint64_t operator()(const double* row) const {
-    std::uint64_t sum = 0;
-    for (const std::uint64_t factor : factors_) {
-      // Short numbers differ only in their high bits, which a product would push out.
-      const std::uint64_t bits = bits_of(*row++);
-      sum += factor * (bits ^ bits >> 52 ^ bits >> 31);
-    }
-    return scramble(sum);
-  }
-
- private:
-  std::vector<std::uint64_t> factors_;
-};
-
-/// Hashes rows by their standardised values, with each column known by its range.
-class ShapeHash {
- public:
-  explicit ShapeHash(const Columns& columns)
-      : columns_(columns), unit_(inverse_or_zero(columns.deviation())), factors_(columns.count()) {
-    std::map<std::uint64_t, std::uint64_t> earlier_alike;
-    for (Index j = 0; j < columns.count(); ++j) {
-      if (unit_[j] == 0) continue;
-      const std::uint64_t range =
-          scramble(scramble(step(columns.lowest[j], j)) + step(columns.highest[j], j));
-      factors_[j] = scramble(range + earlier_alike[range]++) | 1;
-    }
-  }
-
-  std::uint64_t operator()(const double* row) const {
-    std::uint64_t sum = 0;
-    for (Index j = 0; j < unit_.size(); ++j) sum += factors_[j] * step(row[j], j);
-    return sum;
-  }
-
- private:
-  /// No standardised value is over the root of the number of rows.
-  std::uint64_t step(double value, Index j) const {
-    return step_of((value - columns_.anchor[j] - columns_.offset[j]) * unit_[j]);
-  }
-
-  const Columns& columns_;
-  Vector unit_;
-  std::vector<std::uint64_t> factors_;
-};
 
 /// Keeps the `size` smallest keys offered, each with its first row and its count.
 class Smallest {
@@ -100,15 +44,17 @@ class Smallest {
     if (count_of(kept_) > size_) kept_.erase(std::prev(kept_.end()));
   }
 
-  Draw draw(Index cols, const std::function<void(Index, double*)>& read_row) const {
-    const Index size = count_of(kept_);
-    Draw result{{RowMatrix(size, cols), Vector(size)}, RowMatrix(size, 2)};
-    Index i = 0;
+  Draw draw(const Data& from) const {
+    Draw result;
+    result.weights.resize(count_of(kept_));
+    result.keys.resize(count_of(kept_), 2);
+    Indices rows;
     for (const auto& [keys, row_and_count] : kept_) {
-      result.keys.row(i) << keys.first, keys.second;
-      result.weights[i] = row_and_count.second;
-      read_row(row_and_count.first, &result.rows(i++, 0));
+      result.keys.row(count_of(rows)) << keys.first, keys.second;
+      result.weights[count_of(rows)] = row_and_count.second;
+      rows.push_back(row_and_count.first);
     }
+    result.rows = copy_of(from.take_rows(rows));
     return result;
   }
 
@@ -116,6 +62,17 @@ class Smallest {
   Index size_;
   std::map<Keys, std::pair<Index, double>> kept_;
 };
+
+/// Sparse only if both are: chunks may come in either form.
+Data stacked_rows(const Data& top, const Data& bottom) {
+  if (top.rows() == 0 || bottom.rows() == 0) return top.rows() == 0 ? bottom : top;
+  if (sparse_of(top) && sparse_of(bottom))
+    return to_data(sparse_of(top)->stacked(*sparse_of(bottom)));
+  RowMatrix both(top.rows() + bottom.rows(), top.cols());
+  top.read(0, top.rows(), both.data(), both.cols());
+  bottom.read(0, bottom.rows(), &both(top.rows(), 0), both.cols());
+  return Data(std::move(both));
+}
 
 Draw merge_draws(const Draw& a, const Draw& b, Index size) {
   Smallest smallest(size);
@@ -125,10 +82,7 @@ Draw merge_draws(const Draw& a, const Draw& b, Index size) {
       smallest.offer({part->keys(i, 0), part->keys(i, 1)}, row++, part->weights[i]);
     }
   }
-  return smallest.draw(a.rows.cols(), [&](Index i, double* out) {
-    const Index in_b = i - a.rows.rows();
-    std::copy_n(in_b < 0 ? &a.rows(i, 0) : &b.rows(in_b, 0), a.rows.cols(), out);
-  });
+  return smallest.draw(stacked_rows(a.rows, b.rows));
 }
 
 /// Whether the average row shares its key with more than one other.
@@ -144,51 +98,54 @@ bool is_lumpy(Vector keys) {
 
 }  // namespace
 
-Matrix count_sketch(const Data& data, Workers& workers) {
-  const ContentHash content_hash(data.cols());
-  const auto add = [&](Index first, Index count, Matrix& sum) {
-    const RowMatrix block = read_rows(data, first, count);
-    for (Index i = 0; i < count; ++i) {
-      const std::uint64_t hash = content_hash(&block(i, 0));
-      for (int table = 0; table < kTables; ++table) ++sum(cell_of(hash, table), table);
+Matrix count_sketch(const Data& data, const Vector& weights, Workers& workers) {
+  const RowHash content_hash(data.cols());
+  Matrix sketch = Matrix::Zero(1 << kCellBits, kTables);
+  for (Index first = 0; first < data.rows(); first += kBatch) {
+    const Index count = std::min(kBatch, data.rows() - first);
+    const Hashes hashes = content_hash.of(data, first, count, workers);
+    const Vector own = or_ones(weights_in(weights, first, count), count);
+    for (int table = 0; table < kTables; ++table) {
+      for (Index i = 0; i < count; ++i) sketch(cell_of(hashes[i], table), table) += own[i];
     }
-  };
-  return sum_over(data.rows(), rows_per_block(data.cols()), 1 << kCellBits, kTables, workers, add);
+  }
+  return sketch;
 }
 
-RowSample RowSample::of(const Data& data, const Columns& columns, const Matrix& sketch, Index size,
-                        std::uint64_t seed, Workers& workers) {
-  const ShapeHash shape_hash(columns);
-  const ContentHash content_hash(data.cols());
+RowSample RowSample::of(const Population& from, Index size, std::uint64_t seed, Workers& workers) {
+  const Data& data = from.rows;
+  const RowHash shape_hash(from.columns), content_hash(data.cols());
   const auto key = [salt = scramble(seed + 1)](std::uint64_t hash) {
     return static_cast<double>(scramble(hash + salt) >> 11);
   };
-  constexpr Index kBatch = 65536;
-  Smallest by_shape(size), by_content(size), frequent(kUnlimited);
-  std::vector<std::pair<std::uint64_t, std::uint64_t>> hashes(std::min(kBatch, data.rows()));
-  for (Index batch = 0; batch < data.rows(); batch += kBatch) {
-    const Index rows = std::min(kBatch, data.rows() - batch);
-    workers.ranges(rows, rows_per_block(data.cols()), [&](Index first, Index count) {
-      const RowMatrix block = read_rows(data, batch + first, count);
-      for (Index i = 0; i < count; ++i) {
-        hashes[first + i] = {shape_hash(&block(i, 0)), content_hash(&block(i, 0))};
+  const double scale = from.columns.size.scale();
+  const Matrix sketch = scale * from.sketch;
+  Smallest by_shape(size), by_content(size), frequent(kUnlimited), freed(size);
+  for (Index first = 0; first < data.rows(); first += kBatch) {
+    const Index count = std::min(kBatch, data.rows() - first);
+    const auto hashes = RowHash::of({&shape_hash, &content_hash}, data, first, count, workers);
+    const Hashes beside =
+        from.confounds ? RowHash(from.confounds->cols()).of(*from.confounds, first, count, workers)
+                       : Hashes();
+    const Vector weights = scale * or_ones(weights_in(from.weights, first, count), count);
+    for (Index i = 0; i < count; ++i) {
+      const double shape = key(hashes[0][i]), content = key(hashes[1][i]);
+      by_shape.offer({shape, content}, first + i, weights[i]);
+      by_content.offer({content, shape}, first + i, weights[i]);
+      if (may_be_frequent(sketch, hashes[1][i], from.columns.size.total())) {
+        frequent.offer({shape, content}, first + i, weights[i]);
       }
-    });
-    for (Index i = 0; i < rows; ++i) {
-      const double shape = key(hashes[i].first), content = key(hashes[i].second);
-      by_shape.offer({shape, content}, batch + i, 1);
-      by_content.offer({content, shape}, batch + i, 1);
-      if (may_be_frequent(sketch, hashes[i].second, columns.rows)) {
-        frequent.offer({shape, content}, batch + i, 1);
+      if (from.confounds) {
+        freed.offer({key(hashes[1][i] + scramble(beside[i])), content}, first + i, weights[i]);
       }
     }
   }
-  const auto read_row = [&](Index row, double* out) { data.read(row, 1, out, 0); };
   RowSample sample;
   sample.size_ = size;
-  sample.by_shape_ = by_shape.draw(data.cols(), read_row);
-  sample.by_content_ = by_content.draw(data.cols(), read_row);
-  sample.frequent_ = frequent.draw(data.cols(), read_row);
+  sample.by_shape_ = by_shape.draw(data);
+  sample.by_content_ = by_content.draw(data);
+  sample.frequent_ = frequent.draw(data);
+  sample.residuals_ = freed.draw(from.residuals.value_or(data));
   return sample;
 }
 
@@ -198,6 +155,7 @@ RowSample RowSample::merged(const RowSample& other) const {
   both.by_shape_ = merge_draws(by_shape_, other.by_shape_, size_);
   both.by_content_ = merge_draws(by_content_, other.by_content_, size_);
   both.frequent_ = merge_draws(frequent_, other.frequent_, kUnlimited);
+  both.residuals_ = merge_draws(residuals_, other.residuals_, size_);
   return both;
 }
 
@@ -207,10 +165,10 @@ const WeightedRows& RowSample::uniform() const {
   return lumpy ? by_content_ : by_shape_;
 }
 
-WeightedRows RowSample::representative(Index total) const {
+WeightedRows RowSample::representative(double total) const {
   const WeightedRows& drawn = uniform();
   const Index size = std::min(kMedianRows, drawn.rows.rows());
-  if (drawn.weights.head(size).sum() == real(total)) return drawn;
+  if (drawn.weights.head(size).sum() > total * (1 - 1e-12)) return drawn;
   Indices rare, frequent;
   for (Index i = 0; i < size; ++i) {
     if (drawn.weights[i] < frequent_count(total)) rare.push_back(i);
@@ -220,8 +178,8 @@ WeightedRows RowSample::representative(Index total) const {
   }
   const Vector exact = take_rows(frequent_.weights, frequent),
                some = take_rows(drawn.weights, rare);
-  return {stacked(take_rows(frequent_.rows, frequent), take_rows(drawn.rows, rare)),
-          stacked(exact, some * ((real(total) - exact.sum()) / some.sum()))};
+  return {stacked_rows(frequent_.rows.take_rows(frequent), drawn.rows.take_rows(rare)),
+          stacked(exact, some * ((total - exact.sum()) / some.sum()))};
 }
 
 }  // namespace orkcca::detail

@@ -96,7 +96,7 @@ std::optional<Matrix> doubtful_columns(const ShiftedRows& source, const Correlat
     std::vector<Matrix> sums(kLanes, Matrix::Zero(cols, count));
     const auto residuals_of = [&](Index lane, Index first, Index rows) {
       const Matrix block = source.read(first, rows);
-      Matrix residuals = -mean.transpose().replicate(rows, 1);
+      Matrix residuals = -source.roots(first, rows) * mean.transpose();
       add_product(1, block.transpose(), to_residuals, residuals, workers);
       add_product(1, block, residuals, sums[lane], workers);
       return residuals;
@@ -143,7 +143,7 @@ CenteredRoot from_reflections(const ShiftedRows& source, Workers& workers) {
   const Matrix all =
       tall_triangle(source.rows(), cols + 1, workers, [&](Index, Index first, Index rows) {
         Matrix block(rows, cols + 1);
-        block << Vector::Ones(rows), source.read(first, rows).transpose();
+        block << source.roots(first, rows), source.read(first, rows).transpose();
         return block;
       });
   return {all.row(0).tail(cols) / all(0, 0), all.bottomRightCorner(all.rows() - 1, cols)};
@@ -152,8 +152,12 @@ CenteredRoot from_reflections(const ShiftedRows& source, Workers& workers) {
 /// With no more rows than columns, the centred rows are the root.
 CenteredRoot from_rows(const ShiftedRows& source, Workers& workers) {
   source.require_finite(workers);
-  Matrix root = source.read(0, source.rows()).transpose();
-  Vector mean = Adjustment(source.rows()).center(root);
+  const Adjustment adjustment(source.rows(), weights_of(source.data()));
+  // It scales the weights, and the root is to have them as they were given.
+  const double scale = std::sqrt(adjustment.size().scale());
+  Matrix root = adjustment.unweighed(scale * source.read(0, source.rows()).transpose());
+  Vector mean = adjustment.center(root);
+  root /= scale;
   return {std::move(mean), std::move(root)};
 }
 

@@ -6,13 +6,30 @@
 namespace orkcca::detail {
 namespace {
 
+// The two below give the lower triangle of the products, and beside it a column each: the sums, the
+// squares in double precision, and whether anything whose square is 0 was not.
+
+Matrix sparse_sums(const SparseRows& rows, const Vector& roots, Workers& workers) {
+  const ColumnIndex index(rows, sequence(rows.rows()));
+  Matrix all = zeros(rows.cols, rows.cols + 3, workers);
+  workers.ranges(rows.cols, 16, [&](Index first, Index count) {
+    workers.report("cross-products", real(first) / real(rows.cols));
+    for (Index j = first; j < first + count; ++j) {
+      each_lower_term(rows, index, j, [sum = &all(0, j)](Index i, double term) { sum[i] += term; });
+      index.each(j, [&](Index row, double value) {
+        all(j, rows.cols) += roots[row] * value;
+        all(j, rows.cols + 2) = 1;
+      });
+    }
+  });
+  return all;
+}
+
 template <class T>
-std::optional<CrossProducts> products_in(const ShiftedRows& source, Workers& workers) {
+Matrix dense_sums(const ShiftedRows& source, Workers& workers) {
   const Index n = source.rows(), cols = source.cols();
   const Index padded = kPanelOf<T> * ceil_div(cols, kPanelOf<T>);
-  // Beside the products, a column each: the sums, the squares, and whether anything whose square is
-  // 0 was not.
-  const Index sums = cols, squares = cols + 1, unseen = cols + 2;
+  const Index sums = cols, unseen = cols + 2;
   const auto add = [&](Index first, Index count, Matrix& sum) {
     Packed<T> run;
     // Large products are worked on by all threads at once, and then so is the reading.
@@ -37,28 +54,40 @@ std::optional<CrossProducts> products_in(const ShiftedRows& source, Workers& wor
   };
   // Whole runs, in enough pieces for the threads.
   const Index piece = kRunDepth * std::clamp<Index>(n / (16 * kRunDepth), cols < 32 ? 8 : 1, 16);
-  Matrix all = sum_over(n, piece, padded, cols + 3, workers, add, 1 << 19);
+  return sum_over(n, piece, padded, cols + 3, workers, add, 1 << 19);
+}
+
+}  // namespace
+
+std::optional<CrossProducts> CrossProducts::of(const ShiftedRows& source, Precision precision,
+                                               Workers& workers) {
+  const Index cols = source.cols(), sums = cols, squares = cols + 1, unseen = cols + 2;
+  const std::optional<SparseRows> sparse = source.sparse();
+  const bool single = precision == Precision::single && !sparse;
+  Matrix all = sparse   ? sparse_sums(*sparse, source.roots(0, source.rows()), workers)
+               : single ? dense_sums<float>(source, workers)
+                        : dense_sums<double>(source, workers);
   if (!all.col(sums).allFinite()) source.require_finite(workers);
 
   // Any square that counts beside the whole is then a normal number.
-  const double least = std::is_same_v<T, float> ? 1e-20 : 1e-250;
+  const double least = single ? 1e-20 : 1e-250;
   const Eigen::ArrayXd own = all.diagonal().head(cols), exact = all.col(squares).head(cols);
   if (!((own == 0 && all.col(unseen).head(cols).array() == 0) || (own > least && own < 1 / least))
            .all()) {
     return {};
   }
   CrossProducts found;
-  found.mean =
-      Adjustment(n).center_products(all.topLeftCorner(cols, cols), all.col(sums).head(cols));
+  found.mean = Adjustment(size_of(source.data()))
+                   .center_products(all.topLeftCorner(cols, cols), all.col(sums).head(cols));
   // A column that strays far from its anchor loses the digits that centring cancels.
   const Eigen::ArrayXd units = inverse_or_zero(all.diagonal().head(cols));
   if (!(own * units < 1e3 && (own == 0 || units > 0)).all()) return {};
-  if constexpr (std::is_same_v<T, float>) {
+  if (single) {
     const Eigen::ArrayXd errors = (own - exact) * units;
     found.rounding +=
         std::sqrt(errors.square().sum() / real(std::max<Index>((own > 0).count(), 1)));
   }
-  if (padded == cols) {
+  if (all.rows() == cols) {
     all.conservativeResize(cols, cols);
     found.sums = std::move(all);
   } else {
@@ -68,14 +97,6 @@ std::optional<CrossProducts> products_in(const ShiftedRows& source, Workers& wor
   }
   mirror_lower(found.sums, workers);
   return found;
-}
-
-}  // namespace
-
-std::optional<CrossProducts> CrossProducts::of(const ShiftedRows& source, Precision precision,
-                                               Workers& workers) {
-  return (precision == Precision::single ? products_in<float> : products_in<double>)(source,
-                                                                                     workers);
 }
 
 Matrix scaled_products(const Matrix& sums, const Indices& rows, const Indices& cols,
@@ -92,14 +113,6 @@ Matrix lower_products(const Matrix& sums, const Indices& columns, const Vector& 
   Matrix lower = scaled_products(sums, columns, columns, factors, workers);
   lower.triangularView<Eigen::StrictlyUpper>().setZero();
   return lower;
-}
-
-Indices positive_among(const Vector& values, Index first) {
-  Indices found;
-  for (Index j = 0; j < values.size(); ++j) {
-    if (values[j] > 0) found.push_back(first + j);
-  }
-  return found;
 }
 
 }  // namespace orkcca::detail

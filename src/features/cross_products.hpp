@@ -26,7 +26,4 @@ Matrix scaled_products(const Matrix& sums, const Indices& rows, const Indices& c
 Matrix lower_products(const Matrix& sums, const Indices& columns, const Vector& factors,
                       Workers& workers);
 
-/// The positions of the values over 0, each plus `first`.
-Indices positive_among(const Vector& values, Index first = 0);
-
 }  // namespace orkcca::detail

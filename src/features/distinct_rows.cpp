@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/random.hpp"
+#include "data/row_hash.hpp"
 
 namespace orkcca::detail {
 namespace {
@@ -20,12 +21,12 @@ DistinctRows DistinctRows::of(const Dataset& data, Workers& workers) {
   // The first batch nearly always settles it.
   for (Index start = 0, size = cols + 1; start < data.rows() && count_of(seen) <= cols;
        start += std::exchange(size, std::min<Index>(4 * size, 65536))) {
-    std::vector<std::uint64_t> hashes(std::min(size, data.rows() - start));
-    workers.ranges(count_of(hashes), rows_per_block(cols), [&](Index first, Index count) {
-      RowMatrix block(count, cols);
-      read_joined(data, start + first, count, block.data(), cols);
-      for (Index i = 0; i < count; ++i) hashes[first + i] = hash_row(&block(i, 0), cols);
-    });
+    Hashes hashes(std::min(size, data.rows() - start));
+    for (Index view = 0; view < data.size(); ++view) {
+      const Hashes own =
+          RowHash(data[view].cols()).of(data[view], start, count_of(hashes), workers);
+      for (Index i = 0; i < count_of(own); ++i) hashes[i] = scramble(hashes[i] + own[i]);
+    }
     seen.insert(hashes.begin(), hashes.end());
   }
   return up_to(cols, seen);

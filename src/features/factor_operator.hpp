@@ -6,7 +6,7 @@
 namespace orkcca::detail {
 
 /// Explicit features: a centred factor, mixed as in its moments. It keeps references to both.
-class FactorOperator : public FeatureOperator {
+class FactorOperator : public SketchedOperator {
  public:
   FactorOperator(const Matrix& factor, const FactorMoments& moments, Index view)
       : factor_(factor),

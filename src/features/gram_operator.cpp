@@ -12,10 +12,11 @@ constexpr double kRestOverMean = 4;
 constexpr double kRestOverPivots = 3;
 
 /// Roughly the diagonal of the centred K.
-Vector spreads_of(const Matrix& factor, double level_of_rest) {
+Vector spreads_of(const Matrix& factor, double level_of_rest, const Adjustment& adjustment) {
   Vector spreads = Vector::Constant(factor.rows(), level_of_rest);
   for (Index j = 0; j < factor.cols(); ++j) spreads += factor.col(j).cwiseAbs2();
-  return spreads;
+  const Vector weights = or_ones(adjustment.weights(), factor.rows());
+  return spreads.cwiseQuotient(weights.cwiseMax(weights.mean()));
 }
 
 }  // namespace
@@ -33,30 +34,33 @@ double Remainder::roughness(Penalty kind, double added) const {
 GramOperator::GramOperator(const TrainingKernel& kernel, const Adjustment& adjustment,
                            Penalty penalty, const FactorOperator& sketch, Remainder rest,
                            TileStorage storage, Workers& workers)
-    : gram_(kernel, adjustment, storage,
-            penalty == Penalty::rkhs ? spreads_of(sketch.factor(), rest.level) : Vector(), workers),
-      adjustment_(adjustment),
+    : gram_(
+          kernel, adjustment, storage,
+          penalty == Penalty::rkhs ? spreads_of(sketch.factor(), rest.level, adjustment) : Vector(),
+          workers),
+      workers_(workers),
       penalty_(penalty),
       sketch_(sketch),
       rest_(rest),
-      work_(work_of(penalty, kernel.values().rows().cols(), storage)) {}
+      work_(work_of(penalty, kernel.values().width(), storage)) {}
 
-FeatureOperator::Work GramOperator::work_of(Penalty penalty, Index cols, TileStorage storage) {
+SketchedOperator::Work GramOperator::work_of(Penalty penalty, Index cols, TileStorage storage) {
   const bool dual = penalty == Penalty::rkhs;
   return {dual ? 1 : 2, dual ? 0 : 1, cols, storage};
 }
 
 void GramOperator::drop_null_space(Matrix& directions) const {
-  adjustment_.center(directions);
-  const Indices& duplicates = gram_.duplicates;
+  project(directions);
+  const Indices& duplicates = gram_.duplicates();
   if (duplicates.empty()) return;
-  Vector counts = Vector::Zero(rows());
-  for (const Index first : duplicates) ++counts[first];
+  const Vector roots = or_ones(gram_.adjustment().roots(), rows());
+  Vector weights = Vector::Zero(rows());
+  for (Index i = 0; i < rows(); ++i) weights[duplicates[i]] += roots[i] * roots[i];
   for (Index j = 0; j < directions.cols(); ++j) {
     Vector sums = Vector::Zero(rows());
-    for (Index i = 0; i < rows(); ++i) sums[duplicates[i]] += directions(i, j);
+    for (Index i = 0; i < rows(); ++i) sums[duplicates[i]] += roots[i] * directions(i, j);
     for (Index i = 0; i < rows(); ++i) {
-      directions(i, j) = sums[duplicates[i]] / counts[duplicates[i]];
+      directions(i, j) = roots[i] * sums[duplicates[i]] / weights[duplicates[i]];
     }
   }
 }
@@ -80,8 +84,8 @@ Matrix GramOperator::from_sketch(Matrix directions, Workers& workers) const {
 
 void GramOperator::add_square(double penalty, Matrix& sum, Workers& workers) const {
   workers.report("direct route: factorising");
-  if (is_dual()) return gram_.tiles.add_to(1 / penalty, sum, workers);
-  gram_.tiles.add_square(1 / penalty, sum, workers);
+  if (is_dual()) return gram_.add_to(1 / penalty, sum, workers);
+  gram_.add_square(1 / penalty, sum, workers);
 }
 
 }  // namespace orkcca::detail

@@ -10,14 +10,14 @@ struct Remainder {
   double level;  ///< Its mean eigenvalue.
   double last;   ///< About the last eigenvalues of the sketch.
 
-  /// As in FeatureOperator.
+  /// As in SketchedOperator.
   double penalty(Penalty kind) const;
   double roughness(Penalty kind, double added) const;
 };
 
 /// Features that are too many to factorise. A direction is a vector of n coefficients, and F is
 /// the centred Gram matrix K.
-class GramOperator : public FeatureOperator {
+class GramOperator : public SketchedOperator {
  public:
   /// The sketch's factor L has K ~ L L'.
   GramOperator(const TrainingKernel& kernel, const Adjustment& adjustment, Penalty penalty,
@@ -29,14 +29,19 @@ class GramOperator : public FeatureOperator {
 
   Index rows() const override { return sketch_.rows(); }
   Matrix apply(const Matrix& directions, Workers& workers) const override {
-    return gram_.tiles.times(directions, workers);
+    return gram_.times(directions, workers);
   }
   Matrix adjoint(const Matrix& variates, Workers& workers) const override {
     return is_dual() ? variates : apply(variates, workers);
   }
   bool is_dual() const override { return penalty_ == Penalty::rkhs; }
-  /// That is the mean, and differences between rows that the kernel cannot tell apart.
+  /// That is the mean, the confounds, and differences between rows that the kernel cannot tell
+  /// apart.
   void drop_null_space(Matrix& directions) const override;
+
+  void project(Eigen::Ref<Matrix> rows) const override {
+    gram_.adjustment().project(rows, workers_);
+  }
 
   bool is_explicit() const override { return false; }
   Index sketch_rank() const override { return sketch_.sketch_rank(); }
@@ -49,12 +54,12 @@ class GramOperator : public FeatureOperator {
   double roughness(double penalty) const override { return rest_.roughness(penalty_, penalty); }
 
   void add_square(double penalty, Matrix& sum, Workers& workers) const override;
-  double size() const override { return is_dual() ? gram_.trace : sketch_.size(); }
+  double size() const override { return is_dual() ? gram_.trace() : sketch_.size(); }
   Work work() const override { return work_; }
 
  private:
   CenteredGram gram_;
-  Adjustment adjustment_;
+  Workers& workers_;
   Penalty penalty_;
   FactorOperator sketch_;
   Remainder rest_;

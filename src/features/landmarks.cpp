@@ -21,12 +21,11 @@ class NystromWriter {
     }
   }
 
-  double operator()(RowMatrix rows, Strided<T> out, Workers& workers) const {
+  Vector operator()(const Data& data, Index first_row, Strided<T> out, Workers& workers) const {
     const Index rank = map_.rank(), step = Basis::kBlockWidth;
-    basis_.kernel().prepare(rows);
     // The anchor is the last basis row, so the blocks go from last to first.
-    RowMatrix values(rows.rows(), std::min(step, rank + 1));
-    const Basis::Query query = basis_.query(rows);
+    RowMatrix values(out.cols, std::min(step, rank + 1));
+    const Basis::Query query = basis_.prepare(data, first_row, out.cols, workers);
     Vector to_anchor;
     for (Index first = rank / step * step; first >= 0; first -= step) {
       const Index count = std::min(step, rank + 1 - first);
@@ -34,11 +33,10 @@ class NystromWriter {
       if (to_anchor.size() == 0) to_anchor = values.col(count - 1);
       const Index pivots = std::min(count, rank - first);
       if constexpr (std::is_same_v<T, float>) {
-        simd_for(workers).narrow({values.data(), values.cols(), rows.rows(), pivots,
-                                  to_anchor.data(), subtracted_.data() + first, out.at(first, 0),
-                                  out.stride});
+        simd_for(workers).narrow({values.data(), values.cols(), out.cols, pivots, to_anchor.data(),
+                                  subtracted_.data() + first, out.at(first, 0), out.stride});
       } else {
-        for (Index i = 0; i < rows.rows(); ++i) {
+        for (Index i = 0; i < out.cols; ++i) {
           Eigen::Map<Vector>(out.at(first, i), pivots) =
               values.row(i).head(pivots).transpose().array() - to_anchor[i] -
               subtracted_.segment(first, pivots).array();
@@ -50,11 +48,8 @@ class NystromWriter {
     } else {
       solve_triangular(map_.triangle, out, workers);
     }
-    const auto diagonal = [&](const RowMatrix& of) {
-      return kernel_diagonal(basis_.kernel(), of, basis_.name(), workers).sum();
-    };
-    return diagonal(rows) - 2 * to_anchor.sum() +
-           real(rows.rows()) * diagonal(basis_.rows().bottomRows(1));
+    return (basis_.diagonal(query, workers) - 2 * to_anchor).array() +
+           basis_.diagonal(basis_.rows().bottomRows(1), workers)[0];
   }
 
  private:
@@ -92,12 +87,13 @@ template <class T>
 Writer<T> writer_for(const Landmarks& landmarks, Workers& workers) {
   const auto* linear = std::get_if<LinearMap>(&landmarks.map);
   if (!linear) return NystromWriter<T>(landmarks, workers);
-  return [projector = linear->to_features()](RowMatrix rows, Strided<T> out, Workers& threads) {
-    const RowMatrix features = projector.apply(std::move(rows), threads);
+  return [projector = linear->to_features()](const Data& data, Index first, Strided<T> out,
+                                             Workers& threads) -> Vector {
+    const RowMatrix features = projector.apply(rows_in(data, first, out.cols), threads);
     for (Index i = 0; i < out.cols; ++i) {
       for (Index j = 0; j < out.rows; ++j) *out.at(j, i) = static_cast<T>(features(i, j));
     }
-    return features.squaredNorm();
+    return features.rowwise().squaredNorm();
   };
 }
 

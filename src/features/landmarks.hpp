@@ -16,10 +16,10 @@ struct Landmarks {
   bool shortened = false;
 };
 
-/// Writes the features of rows, less their centre, as a column of `out` for each. Returns the rows'
-/// share of the trace of the anchored kernel.
+/// Writes the features of rows from `first` on, less their centre, as a column of `out` for each.
+/// Returns the diagonal of the anchored kernel.
 template <class T>
-using Writer = std::function<double(RowMatrix rows, Strided<T> out, Workers&)>;
+using Writer = std::function<Vector(const Data& data, Index first, Strided<T> out, Workers&)>;
 
 /// In double precision or, for coarse landmarks, in single. It keeps a reference to them.
 template <class T>

@@ -36,7 +36,7 @@ bool clear_of_noise(const Matrix& lower, const Vector& shares, Workers& workers)
 
 LinearFeatures::LinearFeatures(const Scatter& scatter, Index view, bool standardize,
                                double resolution, Workers& workers) {
-  const Vector deviation = scatter.deviation(view), mean = scatter.mean(view);
+  const Vector deviation = scatter.deviation(view);
   units_ = standardize ? inverse_or_zero(deviation) : Vector::Ones(deviation.size());
   varying_ = positive_among(deviation);
   if (varying_.empty()) return;
@@ -53,14 +53,13 @@ LinearFeatures::LinearFeatures(const Scatter& scatter, Index view, bool standard
     return columns;
   };
   const Vector noise =
-      std::sqrt(real(scatter.rows - 1)) *
-      noise_of(deviation, mean, scatter.epsilon(view)).cwiseMax(resolution * deviation);
-  const Vector lengths = take_rows(deviation, varying_) * std::sqrt(real(scatter.rows - 1));
+      scatter.size.unit_length() * scatter.noise(view).cwiseMax(resolution * deviation);
+  const Vector lengths = take_rows(deviation, varying_) * scatter.size.unit_length();
   const Vector sizes = lengths.cwiseProduct(take_rows(units_, varying_));
   // The fast way, for columns that are far from dependent: a Cholesky factor of their correlations.
   if (count_of(varying_) <= scatter.root.rows() && sizes.minCoeff() > 1e-100 &&
       sizes.maxCoeff() < 1e100) {
-    frame_ = scaled_by(inverse_or_zero(deviation * std::sqrt(real(scatter.rows - 1))));
+    frame_ = scaled_by(inverse_or_zero(deviation * scatter.size.unit_length()));
     Matrix lower = Matrix::Zero(rank(), rank());
     add_self_product(1, frame_.transpose(), lower, workers);
     squares_safely_ =

@@ -9,8 +9,7 @@ struct Directions {
   Matrix coefficients, variates;
 };
 
-/// One view's centred features F, as a map from directions to variates. It comes with a sketch:
-/// explicit features that stand for the leading part of F F*, and whose moments are known.
+/// One view's centred features F, as a map from directions to variates.
 class FeatureOperator {
  public:
   virtual ~FeatureOperator() = default;
@@ -29,6 +28,22 @@ class FeatureOperator {
   /// Removes from directions what F is known not to see. A dual metric is blind to it too, so
   /// nothing else would keep it from swamping the rest.
   virtual void drop_null_space(Matrix&) const {}
+};
+
+/// Features that are known by their products alone.
+class ProductOperator : public FeatureOperator {
+ public:
+  virtual Index cols() const = 0;
+  /// What stands in for the inverse of F*F + penalty I, and costs less than a product.
+  virtual std::function<Matrix(const Matrix&)> rough_inverse(double penalty, Workers&) const = 0;
+};
+
+/// Features with a sketch: explicit features that stand for the leading part of F F*, and whose
+/// moments are known.
+class SketchedOperator : public FeatureOperator {
+ public:
+  /// Removes from weighed rows what the adjustment does, if the features are not explicit.
+  virtual void project(Eigen::Ref<Matrix>) const {}
 
   /// Whether the sketch is all of F, in the same coordinates.
   virtual bool is_explicit() const = 0;

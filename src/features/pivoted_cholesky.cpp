@@ -31,11 +31,16 @@ Indices choose_pivots(const Matrix& gram, const Vector& least, Index most, Matri
 
 }  // namespace
 
-PivotedCholesky::PivotedCholesky(const TrainingKernel& kernel, double floor, Workers& workers)
-    : kernel_(kernel), to_anchor_(kernel.size()), factor_(kernel.size(), 0) {
+PivotedCholesky::PivotedCholesky(const TrainingKernel& kernel, const Adjustment& adjustment,
+                                 double floor, Workers& workers)
+    : kernel_(kernel),
+      weights_(or_ones(adjustment.weights(), kernel.size())),
+      removed_(adjustment.weighed(adjustment.confounds())),
+      to_anchor_(kernel.size()),
+      factor_(kernel.size(), 0) {
+  append_columns(removed_, weights_ / std::sqrt(adjustment.total_weight()));
   const Basis& basis = *kernel.basis();
-  const Vector diagonal =
-      kernel_diagonal(kernel.values().kernel(), kernel.prepared(), basis.name(), workers);
+  const Vector diagonal = kernel.values().diagonal(kernel.prepared(), workers);
   diagonal.minCoeff(&anchor_);
   workers.ranges(kernel.size(), 8192, [&](Index first, Index count) {
     kernel.values().evaluate(kernel.prepared().middleRows(anchor_, 1), first,
@@ -45,7 +50,7 @@ PivotedCholesky::PivotedCholesky(const TrainingKernel& kernel, double floor, Wor
   residual_ = diagonal - 2 * to_anchor_;
   magnitude_ = diagonal.cwiseAbs() + 2 * to_anchor_.cwiseAbs();
   if (basis.kernel().expand) {
-    magnitude_ += *basis.kernel().spec.gamma * basis.rows().rowwise().squaredNorm();
+    magnitude_ += *basis.kernel().spec.gamma * basis.squared_lengths().head(kernel.size());
   }
   magnitude_ = magnitude_.cwiseMax(magnitude_.mean() / 4);
   noise_ = std::max(floor, 16 * kEpsilon) * magnitude_;
@@ -61,7 +66,7 @@ Indices PivotedCholesky::draw_candidates(Index count) {
   const double spacing = remainder_ / real(count);
   double ahead = spacing * random_.uniform();
   for (Index i = 0; i < residual_.size(); ++i) {
-    ahead -= residual_[i];
+    ahead -= weights_[i] * residual_[i];
     if (take_all ? residual_[i] == 0 : ahead >= 0) continue;
     if (i != largest) candidates.push_back(i);
     ahead = spacing - std::fmod(-ahead, spacing);
@@ -74,9 +79,10 @@ void PivotedCholesky::grow(Index most, double negligible, Workers& workers) {
   const Index count = count_of(candidates);
   const Matrix known = take_rows(factor_, candidates);
   Matrix gram(count, count);
+  const RowMatrix rows = take_rows(kernel_.prepared(), candidates);
   kernel_.values()
       .subset(candidates)
-      .evaluate(take_rows(kernel_.prepared(), candidates), 0, gram.transpose(), workers);
+      .evaluate(kernel_.values().query(rows), 0, gram.transpose(), workers);
   const Vector to_anchor = take_rows(to_anchor_, candidates);
   gram.colwise() -= to_anchor;
   gram.rowwise() -= to_anchor.transpose();
@@ -111,18 +117,19 @@ void PivotedCholesky::add_columns(const Indices& pivots, const Matrix& triangle,
   const Index n = kernel_.size(), old = rank(), added = count_of(pivots);
   const Matrix known = take_rows(factor_, pivots);
   const RowMatrix rows = take_rows(kernel_.prepared(), pivots);
+  const Basis::Query query = kernel_.values().query(rows);
   // The triangle is small and, by kSafePivot, well conditioned: multiplying beats solving.
   const Matrix inverse = inverse_of_lower(triangle, workers);
   factor_.conservativeResize(n, old + added);
   prefer_huge_pages(factor_.data(), factor_.size());
   constexpr Index kRows = 512;
   Vector deficits(ceil_div(n, kRows));
-  Matrix explained(added, deficits.size()), sums(added, deficits.size());
+  Matrix explained(added, deficits.size()), sums(added * removed_.cols(), deficits.size());
   workers.ranges(n, kRows, [&](Index first, Index count) {
     auto residual = residual_.segment(first, count);
     if (added > 0) {
       Matrix block(count, added);
-      kernel_.values().evaluate(rows, first, block.transpose(), workers);
+      kernel_.values().evaluate(query, first, block.transpose(), workers);
       for (Index j = 0; j < added; ++j) {
         block.col(j).array() -= to_anchor_.segment(first, count).array() + to_anchor_[pivots[j]];
       }
@@ -131,8 +138,12 @@ void PivotedCholesky::add_columns(const Indices& pivots, const Matrix& triangle,
       columns.setZero();
       add_product(1, block, inverse.transpose(), columns, workers);
       for (Index j = 0; j < added; ++j) residual -= columns.col(j).cwiseAbs2();
-      explained.col(first / kRows) = columns.colwise().squaredNorm();
-      sums.col(first / kRows) = columns.colwise().sum();
+      for (Index j = 0; j < added; ++j) {
+        explained(j, first / kRows) =
+            columns.col(j).cwiseAbs2().dot(weights_.segment(first, count));
+      }
+      sums.col(first / kRows) =
+          product(columns.transpose(), removed_.middleRows(first, count), workers).reshaped();
     }
     deficits[first / kRows] =
         -(residual.array() / (magnitude_.segment(first, count).array() + 1e-300)).minCoeff();
@@ -140,7 +151,7 @@ void PivotedCholesky::add_columns(const Indices& pivots, const Matrix& triangle,
 
   explained_.conservativeResize(old + added);
   explained_.tail(added) = explained.rowwise().sum();
-  centered_ += std::max(explained.sum() - sums.rowwise().sum().squaredNorm() / real(n), 0.0);
+  centered_ += std::max(explained.sum() - sums.rowwise().sum().squaredNorm(), 0.0);
   for (Index j = 0; j < added; ++j) {
     residual_[pivots[j]] = 0;
     factor_.row(pivots[j]).tail(added) = triangle.row(j);
@@ -153,7 +164,7 @@ void PivotedCholesky::add_columns(const Indices& pivots, const Matrix& triangle,
           " is indefinite, not positive semidefinite");
   noise_ = noise_.cwiseMax(deficit_ * magnitude_);
   residual_ = (residual_.array() > noise_.array()).select(residual_, 0);
-  remainder_ = residual_.sum();
+  remainder_ = residual_.dot(weights_);
 }
 
 double PivotedCholesky::remainder_at(Index rank) const {

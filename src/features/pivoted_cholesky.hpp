@@ -1,7 +1,9 @@
 #pragma once
 
 #include "base/random.hpp"
+#include "data/adjustment.hpp"
 #include "features/feature_map.hpp"
+#include "kernels/training_kernel.hpp"
 
 namespace orkcca::detail {
 
@@ -11,8 +13,10 @@ namespace orkcca::detail {
 /// k(anchor, anchor). That is a kernel with the same centred form, and with no large constant part.
 class PivotedCholesky {
  public:
-  /// Never pivots on what is under `floor` times the size of a row's kernel values.
-  PivotedCholesky(const TrainingKernel& kernel, double floor, Workers& workers);
+  /// Never pivots on what is under `floor` times the size of a row's kernel values. L is of the
+  /// rows as they are, and all traces are under the adjustment's weights.
+  PivotedCholesky(const TrainingKernel& kernel, const Adjustment& adjustment, double floor,
+                  Workers& workers);
 
   /// Adds up to `most` columns, fewer where pivots would be unsafe or fall under `negligible`.
   void grow(Index most, double negligible, Workers& workers);
@@ -27,7 +31,7 @@ class PivotedCholesky {
   /// The trace of the centred K. It is too high by the part of the remainder that centring takes.
   double centered_trace() const { return centered_ + remainder_; }
   /// The trace of what may be lost in rounding.
-  double noise() const { return noise_.sum(); }
+  double noise() const { return noise_.dot(weights_); }
   /// No two values of the kernel differ by more.
   double range() const;
   /// How many pivots came before one that was under this share of its row's kernel values.
@@ -45,6 +49,8 @@ class PivotedCholesky {
   NystromMap map(Index count) const;
   /// Hands over L, after which neither grow() nor map() may be called until resume().
   Matrix release() { return std::move(factor_); }
+  const Matrix& factor() const { return factor_; }
+  bool is_released() const { return factor_.size() == 0; }
   void resume(Matrix factor) { factor_ = std::move(factor); }
 
  private:
@@ -53,6 +59,8 @@ class PivotedCholesky {
   void add_columns(const Indices& pivots, const Matrix& triangle, Workers& workers);
 
   const TrainingKernel& kernel_;
+  Vector weights_;
+  Matrix removed_;  ///< The adjustment takes |removed' column|^2 from a column's squared length.
   Index anchor_ = 0;
   Vector explained_;  ///< The squared length of each column.
   Vector to_anchor_, magnitude_, noise_, residual_;

@@ -1,5 +1,6 @@
 #include "features/projection.hpp"
 
+#include "linalg/products.hpp"
 #include "simd/dispatch.hpp"
 
 namespace orkcca::detail {
@@ -7,45 +8,85 @@ namespace orkcca::detail {
 void Projection::rescale(const Vector& factors) {
   weights.array().rowwise() *= factors.transpose().array();
   offset = offset.cwiseProduct(factors);
+  if (confounded.size() > 0) confounded.array().rowwise() *= factors.transpose().array();
 }
 
-RowMatrix Projector::apply(RowMatrix rows, Workers& workers) const {
-  const Simd& simd = simd_for(workers);
-  const Basis* basis = projection_.basis.get();
-  const Index step = Basis::kBlockWidth;
-  const Panels& packed = packed_.get([&] { return Panels(projection_.weights); });
-  if (basis) {
-    basis->kernel().prepare(rows);
-  } else {
-    rows.rowwise() -= projection_.center.transpose();
-  }
-  RowMatrix sums = RowMatrix::Zero(rows.rows(), whole_panels(outputs()));
-  RowMatrix values(basis ? rows.rows() : 0, step);
-  const auto query = basis ? std::optional(basis->query(rows)) : std::nullopt;
-  for (Index first = 0; first < packed.depth(); first += step) {
-    const Index count = std::min(step, packed.depth() - first);
-    if (basis) {
-      workers.poll();
-      basis->evaluate(*query, first, values.leftCols(count), workers);
-    }
-    const In run = basis ? values.leftCols(count) : rows.middleCols(first, count);
-    simd.in_double({run.rows, count, sums.cols(), scalar_side(run), packed.vectors(first, 0),
-                    sums.data(), sums.cols()});
+template <class Inputs>
+RowMatrix Projector::sum(Index rows, const Inputs& inputs, Workers& workers) const {
+  const Panels& weights = packed();
+  RowMatrix sums = RowMatrix::Zero(rows, whole_panels(outputs()));
+  for (Index first = 0; first < weights.depth(); first += Basis::kBlockWidth) {
+    const In run = inputs(first, std::min(Basis::kBlockWidth, weights.depth() - first));
+    simd_for(workers).in_double({rows, run.cols, sums.cols(), scalar_side(run),
+                                 weights.vectors(first, 0), sums.data(), sums.cols()});
   }
   return sums.leftCols(outputs()).rowwise() - projection_.offset.transpose();
 }
 
-void Projector::apply(const Data& data, double* out, Workers& workers,
+RowMatrix Projector::apply(const Basis::Query& query, Workers& workers) const {
+  RowMatrix values(query.rows.rows, Basis::kBlockWidth);
+  const auto inputs = [&](Index first, Index count) -> In {
+    workers.poll();
+    projection_.basis->evaluate(query, first, values.leftCols(count), workers);
+    return values.leftCols(count);
+  };
+  return sum(values.rows(), inputs, workers);
+}
+
+RowMatrix Projector::apply(RowMatrix rows, Workers& workers) const {
+  if (projection_.basis) return apply(projection_.basis->prepare(std::move(rows)), workers);
+  rows.rowwise() -= projection_.center.transpose();
+  const auto inputs = [&](Index first, Index count) -> In { return rows.middleCols(first, count); };
+  return sum(rows.rows(), inputs, workers);
+}
+
+RowMatrix Projector::unconfounded(RowMatrix outputs, In confounds, Workers& workers) const {
+  if (projection_.confounded.size() > 0)
+    add_product(-1, confounds, projection_.confounded, outputs, workers);
+  return outputs;
+}
+
+std::function<RowMatrix(Index, Index)> Projector::blocks_of(const Data& data,
+                                                            Workers& workers) const {
+  const Sparse* sparse = sparse_of(data);
+  if (!sparse || projection_.basis) {
+    return [&](Index first, Index count) {
+      const auto& basis = projection_.basis;
+      return basis ? apply(basis->prepare(data, first, count, workers), workers)
+                   : apply(read_rows(data, first, count), workers);
+    };
+  }
+  require_finite(data, workers);
+  const Matrix& weights = projection_.weights;
+  const Vector& at_zero = at_zero_.get([&]() -> Vector {
+    return -projection_.offset - product(weights.transpose(), projection_.center, workers);
+  });
+  return [&, sparse, through = product(sparse->right().transpose(), weights, workers)](
+             Index first, Index count) {
+    RowMatrix result(count, outputs());
+    multiply(sparse->entries(), first, packed(), result);
+    add_product(-1, sparse->left().middleRows(first, count), through, result, workers);
+    return RowMatrix(result.rowwise() + at_zero.transpose());
+  };
+}
+
+void Projector::apply(const Data& data, const Matrix& confounds, double* out, Workers& workers,
                       const Projector* then) const {
   const Index width = then ? then->outputs() : outputs();
-  const Index step = std::clamp<Index>(rows_per_block(data.cols()) / kPanel * kPanel, kPanel, 192);
+  const bool sparse = sparse_of(data) && (!projection_.basis || projection_.basis->sparse());
+  const Index step =
+      std::clamp<Index>(rows_per_block(sparse ? 1 : data.cols()) / kPanel * kPanel, kPanel, 192);
   // Small calls stay on this thread: starting another would take longer.
   const bool small =
       real(data.rows()) * real(projection_.weights.rows()) * real(width + data.cols()) < 2e6;
+  const auto block = blocks_of(data, workers);
   workers.ranges(data.rows(), small ? data.rows() : step, [&](Index first, Index count) {
     for (Index row = first; row < first + count; row += step) {
       const Index rows = std::min(step, first + count - row);
-      RowMatrix result = apply(read_rows(data, row, rows), workers);
+      RowMatrix result = block(row, rows);
+      if (projection_.confounded.size() > 0) {
+        result = unconfounded(std::move(result), confounds.middleRows(row, rows), workers);
+      }
       if (then) result = then->apply(std::move(result), workers);
       require(result.allFinite(), "the values of ", data.label(),
               " are so large that the result overflows");
@@ -54,9 +95,9 @@ void Projector::apply(const Data& data, double* out, Workers& workers,
   });
 }
 
-RowMatrix Projector::apply(const Data& data, Workers& workers) const {
+RowMatrix Projector::apply(const Data& data, Workers& workers, const Matrix& confounds) const {
   RowMatrix result(data.rows(), outputs());
-  apply(data, result.data(), workers);
+  apply(data, confounds, result.data(), workers);
   return result;
 }
 

@@ -22,21 +22,35 @@ void require_in_range(const Scatter& scatter, Index view, const std::string& lab
 void require_room(const Dataset& data, double matrices, double rank, Workers& workers) {
   const Index cols = column_starts(data).back();
   require_memory(matrices * real(cols) * rank, text("a linear fit on ", cols, " columns"),
-                 "use fewer columns, or ORKCCA with max_rank", workers);
+                 has_sparse(data) ? "set n_components and a regularization above 0, and use fit"
+                                  : "use fewer columns, or ORKCCA with max_rank",
+                 workers);
+}
+
+/// With the confounds, as numbers, after the views.
+Dataset side_by_side(const Dataset& data) {
+  if (!data.confounds()) return data;
+  auto all = collect(data.size(), [&](Index view) { return data[view]; });
+  all.push_back(Design::of(data.confounds()).expand(*data.confounds()));
+  return data.weights().empty() ? Dataset(all) : Dataset(all).with_weights(weights_of(data));
 }
 
 /// All but the sums.
 Scatter outline_of(const Dataset& data, const ShiftedRows& source, Workers& workers) {
   Scatter scatter;
-  scatter.rows = data.rows();
+  scatter.size = size_of(data);
+  scatter.design = Design::of(data.confounds());
   scatter.view_names = data.names();
   scatter.anchor = source.anchor();
-  scatter.distinct = DistinctRows::of(data, workers);
-  scatter.epsilons.resize(source.cols());
+  scatter.distinct = DistinctRows::of(source.data(), workers);
+  for (Index view = 0; view < source.data().size(); ++view) {
+    const Vector own = epsilons_of(source.data()[view]);
+    scatter.epsilons.conservativeResize(scatter.epsilons.size() + own.size());
+    scatter.epsilons.tail(own.size()) = own;
+  }
   for (Index view = 0; view < data.size(); ++view) {
     scatter.cols.push_back(data[view].cols());
     scatter.names.push_back(data[view].names());
-    scatter.epsilons.segment(scatter.first(view), data[view].cols()) = epsilons_of(data[view]);
   }
   return scatter;
 }
@@ -57,14 +71,14 @@ Scatter with_root(const Dataset& data, const ShiftedRows& source,
 }  // namespace
 
 Scatter Scatter::of(const Dataset& data, Workers& workers) {
-  const ShiftedRows source(data);
+  const ShiftedRows source(side_by_side(data));
   return with_root(
       data, source, [&] { return CrossProducts::of(source, Precision::full, workers); }, workers);
 }
 
 std::optional<Scatter> Scatter::squared(const Dataset& data, Precision precision,
                                         Workers& workers) {
-  const ShiftedRows source(data);
+  const ShiftedRows source(side_by_side(data));
   require_room(data, 4, real(source.cols()), workers);
   auto found = CrossProducts::of(source, precision, workers);
   if (!found) return {};
@@ -77,7 +91,8 @@ std::optional<Scatter> Scatter::squared(const Dataset& data, Precision precision
 
 Scatter Scatter::resolved(const Dataset& data, Workers& workers) && {
   return with_root(
-      data, ShiftedRows(data), [&] { return CrossProducts{offset, std::move(products)}; }, workers);
+      data, ShiftedRows(side_by_side(data)),
+      [&] { return CrossProducts{offset, std::move(products)}; }, workers);
 }
 
 Scatter Scatter::rooted(Workers& workers) const {
@@ -93,12 +108,13 @@ Scatter Scatter::rooted(Workers& workers) const {
   return same;
 }
 
-Scatter Scatter::of_rows(const Data& data, Workers& workers) {
+Scatter Scatter::of_rows(const Data& data, Workers& workers, const Vector& weights) {
+  const Adjustment adjustment(data.rows(), weights);
   Scatter scatter;
-  scatter.rows = data.rows();
+  scatter.size = SampleSize(data.rows(), adjustment.weights());
   scatter.cols = {data.cols()};
   scatter.root = read_all(data, workers);
-  scatter.anchor = Adjustment(data.rows()).center(scatter.root);
+  scatter.anchor = adjustment.center(scatter.root);
   scatter.offset.setZero(data.cols());
   scatter.epsilons = epsilons_of(data);
   require_in_range(scatter, 0, data.label());
@@ -114,25 +130,43 @@ Scatter Scatter::merged(const Scatter& other, Workers& workers) const {
             " where the earlier ones had ", label_in(*this), "; every chunk needs all the views");
     require_columns(label_in(*this), other.cols[view], other.names[view], cols[view], names[view]);
   }
+  if (design.levels != other.design.levels || design.names != other.design.names) {
+    const Design wider = design.merged(other.design);
+    return widened(wider).merged(other.widened(wider), workers);
+  }
   // The difference of the means adds one row to the two roots.
-  const double share = real(other.rows) / real(rows + other.rows);
+  const double share = other.size.sum / (size.sum + other.size.sum);
   const Vector step = (other.anchor - anchor) + (other.offset - offset);
-  Scatter both{rows + other.rows,
-               view_names,
-               cols,
-               names,
-               anchor,
-               offset + share * step,
-               stacked(stacked(root, other.root), std::sqrt(real(rows) * share) * step.transpose()),
-               {},
-               kEpsilon,
-               std::max(resolution, other.resolution),
-               epsilons.cwiseMax(other.epsilons),
-               distinct.merged(other.distinct, root.cols())};
+  Scatter both = *this;
+  both.size += other.size;
+  both.offset += share * step;
+  both.root = stacked(stacked(root, other.root), std::sqrt(size.sum * share) * step.transpose());
+  both.rounding = kEpsilon;
+  both.resolution = std::max(resolution, other.resolution);
+  both.epsilons = epsilons.cwiseMax(other.epsilons);
+  both.distinct = distinct.merged(other.distinct, root.cols());
   if (both.root.rows() > 2 * both.root.cols()) both.root = Qr(std::move(both.root), workers).r();
   for (Index view = 0; view < views(); ++view)
     require_in_range(both, view, view_label(view_names, view));
   return both;
+}
+
+Scatter Scatter::widened(const Design& wider) const {
+  const Index own = first(views()), total = own + wider.width();
+  Indices places = sequence(own);
+  for (const Index place : design.places_in(wider)) places.push_back(own + place);
+  Scatter same = *this;
+  same.design = wider;
+  same.anchor = same.offset = Vector::Zero(total);
+  same.epsilons.setConstant(total, kEpsilon);
+  same.root.setZero(root.rows(), total);
+  for (Index j = 0; j < count_of(places); ++j) {
+    same.anchor[places[j]] = anchor[j];
+    same.offset[places[j]] = offset[j];
+    same.epsilons[places[j]] = epsilons[j];
+    same.root.col(places[j]) = root.col(j);
+  }
+  return same;
 }
 
 void Scatter::compact(Workers& workers) {
@@ -146,7 +180,14 @@ Vector Scatter::deviation(Index view) const {
   const Vector spread =
       is_squared() ? Vector(products.diagonal().segment(first(view), cols[view]).cwiseSqrt())
                    : column_norms(root_of(view));
-  return deviation_above_rounding(spread, mean(view), epsilon(view), rows);
+  const Vector found = deviation_above_rounding(spread, mean(view), epsilon(view), size);
+  if (least_noise.size() == 0) return found;
+  return (found.array() > least_noise.segment(first(view), cols[view]).array()).select(found, 0);
+}
+
+Vector Scatter::noise(Index view) const {
+  const Vector own = noise_of(deviation(view), mean(view), epsilon(view));
+  return least_noise.size() > 0 ? own.cwiseMax(least_noise.segment(first(view), cols[view])) : own;
 }
 
 Matrix Scatter::correlations(Index a, Index b, Workers& workers) const {
@@ -156,7 +197,7 @@ Matrix Scatter::correlations(Index a, Index b, Workers& workers) const {
 }
 
 Matrix Scatter::standardized(Index view) const {
-  return root_of(view) * inverse_or_zero(deviation(view) * std::sqrt(real(rows - 1))).asDiagonal();
+  return root_of(view) * inverse_or_zero(deviation(view) * size.unit_length()).asDiagonal();
 }
 
 }  // namespace orkcca::detail

@@ -11,9 +11,8 @@ constexpr double kMostShrinkage = 0.999;
 
 /// Oracle approximating shrinkage: Chen, Wiesel, Eldar and Hero, "Shrinkage algorithms for MMSE
 /// covariance estimation", 2010. With t = tr S and t2 = tr S^2, the weight of the target t/p I is
-/// (t2 + t^2) / ((n + 1)(t2 - t^2/p)).
-double shrinkage_regularization(const Matrix& products, double trace, double n, double p) {
-  const double t2 = (products / trace).squaredNorm();  // In units where t is 1.
+/// (t2 + t^2) / ((n + 1)(t2 - t^2/p)). Here t2 comes in units where t is 1.
+double shrinkage_regularization(double t2, double trace, double n, double p) {
   const double shrinkage = (t2 + 1) / std::max((n + 1) * (t2 - 1 / p), (t2 + 1) / kMostShrinkage);
   return shrinkage / (1 - shrinkage) * trace / (n * p);
 }
@@ -28,18 +27,25 @@ bool has_mixed_units(const Vector& deviations) {
 }
 
 /// The penalty outweighs the data under the eigenvalue c = tr K / (10 sqrt n).
-double kernel_regularization(Penalty penalty, double trace, Index rows) {
-  const double n = real(rows), c = trace / (10 * std::sqrt(n));
+double kernel_regularization(Penalty penalty, double trace, double n) {
+  const double c = trace / (10 * std::sqrt(n));
   return (penalty == Penalty::rkhs ? c : c * c) / n;
 }
 
 double regularization_for(const ViewSettings& view, const Matrix& products, double trace,
                           const Vector& deviations, const Adjustment& adjustment) {
+  const auto concentration = [&] { return (products / trace).squaredNorm(); };
+  return regularization_for(view, std::function<double()>(concentration), trace, deviations,
+                            adjustment);
+}
+
+double regularization_for(const ViewSettings& view, const std::function<double()>& concentration,
+                          double trace, const Vector& deviations, const Adjustment& adjustment) {
   if (view.regularization) return *view.regularization;
-  const double chosen = view.is_kernel
-                            ? kernel_regularization(view.penalty, trace, adjustment.rows())
-                            : shrinkage_regularization(products, trace, adjustment.total_weight(),
-                                                       real((deviations.array() > 0).count()));
+  const double chosen =
+      view.is_kernel ? kernel_regularization(view.penalty, trace, adjustment.total_weight())
+                     : shrinkage_regularization(concentration(), trace, adjustment.total_weight(),
+                                                real((deviations.array() > 0).count()));
   require(view.kernel || (chosen > 1e-280 && chosen < 1e280), "the variances of ", view.label,
           " are beyond the range of double precision; rescale it or pass scale=True");
   return chosen;

@@ -69,12 +69,12 @@ bool is_loose(const Fitted& fitted, const std::function<double(Index, Index)>& c
 Model describe(std::unique_ptr<Features> features, Solution solution, Workers& workers) {
   Relations relations = std::move(*features).finish(solution, workers);
   const auto chance = [&](Index a, Index b) { return features->chance_correlation(a, b, workers); };
-  return describe(features->settings, features->adjustment.rows(), features->views,
-                  std::move(solution), std::move(relations), chance, workers);
+  return describe(features->settings, *features, features->views, std::move(solution),
+                  std::move(relations), chance, workers);
 }
 
-Model describe(const Settings& settings, Index rows, const ByView<ViewOutline>& outlines,
-               Solution solution, Relations relations,
+Model describe(const Settings& settings, const Regression& regression,
+               const ByView<ViewOutline>& outlines, Solution solution, Relations relations,
                const std::function<double(Index, Index)>& chance, Workers& workers) {
   const Index count = solution.roots.size(), views = settings.view_count();
   const Vector signs = signs_of(relations, count, settings.linear);
@@ -84,7 +84,8 @@ Model describe(const Settings& settings, Index rows, const ByView<ViewOutline>& 
   const Matrix scales = scales_of(settings, solution);
 
   Fitted fitted(settings);
-  fitted.rows = rows;
+  fitted.size = regression.adjustment.size();
+  fitted.confounding = regression.confounding;
   fitted.solver = solution.solver;
   fitted.eigenvalues = solution.roots.cwiseAbs2().cwiseMin(1);
   fitted.all_correlations = solution.all_roots.cwiseMin(1);
@@ -93,7 +94,7 @@ Model describe(const Settings& settings, Index rows, const ByView<ViewOutline>& 
     FittedView& own = fitted.views[view];
     SolvedView& solved = solution.views[view];
     static_cast<ViewOutline&>(own) = outlines[view];
-    own.scaled = settings.views[view].standardizes(own.deviation);
+    if (!settings.views[view].kernel) own.scaled = settings.views[view].standardizes(own.deviation);
     own.variate_deviation = settings.whiten
                                 ? Vector::Ones(count)
                                 : Vector(solved.deviations.cwiseProduct(scales.col(view)));

@@ -10,8 +10,8 @@ Model describe(std::unique_ptr<Features> features, Solution solution, Workers& w
 
 /// The same from its parts, where the relations took a pass of their own. chance(a, b) is
 /// Features::chance_correlation().
-Model describe(const Settings& settings, Index rows, const ByView<ViewOutline>& outlines,
-               Solution solution, Relations relations,
+Model describe(const Settings& settings, const Regression& regression,
+               const ByView<ViewOutline>& outlines, Solution solution, Relations relations,
                const std::function<double(Index, Index)>& chance, Workers& workers);
 
 }  // namespace orkcca::detail

@@ -1,7 +1,6 @@
 #include "fit/exact_route.hpp"
 
 #include "base/memory.hpp"
-#include "data/column_products.hpp"
 #include "features/gram_operator.hpp"
 #include "fit/automatic.hpp"
 #include "fit/extrapolation.hpp"
@@ -23,11 +22,13 @@ struct HeldView {
 
 class ExactRoute : public FactorRoute {
  public:
-  ExactRoute(const Dataset& data, const Adjustment& by, const Settings& chosen, bool all_explicit,
+  ExactRoute(const Dataset& data, const Indices& kept, const Settings& chosen, bool all_explicit,
              Workers& workers)
-      : FactorRoute(chosen, by), data_(data), held_(views.size()) {
+      : FactorRoute(chosen, Regression(data, workers)), data_(data), held_(views.size()) {
     workers.report("reading the rows");
-    each_view(workers, [&](Index view) { read(view, workers); });
+    ByView<Data> residuals = collect(data.size(), [&](Index view) { return data[view]; });
+    each_view(workers, [&](Index view) { residuals[view] = read(view, kept, workers); });
+    data_ = Dataset(std::move(residuals), data.names());
     const std::string& forced = workers.overrides().route;
     aim_ = all_explicit || forced == "low-rank" ? Planner::Aim::factors
            : forced.empty()                     ? Planner::Aim::cheapest
@@ -42,7 +43,7 @@ class ExactRoute : public FactorRoute {
     if (!has_grams()) return problem;
     problem.block = block_;
     for (const HeldView& held : held_) {
-      problem.operators.push_back(held.gram ? static_cast<const FeatureOperator*>(&*held.gram)
+      problem.operators.push_back(held.gram ? static_cast<const SketchedOperator*>(&*held.gram)
                                             : &*held.sketch);
     }
     return problem;
@@ -61,12 +62,18 @@ class ExactRoute : public FactorRoute {
     if (!held.gram) return FactorRoute::projection(view, directions, workers);
     // With coefficients that sum to 0, a new row needs only the training means.
     Matrix a = directions;
-    adjustment.center(a);
-    return {held.kernel->basis(), {}, a, product(a.transpose(), held.gram->gram().means, workers)};
+    adjustment.project(a, workers);
+    const CenteredGram& gram = held.gram->gram();
+    const Matrix weights = adjustment.weighed(a);
+    return {held.kernel->basis(),
+            {},
+            weights,
+            product(weights.transpose(), gram.means(), workers),
+            product(gram.confounded().transpose(), a, workers)};
   }
 
   void measure(Index view, SolvedView& solved, Workers& workers) const override {
-    solved.set_variates(held_[view].sketch->apply(solved.directions, workers), data_.rows());
+    solved.set_variates(held_[view].sketch->apply(solved.directions, workers), adjustment.size());
   }
 
   Relations finish(Solution& solution, Workers& workers) && override {
@@ -78,20 +85,14 @@ class ExactRoute : public FactorRoute {
                           std::move(held.factor)},
                          solution, workers);
     });
-    // Threads share the columns if there are many, and else the rows.
-    if (column_starts(data_).back() > data_.rows() / 8) {
-      Relations relations = Relations::among(solution.unit_variates(), workers);
-      workers.views(data_.size(), column_starts(data_).back() < 2000, [&](Index view) {
-        relations.columns[view] = column_products(
-            data_[view], views[view].mean,
-            correlations_with(solution.unit_variates(), views[view].deviation), workers);
-      });
-      return relations;
+    if (column_starts(data_).back() > data_.rows() / 8 || has_sparse(data_)) {
+      return Relations::of(data_, residual_columns(), adjustment.roots(), solution.unit_variates(),
+                           workers);
     }
     const auto variates = [&](Index view, Index first, const RowMatrix& rows) -> Matrix {
       return solution.views[view].unit_variates.middleRows(first, rows.rows());
     };
-    return Relations::of(data_, columns_, count_, variates, workers);
+    return Relations::of(data_, residual_columns(), adjustment.roots(), count_, variates, workers);
   }
 
  private:
@@ -107,23 +108,31 @@ class ExactRoute : public FactorRoute {
                        [](auto& held) { return held.gram.has_value(); });
   }
 
-  void read(Index view, Workers& workers) {
-    const Data& data = data_[view];
+  /// Returns the view's residuals.
+  Data read(Index view, const Indices& kept, Workers& workers) {
+    const Data& given = data_[view];
     const ViewSettings& own = settings.views[view];
-    require_memory(2 * real(data.rows()) * real(data.cols()),
-                   text("an exact kernel fit of ", own.label), kUseLandmarks, workers);
-    require_variation(columns_[view] = Columns::of(data, workers), own.label);
-    if (own.kernel) {
-      held_[view].kernel.emplace(
-          resolve_kernel(data, columns_[view], own, settings.random_state, workers),
-          read_all(data, workers), own.label, workers);
-      if (tabulating_pays(data.rows(), data.cols(), *settings.n_components))
-        held_[view].kernel->tabulate(workers);
-      return;
+    HeldView& held = held_[view];
+    if (!own.kernel || !stays_sparse(*own.kernel, given)) {
+      require_memory(2 * real(given.rows()) * real(given.cols()),
+                     text("an exact kernel fit of ", own.label), kUseLandmarks, workers);
     }
-    LinearMap map = linear_map(Scatter::of(Dataset{data}, workers), own, workers);
-    held_[view].factor = map.to_features().apply(data, workers);
-    factors_[view] = {std::move(map), adjustment.center(held_[view].factor), {}};
+    const auto [rows, columns] = adjust(view, given, workers);
+    columns_[view] = columns;
+    require_variation(columns.residual, own.label);
+    if (own.kernel) {
+      held.kernel.emplace(
+          resolve_kernel(given, columns, own, *this, settings.random_state, workers), rows,
+          own.label, workers, own.is_precomputed() ? kept : Indices());
+      if (tabulating_pays(rows.rows(), held.kernel->basis()->width(), *settings.n_components))
+        held.kernel->tabulate(workers);
+      return rows;
+    }
+    LinearMap map = linear_map(rows, *this, own, workers);
+    held.factor = map.to_features().apply(rows, workers);
+    factors_[view] = {std::move(map), adjustment.center(held.factor), {}};
+    adjustment.remove_confounds(held.factor, workers);
+    return rows;
   }
 
   /// Finds each kernel's factor, and a Gram matrix where that is only a sketch.
@@ -132,14 +141,15 @@ class ExactRoute : public FactorRoute {
       held.gram.reset();
       if (held.kernel) held.factor.resize(0, 0);
     }
-    Planner planner(settings, data_.rows(), aim_, rounding, workers);
+    Planner planner(settings, adjustment, aim_, rounding, workers);
     for (Index view = 0; view < data_.size(); ++view) {
       HeldView& held = held_[view];
-      if (held.kernel) planner.add(view, held.cholesky.emplace(*held.kernel, 0, workers));
+      if (held.kernel)
+        planner.add(view, held.cholesky.emplace(*held.kernel, adjustment, 0, workers));
     }
     planner.grow(is_small(), workers);
     each_view(workers, [&](Index view) {
-      if (held_[view].kernel) take_factor(view, planner.penalty(view), workers);
+      if (held_[view].kernel) take_factor(view, planner, workers);
     });
 
     const auto own_products = [&](Index view) {
@@ -176,25 +186,28 @@ class ExactRoute : public FactorRoute {
                         workers);
       if (plan.held() == 1) held.kernel->unpack();
       views[view].regularization = own.regularization.value_or(
-          kernel_regularization(own.penalty, held.gram->gram().trace, data_.rows()));
+          kernel_regularization(own.penalty, held.gram->gram().trace(), adjustment.total_weight()));
     });
   }
 
-  void take_factor(Index view, double penalty, Workers& workers) {
+  void take_factor(Index view, const Planner& planner, Workers& workers) {
     HeldView& held = held_[view];
     const ViewSettings& own = settings.views[view];
     PivotedCholesky& cholesky = *held.cholesky;
-    require_resolved(cholesky, held.kernel->basis()->kernel(), columns_[view],
-                     cutoff(own.penalty, penalty), own.label);
+    require_resolved(cholesky, held.kernel->basis()->kernel(), columns_[view].residual,
+                     cutoff(own.penalty, planner.penalty(view)), own.label);
     Factor& factor =
         factors_[view] = {cholesky.map(), Vector(cholesky.rank()), {}, cholesky.remainder()};
-    held.factor = cholesky.release();
+    // An exact factor may have to grow further, and only centring can be undone.
+    held.factor =
+        planner.is_exact(view) && !adjustment.is_plain() ? cholesky.factor() : cholesky.release();
     workers.ranges(cholesky.rank(), 16, [&](Index first, Index count) {
       factor.mean.segment(first, count) = adjustment.center(held.factor.middleCols(first, count));
     });
+    factor.confounded = adjustment.remove_confounds(held.factor, workers);
   }
 
-  Dataset data_;
+  Dataset data_;  ///< Once they are read, the residuals.
   ByView<HeldView> held_;
   Planner::Aim aim_;
   Index block_ = 0;
@@ -202,10 +215,10 @@ class ExactRoute : public FactorRoute {
 
 }  // namespace
 
-std::unique_ptr<Features> exact_route(const Dataset& data, const Adjustment& adjustment,
+std::unique_ptr<Features> exact_route(const Dataset& data, const Indices& kept,
                                       const Settings& settings, bool all_explicit,
                                       Workers& workers) {
-  return std::make_unique<ExactRoute>(data, adjustment, settings, all_explicit, workers);
+  return std::make_unique<ExactRoute>(data, kept, settings, all_explicit, workers);
 }
 
 }  // namespace orkcca::detail

@@ -17,8 +17,8 @@ struct FactoredKernel {
   const TrainingKernel& kernel;
   const Factor& factor;
   const FactorMoments& moments;
-  PivotedCholesky cholesky;  ///< Released.
-  Matrix columns;            ///< Centred L.
+  PivotedCholesky cholesky;  ///< Released, unless the adjustment does more than centre.
+  Matrix columns;            ///< Adjusted L.
 };
 
 /// Adds that term to the view's projection if it could break the promise for new rows: through

@@ -25,9 +25,10 @@ Eigen::ArrayXd spectrum_beyond(const Factor& factor, Index count) {
 void FactorRoute::set_moments(ByView<Matrix> own, std::vector<Matrix> cross, Workers& workers) {
   ByView<Penalty> penalties;
   for (Index view = 0; view < count_of(views); ++view) {
-    const Columns& columns = columns_[view];
+    const Columns& columns = columns_[view].residual;
     factors_[view].spectrum = own[view].diagonal();
     views[view] = {columns.names, columns.mean(), columns.deviation(), own[view].rows()};
+    views[view].scaled = settings.views[view].standardizes(columns_[view].given.deviation());
     views[view].regularization = regularization_for(
         settings.views[view], own[view], factors_[view].trace(), views[view].deviation, adjustment);
     penalties.push_back(settings.views[view].penalty);
@@ -36,14 +37,21 @@ void FactorRoute::set_moments(ByView<Matrix> own, std::vector<Matrix> cross, Wor
 }
 
 Eigenproblem FactorRoute::eigenproblem() const {
-  return {settings.links, *moments_, {}, count_, settings.orthogonal};
+  return {settings.links, &*moments_, {}, count_, settings.orthogonal};
 }
 
 Projection FactorRoute::projection(Index view, const Matrix& directions, Workers& workers) const {
   const Matrix on_factor = moments_->on_factor(view, directions, workers);
-  return std::visit(
-      [&](const auto& map) { return map.project(factors_[view].mean, on_factor, workers); },
-      factors_[view].map);
+  const Factor& factor = factors_[view];
+  Projection found = std::visit(
+      [&](const auto& map) { return map.project(factor.mean, on_factor, workers); }, factor.map);
+  if (factor.confounded.size() > 0)
+    found.confounded = product(factor.confounded, on_factor, workers);
+  return found;
+}
+
+ByView<Columns> FactorRoute::residual_columns() const {
+  return collect(count_of(views), [&](Index view) { return columns_[view].residual; });
 }
 
 Vector FactorRoute::smoother_eigenvalues(Index view, Workers&) const {

@@ -10,7 +10,8 @@ struct Factor {
   FeatureMap map;
   Vector mean;      ///< Of the features.
   Vector spectrum;  ///< Roughly the eigenvalues of the centred K: the variances of the features.
-  double left_out = 0;  ///< The trace of the rest of K.
+  double left_out = 0;     ///< The trace of the rest of K.
+  Matrix confounded = {};  ///< The features' slopes on the confounds, a column for each.
 
   double trace() const { return spectrum.sum() + left_out; }
 };
@@ -18,8 +19,8 @@ struct Factor {
 /// What the exact and the landmark route share: a factor for each view, and their moments.
 class FactorRoute : public Features {
  public:
-  FactorRoute(const Settings& chosen, const Adjustment& by)
-      : Features(chosen, by), columns_(views.size()), factors_(views.size()) {}
+  FactorRoute(const Settings& chosen, Regression by)
+      : Features(chosen, std::move(by)), columns_(views.size()), factors_(views.size()) {}
 
   Eigenproblem eigenproblem() const override;
   Projection projection(Index view, const Matrix& directions, Workers& workers) const override;
@@ -30,7 +31,9 @@ class FactorRoute : public Features {
   /// Beyond a sketch, as far as the outline's rank, they are extrapolated.
   Vector smoother_eigenvalues(Index view, Workers& workers) const override;
 
-  ByView<Columns> columns_;
+  ByView<Columns> residual_columns() const;
+
+  ByView<ViewColumns> columns_;
   ByView<Factor> factors_;
   std::optional<FactorMoments> moments_;
   Index count_ = 0;

@@ -4,15 +4,15 @@
 
 namespace orkcca::detail {
 
-void SolvedView::set_variates(const Matrix& variates, Index rows) {
+void SolvedView::set_variates(const Matrix& variates, const SampleSize& size) {
   const Vector lengths = column_norms(variates);
-  deviations = lengths / std::sqrt(real(rows - 1));
+  deviations = lengths / size.unit_length();
   unit_variates = variates * inverse_or_zero(lengths).asDiagonal();
 }
 
-void SolvedView::set_deviations(const Matrix& products, Index rows) {
+void SolvedView::set_deviations(const Matrix& products, const SampleSize& size) {
   const Vector squares = column_dots(directions, products);
-  deviations = (squares.cwiseMax(0) / real(rows - 1)).cwiseSqrt();
+  deviations = (squares.cwiseMax(0) / (size.total() - 1)).cwiseSqrt();
 }
 
 Indices Features::ranks() const {

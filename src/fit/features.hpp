@@ -1,9 +1,8 @@
 // What a route makes of the data, and what is found in it.
 #pragma once
 
-#include "data/adjustment.hpp"
 #include "features/projection.hpp"
-#include "features/scatter.hpp"
+#include "features/regression.hpp"
 #include "fit/relations.hpp"
 #include "fit/settings.hpp"
 #include "solver/solver.hpp"
@@ -17,6 +16,7 @@ struct ViewOutline {
   Index rank = 0;
   double left_out = 0;        ///< The share of a kernel's trace that landmarks miss.
   double regularization = 0;  ///< As given, or else the automatic one.
+  bool scaled = false;
 };
 
 /// One view's part in a Solution. Its directions have length 1.
@@ -24,13 +24,14 @@ struct SolvedView {
   Matrix directions;
   Vector sizes;  ///< As in Components.
   Projection projection;
-  Vector deviations;     ///< Of the training variates.
-  Matrix unit_variates;  ///< Those variates at length 1, if the route has them at hand.
+  Vector deviations;  ///< Of the training variates.
+  Matrix
+      unit_variates;  ///< Those variates, adjusted and at length 1, if the route has them at hand.
 
   /// Sets the last two.
-  void set_variates(const Matrix& variates, Index rows);
+  void set_variates(const Matrix& variates, const SampleSize& size);
   /// Sets the deviations alone, from F'F times the directions.
-  void set_deviations(const Matrix& products, Index rows);
+  void set_deviations(const Matrix& products, const SampleSize& size);
 };
 
 struct Solution {
@@ -46,14 +47,13 @@ struct Solution {
 
 /// All views' features on one data set. They do not depend on the regularization. Each route is a
 /// subclass.
-class Features {
+class Features : public Regression {
  public:
-  Features(Settings chosen, Adjustment by)
-      : settings(std::move(chosen)), adjustment(std::move(by)), views(settings.view_count()) {}
+  Features(Settings chosen, Regression by)
+      : Regression(std::move(by)), settings(std::move(chosen)), views(settings.view_count()) {}
   virtual ~Features() = default;
 
   const Settings settings;
-  const Adjustment adjustment;
   ByView<ViewOutline> views;
 
   Indices ranks() const;
@@ -69,7 +69,7 @@ class Features {
   virtual bool can_vouch_for(const Components&) const { return true; }
   /// Takes a slower and surer form: full precision or, once in that, explicit features.
   virtual void make_sure(Workers&) {}
-  /// Until finish(), it is of the rows as readied() gives them.
+  /// Until finish(), it is of the residuals as readied() gives them.
   virtual Projection projection(Index view, const Matrix& directions, Workers& workers) const = 0;
   virtual Data readied(Index /*view*/, const Data& rows, Workers&) const { return rows; }
   /// What linear views that are not wide need for more rows to follow.
@@ -77,8 +77,8 @@ class Features {
   /// Sets the deviations of the variates of `solved.directions`, and if it can the variates.
   virtual void measure(Index view, SolvedView& solved, Workers& workers) const = 0;
   /// How many rows stand against the ranks of two views.
-  virtual Index independent_rows(Index /*a*/, Index /*b*/, Workers&) const {
-    return adjustment.rows();
+  Index independent_rows(Index a, Index b, Workers& workers) const {
+    return distinct_rows(a, b, workers) - confounding.rank();
   }
 
   /// Completes the solution at the views' own regularizations, and relates it to the columns. That
@@ -86,6 +86,10 @@ class Features {
   virtual Relations finish(Solution& solution, Workers& workers) && = 0;
 
  protected:
+  /// The same before the confounds take their part.
+  virtual Index distinct_rows(Index /*a*/, Index /*b*/, Workers&) const {
+    return adjustment.rows();
+  }
   /// An estimate of the nonzero eigenvalues of F inverse(B) F'.
   virtual Vector smoother_eigenvalues(Index view, Workers& workers) const = 0;
 };

@@ -5,6 +5,7 @@
 #include "fit/landmark_route.hpp"
 #include "fit/linear_route.hpp"
 #include "fit/products_route.hpp"
+#include "fit/sparse_route.hpp"
 #include "fit/wide_route.hpp"
 #include "linalg/triangular.hpp"
 
@@ -12,16 +13,14 @@ namespace orkcca::detail {
 
 Model fit(const Dataset& data, const Settings& settings, Workers& workers,
           std::shared_ptr<const Scatter>* kept) {
-  check(data, settings);
-  const Adjustment adjustment(data.rows());
-  auto features = make_features(data, adjustment, settings, Need::components, workers);
+  auto features = make_features(data, settings, Need::components, workers);
   Solution solution = solve(*features, workers);
   if (kept) *kept = features->scatter();
   return describe(std::move(features), std::move(solution), workers);
 }
 
 Model fit(std::shared_ptr<const Scatter> scatter, const Settings& settings, Workers& workers) {
-  settings.require_several_rows(scatter->rows);
+  settings.require_several_rows(scatter->size);
   auto features = linear_route(std::move(scatter), settings, workers);
   Solution solution = solve(*features, workers);
   return describe(std::move(features), std::move(solution), workers);
@@ -34,10 +33,12 @@ bool is_brief(const Dataset& data, const Settings& settings) {
 }
 
 void check(const Dataset& data, const Settings& settings) {
-  settings.require_several_rows(data.rows());
+  settings.require_several_rows(size_of(counted(data)));
   for (Index view = 0; view < data.size(); ++view) {
     if (!settings.views[view].is_precomputed()) continue;
     require_square(data[view].called("the precomputed kernel " + data[view].label()));
+    require(!data.confounds(),
+            "confounds cannot be removed from a precomputed kernel; pass the rows");
   }
 }
 
@@ -45,6 +46,9 @@ namespace {
 
 std::unique_ptr<Features> linear_features(const Dataset& data, const Settings& settings, Need need,
                                           Workers& workers) {
+  if (need == Need::components && suits_sparse_route(data, settings, workers)) {
+    return sparse_route(data, settings, workers);
+  }
   if (workers.overrides().route != "root") {
     if (suits_wide_route(data, settings)) return wide_route(data, settings, workers);
     const Indices cols = collect(data.size(), [&](Index view) { return data[view].cols(); });
@@ -58,13 +62,16 @@ std::unique_ptr<Features> linear_features(const Dataset& data, const Settings& s
 
 }  // namespace
 
-std::unique_ptr<Features> make_features(const Dataset& data, const Adjustment& adjustment,
-                                        const Settings& settings, Need need, Workers& workers) {
+std::unique_ptr<Features> make_features(const Dataset& given, const Settings& settings, Need need,
+                                        Workers& workers) {
+  check(given, settings);
+  const Dataset data = counted(given);
   if (settings.kernel_count() == 0) return linear_features(data, settings, need, workers);
   if (settings.max_rank && *settings.max_rank < data.rows()) {
-    return landmark_route(data, adjustment, settings, workers);
+    return landmark_route(data, settings, workers);
   }
-  return exact_route(data, adjustment, settings, need == Need::explicit_features, workers);
+  return exact_route(data, data.rows() < given.rows() ? given.counted_rows() : Indices(), settings,
+                     need == Need::explicit_features, workers);
 }
 
 namespace {
@@ -75,7 +82,9 @@ ByView<double> penalties_for(const Features& features, ByView<double> regulariza
   for (const auto& [a, b, weight] : features.settings.links.all()) {
     if (a == b || regularizations[a] > 0 || regularizations[b] > 0) continue;
     features.settings.require_unforced(
-        a, b, features.ranks(), features.independent_rows(a, b, workers), "the distinct rows");
+        a, b, features.ranks(), features.independent_rows(a, b, workers),
+        features.confounding.rank() > 0 ? "the distinct rows less the confounds"
+                                        : "the distinct rows");
   }
   for (double& value : regularizations) value *= features.adjustment.total_weight();
   return regularizations;
@@ -92,7 +101,7 @@ Solution express(const Features& features, Components found, Workers& workers) {
     solved.directions = std::move(coefficients);
     solved.sizes = std::move(found.sizes[view]);
     solved.projection = features.projection(view, solved.directions, workers);
-    if (variates.size() > 0) return solved.set_variates(variates, rows);
+    if (variates.size() > 0) return solved.set_variates(variates, features.adjustment.size());
     features.measure(view, solved, workers);
   });
   return solution;
@@ -119,7 +128,7 @@ void solve_grid(Features& features, const std::vector<ByView<double>>& grid, Wor
   const auto make_solver = [&] {
     Eigenproblem problem = features.eigenproblem();
     problem.wants_all_roots = features.settings.is_classical();
-    if (grid.size() > 1 && !problem.operators.empty()) {
+    if (grid.size() > 1 && !(problem.operators.empty() && problem.products.empty())) {
       problem.least_penalties = penalties_for(features, features.regularizations(), workers);
     }
     return choose_solver(problem);
@@ -138,12 +147,11 @@ void solve_grid(Features& features, const std::vector<ByView<double>>& grid, Wor
   }
 }
 
-ByView<Projection> whitening(const Features& features, Workers& workers) {
-  const Whitened whitened = features.eigenproblem().moments.whiten(
+ByView<Matrix> whitening(const Features& features, Workers& workers) {
+  const Whitened whitened = features.eigenproblem().moments->whiten(
       penalties_for(features, features.regularizations(), workers), workers);
-  return collect(count_of(features.views), [&](Index view) {
-    return features.projection(view, inverse_of_lower(whitened.lower[view], workers).transpose(),
-                               workers);
+  return collect(count_of(features.views), [&](Index view) -> Matrix {
+    return inverse_of_lower(whitened.lower[view], workers).transpose();
   });
 }
 

@@ -21,10 +21,10 @@ void check(const Dataset& data, const Settings& settings);
 
 enum class Need { components, explicit_features };
 
-/// Picks the route. The features keep the data. They serve the settings' regularizations, and any
-/// that are larger.
-std::unique_ptr<Features> make_features(const Dataset& data, const Adjustment& adjustment,
-                                        const Settings& settings, Need need, Workers& workers);
+/// Checks the data and picks the route. The features keep the data. They serve the settings'
+/// regularizations, and any that are larger.
+std::unique_ptr<Features> make_features(const Dataset& data, const Settings& settings, Need need,
+                                        Workers& workers);
 
 /// At the features' own regularizations.
 Solution solve(Features& features, Workers& workers);
@@ -32,7 +32,7 @@ Solution solve(Features& features, Workers& workers);
 void solve_grid(Features& features, const std::vector<ByView<double>>& grid, Workers& workers,
                 const std::function<void(Index, Solution)>& use);
 
-/// Maps of each view to all of its whitened features. Needs explicit features.
-ByView<Projection> whitening(const Features& features, Workers& workers);
+/// For each view, the directions of all of its whitened features. Needs explicit features.
+ByView<Matrix> whitening(const Features& features, Workers& workers);
 
 }  // namespace orkcca::detail

@@ -6,7 +6,6 @@
 namespace orkcca::detail {
 
 struct FittedView : ViewOutline {
-  bool scaled = false;
   Vector variate_deviation;
   ByView<Matrix> loadings;  ///< On the variates of each view.
   Matrix correlations;      ///< With the variates of each view: a column for each.
@@ -18,7 +17,8 @@ struct FittedView : ViewOutline {
 
 /// What belongs to no one view.
 struct Findings {
-  Index rows = 0;
+  SampleSize size;
+  Confounding confounding;
   Containers containers;
   std::string solver;
   bool loose = false;

@@ -9,12 +9,22 @@ namespace orkcca::detail {
 /// The passes over the rows, in order.
 enum class Pass { columns, sample, moments, relations, done };
 
+/// What the slopes on the confounds follow from. Without confounds it is empty.
+struct ConfoundSums {
+  Design design;
+  Scatter scatter;       ///< Of the design's numbers, as its only view.
+  ByView<Matrix> cross;  ///< The centred products of each view's columns with them.
+};
+
 /// What a pass found in some rows. Beside the columns, only that pass's members are set.
 struct LandmarkTally {
   Pass pass = Pass::columns;
-  ByView<Columns> columns;
+  ByView<Columns> columns;  ///< Empty if no row has any weight.
+  bool sparse = false;
   ByView<Matrix> sketches;
+  ConfoundSums confounds;
   ByView<RowSample> samples;
+  ByView<Columns> residuals;  ///< With the samples.
   LandmarkSums sums;
   Relations relations;
 
@@ -25,7 +35,8 @@ struct LandmarkTally {
 struct LandmarkPlan {
   OrkccaOptions options;
   Pass pass = Pass::columns;
-  ByView<Columns> columns;
+  ByView<ViewColumns> columns;
+  Confounding confounding;
   ByView<Matrix> sketches;      ///< For the pass of the sample.
   ByView<Landmarks> landmarks;  ///< For the pass of the moments.
   // For the pass of the relations.

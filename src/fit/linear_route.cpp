@@ -13,8 +13,13 @@ namespace {
 class LinearRoute : public Features {
  public:
   LinearRoute(std::shared_ptr<const Scatter> scatter, const Settings& chosen, Workers& workers)
-      : Features(chosen, Adjustment(scatter->rows)), scatter_(std::move(scatter)) {
+      : Features(chosen, Regression(scatter->size)), given_(scatter), scatter_(std::move(scatter)) {
     workers.report("linear route");
+    if (!given_->is_plain()) {
+      PartialScatter partial = PartialScatter::of(*given_, workers).value();
+      scatter_ = std::make_shared<const Scatter>(std::move(partial.scatter));
+      confounding = std::move(partial.confounding);
+    }
     ByView<LinearFeatures> features(views.size());
     const bool small = scatter_->root.size() < 1000 * 1000;
     workers.views(count_of(views), small, [&](Index view) {
@@ -39,7 +44,7 @@ class LinearRoute : public Features {
 
   const char* route() const override { return "linear"; }
   Eigenproblem eigenproblem() const override {
-    return {settings.links, *moments_, {}, count_, settings.orthogonal};
+    return {settings.links, &*moments_, {}, count_, settings.orthogonal};
   }
 
   Projection projection(Index view, const Matrix& directions, Workers& workers) const override {
@@ -51,17 +56,18 @@ class LinearRoute : public Features {
     const LinearFeatures& features = moments_->view(view);
     solved.set_variates(
         product(features.frame(), product(features.shape(), solved.directions, workers), workers),
-        scatter_->rows);
+        adjustment.size());
   }
 
-  Index independent_rows(Index a, Index b, Workers& workers) const override {
+  Index distinct_rows(Index a, Index b, Workers& workers) const override {
     return detail::independent_rows(*scatter_, {a, b}, {views[a].rank, views[b].rank}, workers);
   }
 
-  std::shared_ptr<const Scatter> scatter() const override { return scatter_; }
+  std::shared_ptr<const Scatter> scatter() const override { return given_; }
 
   Relations finish(Solution& solution, Workers& workers) && override {
-    Relations relations = Relations::among(solution.unit_variates(), workers);
+    Relations relations =
+        Relations::among(solution.unit_variates(), {}, adjustment.size(), workers);
     for (Index view = 0; view < count_of(views); ++view) {
       const Matrix columns = scatter_->standardized(view);
       for (const In& variates : solution.unit_variates()) {
@@ -79,7 +85,7 @@ class LinearRoute : public Features {
     return squared_singular_values(whitened, workers);
   }
 
-  std::shared_ptr<const Scatter> scatter_;
+  std::shared_ptr<const Scatter> given_, scatter_;
   Index count_ = 0;
   std::optional<FrameMoments> moments_;
 };

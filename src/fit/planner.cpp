@@ -22,20 +22,22 @@ constexpr double kHopeful = 1, kLikely = 0.6, kWary = 0.3;
 
 }  // namespace
 
-Planner::Planner(const Settings& settings, Index rows, Aim aim, bool rounding,
+Planner::Planner(const Settings& settings, const Adjustment& adjustment, Aim aim, bool rounding,
                  const Workers& workers)
     : settings_(settings),
-      rows_(rows),
+      rows_(adjustment.rows()),
       views_(std::max<Index>(settings.kernel_count(), 2)),
       block_(block_size(*settings.n_components)),
+      total_weight_(adjustment.total_weight()),
+      largest_weight_(or_ones(adjustment.weights(), 1).maxCoeff()),
       aim_(aim),
       rounding_(rounding),
       workers_(workers) {
-  if (!fits_in_memory(real(settings.kernel_count()) * TileStore::doubles_for(rows) +
-                          Iteration{rows, views_, *settings.n_components}.doubles(),
+  if (!fits_in_memory(real(settings.kernel_count()) * TileStore::doubles_for(rows_) +
+                          Iteration{rows_, views_, *settings.n_components}.doubles(),
                       workers)) {
     // Factors of total rank R take n R + 3 R^2.
-    const double n = real(rows);
+    const double n = real(rows_);
     spare_ = available_doubles(workers);
     affordable_rank_ = (std::sqrt(n * n + 12 * *spare_) - n) / real(6 * views_);
   }
@@ -47,8 +49,8 @@ const Planner::Growing& Planner::of(Index view) const {
 }
 
 double Planner::penalty(const Growing& kernel) const {
-  return real(rows_) * settings_.views[kernel.view].regularization.value_or(kernel_regularization(
-                           kind(kernel), kernel.factor.centered_trace(), rows_));
+  return total_weight_ * settings_.views[kernel.view].regularization.value_or(kernel_regularization(
+                             kind(kernel), kernel.factor.centered_trace(), total_weight_));
 }
 
 Remainder Planner::remainder(const Growing& kernel) const {
@@ -60,7 +62,8 @@ Remainder Planner::remainder(const Growing& kernel) const {
 
 bool Planner::is_rounded(const Growing& kernel) const {
   return rounding_ && (rounding_pays(rows_) || workers_.overrides().held_share) &&
-         may_round(rows_, block_, kernel.factor.range(), cutoff(kind(kernel), penalty(kernel)));
+         may_round(rows_, block_, largest_weight_ * kernel.factor.range(),
+                   cutoff(kind(kernel), penalty(kernel)));
 }
 
 /// An unfinished sketch is taken to go on as it began: its remainder falls as a power of the rank,
@@ -79,7 +82,7 @@ double Planner::roughness(const Growing& kernel) const {
 }
 
 GramPlan::Gram Planner::gram_of(const Growing& kernel) const {
-  return {kernel.factor.kernel().values().rows().cols(), kind(kernel), is_rounded(kernel),
+  return {kernel.factor.kernel().values().width(), kind(kernel), is_rounded(kernel),
           kernel.factor.rank(), roughness(kernel)};
 }
 
@@ -217,7 +220,7 @@ void Planner::step(Growing& kernel, Workers& workers) const {
   require_memory(real(rows_ * most) + 3 * total_rank * total_rank,
                  text("the next step of an exact kernel fit on these ", rows_, " rows"),
                  kUseLandmarks, workers);
-  factor.grow(most, target(kernel) / real(rows_), workers);
+  factor.grow(most, target(kernel) / total_weight_, workers);
 }
 
 void Planner::require_feasible() const {

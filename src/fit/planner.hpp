@@ -16,7 +16,8 @@ class Planner {
   };
 
   /// With `rounding`, Gram matrices are rounded where that pays and is safe.
-  Planner(const Settings& settings, Index rows, Aim aim, bool rounding, const Workers& workers);
+  Planner(const Settings& settings, const Adjustment& adjustment, Aim aim, bool rounding,
+          const Workers& workers);
 
   /// The factor must outlive the planner.
   void add(Index view, PivotedCholesky& factor) { kernels_.push_back({view, factor}); }
@@ -64,6 +65,7 @@ class Planner {
 
   const Settings& settings_;
   Index rows_, views_, block_;
+  double total_weight_, largest_weight_;
   Aim aim_;
   bool rounding_;
   const Workers& workers_;

@@ -24,10 +24,13 @@ bool came_in_single(const Dataset& data) {
 class ProductsRoute : public Features {
  public:
   ProductsRoute(const Dataset& data, const Settings& chosen)
-      : Features(chosen, Adjustment(data.rows())), data_(data), varying_(views.size()) {}
+      : Features(chosen, Regression(size_of(data))), data_(data), varying_(views.size()) {}
 
   /// False, with the scatter left as it was, if its products do not keep the digits that count.
-  bool adopt(Scatter& scatter, Workers& workers) {
+  bool adopt(Scatter& given, Workers& workers) {
+    std::optional<PartialScatter> partial;
+    if (!given.is_plain() && !(partial = PartialScatter::of(given, workers))) return false;
+    const Scatter& scatter = partial ? partial->scatter : given;
     const Index count = count_of(views);
     units_.resize(scatter.anchor.size());
     to_unit_.resize(units_.size());
@@ -50,24 +53,26 @@ class ProductsRoute : public Features {
     }
     moments_.emplace(settings.links, std::move(own), std::move(cross),
                      ByView<Penalty>(count, Penalty::rkhs), workers);
-    if (blurred_)
-      scatter.resolution = std::sqrt(tolerance::kPivotsRounding * scatter.least_pivot());
-    scatter.compact(workers);
-    scatter_ = std::make_shared<const Scatter>(std::move(scatter));
+    if (blurred_) given.resolution = std::sqrt(tolerance::kPivotsRounding * given.least_pivot());
+    given.compact(workers);
+    scatter_ = given_ = std::make_shared<const Scatter>(std::move(given));
+    if (!partial) return true;
+    scatter_ = std::make_shared<const Scatter>(std::move(partial->scatter));
+    confounding = std::move(partial->confounding);
     return true;
   }
 
   const char* route() const override { return "linear"; }
-  std::shared_ptr<const Scatter> scatter() const override { return scatter_; }
+  std::shared_ptr<const Scatter> scatter() const override { return given_; }
 
   Eigenproblem eigenproblem() const override {
-    return {settings.links, *moments_, {}, count_, settings.orthogonal};
+    return {settings.links, &*moments_, {}, count_, settings.orthogonal};
   }
 
   /// Errors e in the correlations move a root by about e |a|^2, for a direction a on standardised
   /// columns. The input's own rounding u moves the variate, and so the root, by up to u |a|.
   bool can_vouch_for(const Components& found) const override {
-    if (scatter_->rounding == kEpsilon) return true;
+    if (given_->rounding == kEpsilon) return true;
     for (Index view = 0; view < count_of(views); ++view) {
       const Vector lengths = take_rows<Vector>(units_.cwiseQuotient(to_unit_), varying_[view]);
       const Vector sizes = column_norms(lengths.asDiagonal() * found.directions[view].coefficients);
@@ -96,10 +101,10 @@ class ProductsRoute : public Features {
   }
 
   void measure(Index view, SolvedView& solved, Workers& workers) const override {
-    solved.set_deviations(moments_->own_times(view, solved.directions, workers), adjustment.rows());
+    solved.set_deviations(moments_->own_times(view, solved.directions, workers), adjustment.size());
   }
 
-  Index independent_rows(Index a, Index b, Workers& workers) const override {
+  Index distinct_rows(Index a, Index b, Workers& workers) const override {
     return detail::independent_rows(*scatter_, {a, b}, {views[a].rank, views[b].rank}, workers);
   }
 
@@ -110,8 +115,7 @@ class ProductsRoute : public Features {
     const auto weights = collect(count, [&](Index view) -> Matrix {
       const SolvedView& solved = solution.views[view];
       return solved.projection.weights *
-             inverse_or_zero(solved.deviations * std::sqrt(real(adjustment.rows() - 1)))
-                 .asDiagonal();
+             inverse_or_zero(solved.deviations * adjustment.size().unit_length()).asDiagonal();
     });
     for (Index a = 0; a < count; ++a) {
       const Index first = scatter_->first(a), cols = scatter_->cols[a];
@@ -141,7 +145,7 @@ class ProductsRoute : public Features {
     varying_[view] = positive_among(deviation, first);
     units_.segment(first, cols) =
         own.standardizes(deviation) ? inverse_or_zero(deviation) : Vector::Ones(cols);
-    to_unit_.segment(first, cols) = inverse_or_zero(deviation * std::sqrt(real(scatter.rows - 1)));
+    to_unit_.segment(first, cols) = inverse_or_zero(deviation * scatter.size.unit_length());
     Matrix products =
         scaled_products(scatter.products, varying_[view], varying_[view], units_, workers);
     if (products.size() == 0) return products;
@@ -155,9 +159,8 @@ class ProductsRoute : public Features {
                                      Workers& workers) {
     const Indices& columns = varying_[view];
     const ViewOutline& known = views[view];
-    const Vector noise = take_rows<Vector>(
-        noise_of(known.deviation, known.mean, scatter.epsilon(view)).cwiseQuotient(known.deviation),
-        positive_among(known.deviation));
+    const Vector noise = take_rows<Vector>(scatter.noise(view).cwiseQuotient(known.deviation),
+                                           positive_among(known.deviation));
     const double limit = std::min(
         kSafeInflation,
         std::pow(tolerance::kVariates / tolerance::kDirectionLength / scatter.rounding, 2));
@@ -190,7 +193,7 @@ class ProductsRoute : public Features {
   }
 
   Dataset data_;
-  std::shared_ptr<const Scatter> scatter_;
+  std::shared_ptr<const Scatter> given_, scatter_;  ///< As it came, and as the fit takes it.
   ByView<Indices> varying_;  ///< Among the columns of all views, as are the next two.
   Vector units_, to_unit_;
   std::atomic<bool> blurred_{false};  ///< Whether some view leans on its penalty.

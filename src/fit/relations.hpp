@@ -17,15 +17,21 @@ struct Relations {
   /// Sets `columns` from one matrix, in which each view's columns start at `starts`.
   void split(const Eigen::Ref<const Matrix>& joined, const Indices& starts);
 
-  /// All but `columns`, from each view's variates at length 1.
-  static Relations among(const ByView<In>& unit_variates, Workers& workers);
+  // Variates come adjusted and at length 1. `roots` are those of the rows' scaled weights, if any.
 
-  /// The variates at length 1 of a block of one view's rows, from row `first` on.
+  /// All but `columns`.
+  static Relations among(const ByView<In>& unit_variates, const Vector& roots,
+                         const SampleSize& size, Workers& workers);
+
+  /// The variates of a block of one view's rows, from row `first` on.
   using UnitVariates = std::function<Matrix(Index view, Index first, const RowMatrix& rows)>;
 
-  /// The part that lies in these rows. `statistics` are those of all rows.
-  static Relations of(const Dataset& data, const ByView<Columns>& statistics, Index count,
-                      const UnitVariates& unit_variates, Workers& workers);
+  /// The part that lies in these rows. `statistics` are those of all rows. Threads share the rows.
+  static Relations of(const Dataset& data, const ByView<Columns>& statistics, const Vector& roots,
+                      Index count, const UnitVariates& unit_variates, Workers& workers);
+  /// The same for many or sparse columns, and threads share those.
+  static Relations of(const Dataset& data, const ByView<Columns>& statistics, const Vector& roots,
+                      const ByView<In>& unit_variates, Workers& workers);
   Relations merged(const Relations& other) const;
 };
 

@@ -10,7 +10,7 @@ constexpr Index kMostLevels = 10, kRowsPerLevel = 10;
 bool has_indicators(const Scatter& scatter, Index view, Index distinct) {
   const Eigen::ArrayXd mean = scatter.mean(view);
   const Eigen::ArrayXd variance =
-      scatter.deviation(view).array().square() * (1 - 1 / real(scatter.rows));
+      scatter.deviation(view).array().square() * (1 - 1 / scatter.size.total());
   const bool binary = (variance == 0 || (variance - mean * (1 - mean)).abs() < 1e-9).all();
   // Two independent rows agree in such a column with probability 1 - 2 variance.
   return binary && (1 - 2 * variance).prod() * real(distinct * distinct) >= 1;
@@ -26,7 +26,9 @@ Index shared_columns(const Scatter& scatter, const PerView<Index>& views, Worker
 
 Index independent_rows(const Scatter& scatter, const PerView<Index>& views,
                        const PerView<Index>& ranks, Workers& workers) {
-  const Index n = scatter.rows, distinct = count_of(scatter.distinct.hashes);
+  const Index distinct = count_of(scatter.distinct.hashes);
+  // Weights count as copies.
+  const Index n = std::max(scatter.size.rows, static_cast<Index>(std::min(scatter.size.sum, 1e15)));
   if (distinct == 0 || distinct == n || ranks.x + ranks.y < distinct) return n;
   if (distinct <= kMostLevels && n >= kRowsPerLevel * distinct) return n;
   PerView<bool> indicators;

@@ -163,9 +163,20 @@ void Settings::require_unforced(Index a, Index b, const Indices& ranks, Index ro
           is_multi() ? "" : "ORCCA with ", "a positive regularization, or more rows");
 }
 
-void Settings::require_several_rows(Index rows) const {
-  require(rows > 1, is_multi() ? "the views" : "X and Y", " have ", rows,
+void Settings::require_unforced(const Indices& ranks, Index rows, const char* counted) const {
+  for (const auto& [a, b, weight] : links.all()) {
+    if (a == b || views[a].regularization != 0.0 || views[b].regularization != 0.0) continue;
+    require_unforced(a, b, ranks, rows, counted);
+  }
+}
+
+void Settings::require_several_rows(const SampleSize& size) const {
+  require(size.rows > 1, is_multi() ? "the views" : "X and Y", " have ", size.rows,
           " sample(s), so their rank is 0; a fit needs more rows");
+  require(size.squares > 1 / (kLargestWeight * kLargestWeight), "sample_weight is too small for ",
+          "double precision; rescale it");
+  require(size.total() > 1 + 1e-6, "nearly all of sample_weight lies on 1 sample, which has no ",
+          "variance; a fit needs more rows");
 }
 
 }  // namespace orkcca::detail

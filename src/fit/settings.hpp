@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/check.hpp"
-#include "data/input.hpp"
+#include "data/weights.hpp"
 #include "features/links.hpp"
 
 namespace orkcca::detail {
@@ -54,8 +54,10 @@ struct Settings {
   /// counts.
   void require_unforced(Index a, Index b, const Indices& ranks, Index rows,
                         const char* counted) const;
-  /// Refuses data with a single row.
-  void require_several_rows(Index rows) const;
+  /// The same for every link that has no penalty at either end.
+  void require_unforced(const Indices& ranks, Index rows, const char* counted) const;
+  /// Refuses data that count for a single row.
+  void require_several_rows(const SampleSize& size) const;
 };
 
 /// A copy of ORCCA's or ORKCCA's options, after change(copy).

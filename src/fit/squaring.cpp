@@ -1,6 +1,5 @@
 #include "fit/squaring.hpp"
 
-#include "linalg/lanczos.hpp"
 #include "linalg/panels.hpp"
 #include "linalg/spectral.hpp"
 #include "linalg/triangular.hpp"
@@ -8,10 +7,6 @@
 
 namespace orkcca::detail {
 
-namespace {
-
-/// The quantiles of an operator's spectrum, descending, by Lanczos quadrature (Golub and Meurant,
-/// 2010): a Ritz value stands for the share of the random first block that lies in its vector.
 std::optional<Vector> spectrum_by_quadrature(Index size, const Pencil::Operator& apply,
                                              Workers& workers) {
   constexpr Index kNodes = 12 * kPanel;
@@ -29,8 +24,6 @@ std::optional<Vector> spectrum_by_quadrature(Index size, const Pencil::Operator&
   }
   return values;
 }
-
-}  // namespace
 
 bool outweighs_rounding(double penalty, const Vector& diagonal, double rounding) {
   return rounding * std::sqrt(real(diagonal.size())) * diagonal.maxCoeff() <

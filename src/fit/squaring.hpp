@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fit/settings.hpp"
+#include "linalg/lanczos.hpp"
 #include "linalg/semidefinite.hpp"
 
 namespace orkcca::detail {
@@ -21,6 +22,11 @@ struct SquaredRank {
   /// `ranks` are those of all views.
   bool settles_count(const Settings& settings, const Indices& ranks) const;
 };
+
+/// The quantiles of an operator's spectrum, descending, by Lanczos quadrature (Golub and Meurant,
+/// 2010): a Ritz value stands for the share of the random first block that lies in its vector.
+std::optional<Vector> spectrum_by_quadrature(Index size, const Pencil::Operator& apply,
+                                             Workers& workers);
 
 /// The eigenvalues of F inverse(F'F + penalty I) F', from F'F. Of a large one, an estimate.
 Vector smoother_of_products(const Matrix& own, double penalty, Index rank, Workers& workers);

@@ -32,20 +32,33 @@ void require_resolved(const PivotedCholesky& factor, const ViewKernel& kernel,
           "or pass scale=True if the columns have large offsets or very different sizes");
 }
 
-ViewKernel resolve_kernel(const Data& data, const Columns& columns, const ViewSettings& view,
-                          std::uint64_t seed, Workers& workers) {
-  WeightedRows sample;
-  if (needs_median(*view.kernel) && data.rows() <= kMedianRows) {
-    sample = {read_all(data, workers), Vector::Ones(data.rows())};
-  } else if (needs_median(*view.kernel)) {
-    sample = RowSample::of(data, columns, count_sketch(data, workers), kMedianRows, seed, workers)
-                 .representative(data.rows());
-  }
-  return ViewKernel::resolve(*view.kernel, columns, view.standardizes(columns.deviation()),
-                             std::move(sample), view.label, workers);
+ViewKernel resolve_kernel(const WeightedRows& given, const ViewColumns& columns,
+                          const ViewSettings& view, bool confounded, Workers& workers) {
+  const bool scale = view.standardizes(columns.given.deviation());
+  ViewKernel kernel =
+      ViewKernel::resolve(*view.kernel, columns.given, scale, given, view.label, workers);
+  if (!confounded) return kernel;
+  kernel = ViewKernel::resolve(kernel.spec, columns.residual, scale, {}, view.label, workers);
+  // The rows that come to it have kept their mean, and residuals have none.
+  if (!formula_of(kernel.spec).is_radial()) kernel.shift = columns.residual.mean();
+  return kernel;
 }
 
-LinearMap linear_map(const Scatter& scatter, const ViewSettings& view, Workers& workers) {
+ViewKernel resolve_kernel(const Data& given, const ViewColumns& columns, const ViewSettings& view,
+                          const Regression& regression, std::uint64_t seed, Workers& workers) {
+  const Vector& weights = regression.adjustment.weights();
+  WeightedRows sample{given, or_ones(weights, given.rows())};
+  if (needs_median(*view.kernel) && given.rows() > kMedianRows) {
+    const Matrix sketch = count_sketch(given, weights, workers);
+    sample = RowSample::of({given, weights, columns.given, sketch}, kMedianRows, seed, workers)
+                 .representative(columns.given.size.total());
+  }
+  return resolve_kernel(sample, columns, view, regression.confounding.is_used(), workers);
+}
+
+LinearMap linear_map(const Data& residuals, const Regression& regression, const ViewSettings& view,
+                     Workers& workers) {
+  const Scatter scatter = Scatter::of(regression.weighted({residuals}), workers);
   const LinearFeatures features(scatter, 0, view.standardizes(scatter.deviation(0)), 0, workers);
   require(features.rank() > 0, view.label, " has rank 0: the view is constant");
   return {scatter.mean(0), features.weights(features.graded_directions(workers), workers)};

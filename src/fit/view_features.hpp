@@ -2,7 +2,7 @@
 #pragma once
 
 #include "features/pivoted_cholesky.hpp"
-#include "features/scatter.hpp"
+#include "features/regression.hpp"
 #include "fit/settings.hpp"
 
 namespace orkcca::detail {
@@ -15,16 +15,20 @@ inline double cutoff(Penalty penalty, double added) {
 /// Refuses a view that is constant.
 void require_variation(const Columns& columns, const std::string& label);
 
-/// A view's kernel with its scale and width chosen.
-ViewKernel resolve_kernel(const Data& data, const Columns& columns, const ViewSettings& view,
-                          std::uint64_t seed, Workers& workers);
+/// The kernel of a view's residuals. Those of discrete rows nearly tie, and a median width would
+/// collapse onto their gaps, so the scale and the width are chosen from the rows as given.
+ViewKernel resolve_kernel(const WeightedRows& given, const ViewColumns& columns,
+                          const ViewSettings& view, bool confounded, Workers& workers);
+/// The same, which draws its own sample of those.
+ViewKernel resolve_kernel(const Data& given, const ViewColumns& columns, const ViewSettings& view,
+                          const Regression& regression, std::uint64_t seed, Workers& workers);
 
 /// Refuses a kernel whose rounding hides structure that the penalty would let count.
 void require_resolved(const PivotedCholesky& factor, const ViewKernel& kernel,
                       const Columns& columns, double cutoff, const std::string& label);
 
-/// The features of a linear view that stands beside kernels or wide views, at their true rank. The
-/// scatter is of that view alone.
-LinearMap linear_map(const Scatter& scatter, const ViewSettings& view, Workers& workers);
+/// The features of a linear view that stands beside kernels or wide views, at their true rank.
+LinearMap linear_map(const Data& residuals, const Regression& regression, const ViewSettings& view,
+                     Workers& workers);
 
 }  // namespace orkcca::detail

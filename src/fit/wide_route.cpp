@@ -34,7 +34,7 @@ bool takes_gram(const Data& rows, const ViewSettings& view) {
 class WideRoute : public Features {
  public:
   WideRoute(const Dataset& data, const Settings& chosen, ByView<Matrix> grams, Workers& workers)
-      : Features(chosen, Adjustment(data.rows())), data_(data), held_(views.size()) {
+      : Features(chosen, Regression(data, workers)), data_(data), held_(views.size()) {
     const Index count = data.size(), n = data.rows();
     const Index cols = column_starts(data).back(),
                 pairs = std::min(settings.n_components.value_or(n), n);
@@ -47,12 +47,18 @@ class WideRoute : public Features {
     for (Index view = 0; view < count; ++view) {
       const ViewSettings& own = settings.views[view];
       if (grams[view].size() > 0) {
-        held_[view].columns.emplace(data[view], std::move(grams[view]), workers);
+        held_[view].columns.emplace(data[view], adjustment, std::move(grams[view]), workers);
+      } else if (takes_gram(data[view], own) && sparse_of(data[view])) {
+        const auto [rows, columns] = adjust(view, data[view], workers);
+        held_[view].columns.emplace(rows, adjustment, columns.residual,
+                                    own.standardizes(columns.residual.deviation()), workers);
       } else if (takes_gram(data[view], own)) {
         const auto standardizes = [&](const Vector& deviations) {
           return own.standardizes(deviations);
         };
-        held_[view].columns.emplace(data[view], standardizes, workers);
+        held_[view].columns.emplace(data[view], adjustment, standardizes, workers);
+        if (confounding.is_used())
+          confounding.slopes[view] = std::move(held_[view].columns->slopes);
       }
     }
     workers.report("linear route");
@@ -78,7 +84,7 @@ class WideRoute : public Features {
   const char* route() const override { return "linear"; }
 
   Eigenproblem eigenproblem() const override {
-    return {settings.links, *moments_, {}, count_, settings.orthogonal};
+    return {settings.links, &*moments_, {}, count_, settings.orthogonal};
   }
 
   /// Weights take a pass over the columns. Until then, coefficients on the training rows stand in.
@@ -87,7 +93,8 @@ class WideRoute : public Features {
     if (held.map) return held.map->project({}, directions, workers);
     Matrix alpha = Matrix::Zero(data_.rows(), directions.cols());
     add_on_pivots(held, directions, alpha, workers);
-    return {nullptr, Vector::Zero(data_.rows()), std::move(alpha), Vector::Zero(directions.cols())};
+    return {nullptr, Vector::Zero(data_.rows()), on_given_rows(std::move(alpha), workers),
+            Vector::Zero(directions.cols())};
   }
 
   Data readied(Index view, const Data& rows, Workers& workers) const override {
@@ -96,21 +103,26 @@ class WideRoute : public Features {
   }
 
   void measure(Index view, SolvedView& solved, Workers& workers) const override {
-    solved.set_variates(product(held_[view].factor, solved.directions, workers), data_.rows());
+    solved.set_variates(product(held_[view].factor, solved.directions, workers), adjustment.size());
   }
 
   /// Copies of a row count once, and a wide view's rank shows how many rows differ.
-  Index independent_rows(Index a, Index b, Workers& workers) const override {
-    if (std::max(views[a].rank, views[b].rank) == data_.rows() - 1) return data_.rows();
+  Index distinct_rows(Index a, Index b, Workers& workers) const override {
+    if (std::max(views[a].rank, views[b].rank) == adjustment.degrees_of_freedom())
+      return data_.rows();
     return count_of(DistinctRows::of(data_, workers).hashes);
   }
 
   Relations finish(Solution& solution, Workers& workers) && override {
-    Relations relations = Relations::among(solution.unit_variates(), workers);
+    Relations relations =
+        Relations::among(solution.unit_variates(), adjustment.roots(), adjustment.size(), workers);
+    const auto variates = collect(data_.size(), [&](Index view) {
+      return on_given_rows(solution.views[view].unit_variates, workers);
+    });
     for (Index view = 0; view < data_.size(); ++view) {
       const std::optional<WideView>& columns = held_[view].columns;
-      std::vector<ColumnProduct> wanted =
-          correlations_with(solution.unit_variates(), views[view].deviation);
+      std::vector<ColumnProduct> wanted = correlations_with(
+          {variates.begin(), variates.end()}, views[view].deviation, adjustment.size());
       const Matrix alpha = columns ? coefficients(view, solution, workers) : Matrix();
       if (columns) wanted.push_back({alpha, columns->units.cwiseAbs2()});
       ByView<Matrix>& found = relations.columns[view] =
@@ -132,11 +144,12 @@ class WideRoute : public Features {
     if (!held.columns || held.columns->gram.size() == 0) return false;
     WideView& columns = *held.columns;
     const Vector diagonal = columns.gram.diagonal();
-    const Index most = std::min<Index>(data_.rows() - 1, (columns.deviation.array() > 0).count());
+    const Index most =
+        std::min<Index>(adjustment.degrees_of_freedom(), (columns.deviation.array() > 0).count());
     const double least = least_pivot(kEpsilon, data_.rows()) * diagonal.maxCoeff();
     SemidefiniteFactor found(std::move(columns.gram), least, most, workers);
-    const Vector noise = noise_of(columns.deviation, columns.mean, epsilons_of(data_[view]));
-    held.rank = SquaredRank::of(found, least, noise.cwiseProduct(columns.units).squaredNorm());
+    held.rank =
+        SquaredRank::of(found, least, columns.noise.cwiseProduct(columns.units).squaredNorm());
     if (held.rank.clear == 0) return false;
     held.pivots = std::move(found.pivots);
     held.factor = std::move(found.factor);
@@ -157,11 +170,11 @@ class WideRoute : public Features {
 
   void factorize_columns(Index view, Workers& workers) {
     LinearView& held = held_[view] = {};
-    const Scatter scatter = Scatter::of(Dataset{data_[view]}, workers);
-    held.map = linear_map(scatter, settings.views[view], workers);
-    held.factor = held.map->to_features().apply(data_[view], workers);
-    adjustment.center(held.factor);
-    outline(view, scatter.mean(0), scatter.deviation(0), held.map->rank(), workers);
+    const auto [rows, columns] = adjust(view, data_[view], workers);
+    held.map = linear_map(rows, *this, settings.views[view], workers);
+    held.factor = held.map->to_features().apply(rows, workers);
+    adjustment.apply(held.factor, workers);
+    outline(view, held.map->center, columns.residual.deviation(), held.map->rank(), workers);
   }
 
   void outline(Index view, const Vector& mean, const Vector& deviation, Index rank,
@@ -190,7 +203,13 @@ class WideRoute : public Features {
     Matrix alpha = rkhs_coefficients(*this, view, held.factor, solution, workers);
     add_on_pivots(held, solved.directions - product(held.factor.transpose(), alpha, workers), alpha,
                   workers);
-    return alpha;
+    return on_given_rows(std::move(alpha), workers);
+  }
+
+  /// What has the same products with the centred columns as this has with the adjusted ones.
+  Matrix on_given_rows(Matrix adjusted, Workers& workers) const {
+    if (!adjustment.is_plain()) adjustment.project(adjusted, workers);
+    return adjustment.weighed(std::move(adjusted));
   }
 
   /// Those that L gives lack the hidden directions.
@@ -233,10 +252,11 @@ std::unique_ptr<Features> wide_route(const Dataset& data, const Settings& settin
 
 WideResamples::WideResamples(const Dataset& data, const Settings& settings, Workers& workers)
     : grams_(data.size()) {
-  for (Index view = 0; view < data.size(); ++view) {
-    if (settings.views[view].scale != false || !takes_gram(data[view], settings.views[view]))
-      continue;
-    grams_[view] = WideView(data[view], [](const Vector&) { return false; }, workers).gram;
+  const Adjustment plain(data.rows());
+  for (Index view = 0; view < data.size() && data.weights().empty() && !data.confounds(); ++view) {
+    const ViewSettings& own = settings.views[view];
+    if (own.scale != false || !takes_gram(data[view], own) || sparse_of(data[view])) continue;
+    grams_[view] = WideView(data[view], plain, [](const Vector&) { return false; }, workers).gram;
     mirror_lower(grams_[view], workers);
   }
 }

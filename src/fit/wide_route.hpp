@@ -13,7 +13,8 @@ bool suits_wide_route(const Dataset& data, const Settings& settings);
 std::unique_ptr<Features> wide_route(const Dataset& data, const Settings& settings,
                                      Workers& workers);
 
-/// The same route for resamples, which index the Gram matrices of the views that are not scaled.
+/// The same route for resamples, which index the Gram matrices of the dense views that are not
+/// scaled. Under weights or confounds they have none to share.
 class WideResamples {
  public:
   WideResamples(const Dataset& data, const Settings& settings, Workers& workers);

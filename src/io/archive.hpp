@@ -89,6 +89,7 @@ class Archive {
   }
 
   void transfer(Index& value) { bounded(value, std::numeric_limits<Index>::max()); }
+  void transfer(std::int32_t& value) { bounded(value, std::numeric_limits<std::int32_t>::max()); }
   void transfer(bool& flag) { bounded(flag, true); }
 
   void transfer(double& value) {
@@ -113,9 +114,13 @@ class Archive {
 
   template <int Cols, int Order>
   void transfer(Eigen::Matrix<double, Eigen::Dynamic, Cols, Order>& matrix) {
-    Index cols = matrix.cols();
+    Index rows = matrix.rows(), cols = matrix.cols();
     if constexpr (Cols != 1) bounded<Index>(cols, std::numeric_limits<int>::max());
-    const Index rows = count(matrix.rows(), 8 * std::max<Index>(cols, 1));
+    if (cols > 0) {
+      rows = count(rows, 8 * cols);
+    } else {
+      bounded<Index>(rows, std::numeric_limits<int>::max());
+    }
     if constexpr (Reading) matrix.resize(rows, cols);
     for (Index i = 0; i < matrix.size(); ++i) transfer(matrix.data()[i]);
   }

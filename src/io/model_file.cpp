@@ -40,7 +40,7 @@ template <class Archive>
 void fields(Archive& archive, StoredModel& stored) {
   archive(stored.options);
   if (stored.is_multi()) archive(stored.view_names);
-  archive(stored.rows, stored.containers.flat_y, stored.solver);
+  archive(stored.size.rows, stored.containers.flat_y, stored.solver);
   if (archive.version() == 1) {
     std::string warning;
     archive(warning);
@@ -56,10 +56,12 @@ void fields(Archive& archive, StoredModel& stored) {
   if (archive.version() == 1) return;
   archive(stored.containers.numbered_columns);
   for (StoredView& view : stored.views) archive(view.fitted.regularization, view.fitted.scaled);
+  archive(stored.size.sum, stored.size.squares, stored.confounding);
 }
 
 /// Version 1 had no automatic choices, and took names that are all digits for numbers.
 void complete_version_1(Fitted& fitted) {
+  fitted.size = SampleSize(fitted.size.rows);
   for (const Index view : {0, 1}) {
     fitted.views[view].regularization = fitted.settings.views[view].regularization.value();
     fitted.views[view].scaled = fitted.settings.views[view].scale.value();
@@ -85,6 +87,17 @@ void require_shapes(const StoredModel& stored) {
                        own.correlations.rows() == count && own.correlations.cols() == views,
                    "a view has the wrong shape");
   }
+  const Confounding& known = stored.confounding;
+  const Design& design = known.design;
+  bool fits = (design.names.empty() || design.names.size() == design.levels.size()) &&
+              known.center.size() == design.width() &&
+              known.to_coordinates.rows() == design.width() && known.rank() <= design.width() &&
+              count_of(known.slopes) == (known.is_used() ? views : 0);
+  for (Index view = 0; fits && view < count_of(known.slopes); ++view) {
+    fits = known.slopes[view].rows() == stored.views[view].fitted.mean.size() &&
+           known.slopes[view].cols() == known.rank();
+  }
+  require_intact(fits, "the confounds have the wrong shape");
 }
 
 Settings settings_of(StoredModel& stored, const ByView<KernelFunction>& kernels) {
@@ -134,10 +147,11 @@ Model model_from_bytes(std::string_view bytes, const ByView<KernelFunction>& ker
     FittedView& own = fitted.views[view];
     const ViewSettings& chosen = fitted.settings.views[view];
     own.to_variates = Projector(stored.views[view].to_variates.restore(
-        own.mean.size(), count, chosen.kernel ? chosen.kernel->function : nullptr, chosen.label));
+        own.mean.size(), count, fitted.confounding.rank(),
+        chosen.kernel ? chosen.kernel->function : nullptr, chosen.label));
     if (stored.is_multi()) continue;
     Projection regression = stored.views[view].to_other_view.restore(
-        count, fitted.views[1 - view].mean.size(), {}, chosen.label);
+        count, fitted.views[1 - view].mean.size(), 0, {}, chosen.label);
     own.regression.get([&] { return Projector(std::move(regression)); });
   }
   if (payload.version == 1) complete_version_1(fitted);

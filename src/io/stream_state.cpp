@@ -20,7 +20,7 @@ template <class Archive>
 void fields(Archive& archive, StoredPlan& stored) {
   LandmarkPlan& plan = stored.plan;
   archive.bounded(plan.pass, Pass::relations);
-  archive(plan.options, plan.columns, plan.sketches);
+  archive(plan.options, plan.columns, plan.confounding, plan.sketches);
   if (plan.pass == Pass::moments) {
     plan.landmarks.resize(2);
     archive(stored.bases);
@@ -35,7 +35,8 @@ void fields(Archive& archive, StoredPlan& stored) {
             stored.projections);
     for (SolvedView& own : plan.solution.views) archive(own.sizes, own.deviations);
     for (ViewOutline& own : plan.outlines) {
-      archive(own.names, own.mean, own.deviation, own.rank, own.left_out, own.regularization);
+      archive(own.names, own.mean, own.deviation, own.rank, own.left_out, own.regularization,
+              own.scaled);
     }
   }
 }
@@ -44,12 +45,14 @@ void fields(Archive& archive, StoredPlan& stored) {
 
 template <class Archive>
 void fields(Archive& archive, Scatter& scatter) {
-  archive(scatter.rows);
+  archive(scatter.size.rows);
   if (archive.version() > 1) {
     return archive(scatter.view_names, scatter.cols, scatter.names, scatter.anchor, scatter.offset,
-                   scatter.root, scatter.resolution, scatter.epsilons, scatter.distinct.hashes);
+                   scatter.root, scatter.resolution, scatter.epsilons, scatter.distinct.hashes,
+                   scatter.size.sum, scatter.size.squares, scatter.design);
   }
   // Version 1 had two views, in double precision.
+  scatter.size = SampleSize(scatter.size.rows);
   scatter.view_names = pair_names();
   scatter.cols.resize(2);
   scatter.names.resize(2);
@@ -61,7 +64,9 @@ void fields(Archive& archive, Scatter& scatter) {
 template <class Archive>
 void fields(Archive& archive, LandmarkTally& tally) {
   archive.bounded(tally.pass, Pass::relations);
-  archive(tally.columns, tally.sketches, tally.samples, tally.sums, tally.relations);
+  archive(tally.columns, tally.sparse, tally.sketches, tally.confounds.design,
+          tally.confounds.scatter, tally.confounds.cross, tally.samples, tally.residuals,
+          tally.sums, tally.relations);
 }
 
 std::string to_bytes(const Scatter& scatter) { return encode(kSummary, scatter); }
@@ -78,8 +83,7 @@ std::string to_bytes(const LandmarkPlan& plan) {
   StoredPlan stored{plan, {}, {}};
   for (const Index view : {0, 1}) {
     if (plan.pass == Pass::moments) {
-      const Basis& basis = *std::get<NystromMap>(plan.landmarks[view].map).basis;
-      stored.bases[view] = {basis.kernel(), basis.rows()};
+      stored.bases[view] = StoredBasis(*std::get<NystromMap>(plan.landmarks[view].map).basis);
     } else if (plan.pass == Pass::relations) {
       stored.projections[view] = StoredProjection(plan.solution.views[view].projection);
     }
@@ -94,11 +98,12 @@ LandmarkPlan plan_from_bytes(std::string_view bytes, const PerView<KernelFunctio
     plan.options.kernel[view].function = kernels[view];
     const std::string& label = pair_names()[view];
     if (plan.pass == Pass::moments) {
-      std::get<NystromMap>(plan.landmarks[view].map).basis =
-          stored.bases[view].restore(plan.columns.at(view).count(), kernels[view], label);
+      std::get<NystromMap>(plan.landmarks[view].map).basis = stored.bases[view].restore(
+          plan.columns.at(view).given.count(), plan.confounding.rank(), kernels[view], label);
     } else if (plan.pass == Pass::relations) {
       plan.solution.views[view].projection = stored.projections[view].restore(
-          plan.columns.at(view).count(), plan.solution.roots.size(), kernels[view], label);
+          plan.columns.at(view).given.count(), plan.solution.roots.size(), plan.confounding.rank(),
+          kernels[view], label);
     }
   }
   return std::move(plan);

@@ -35,6 +35,9 @@ struct Formula {
   /// Where the sums come from the caller: writes those of two sets of rows, row by row.
   void (*supply)(const Kernel&, In rows, In basis, double* sums) = nullptr;
 
+  /// Whether all that `prepare` does is to scale a row to length 1.
+  bool normalizes = false;
+
   bool is_radial() const { return pairing != Pairing::product; }
 };
 

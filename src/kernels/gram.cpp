@@ -1,5 +1,7 @@
 #include "kernels/gram.hpp"
 
+#include "linalg/products.hpp"
+
 namespace orkcca::detail {
 namespace {
 
@@ -35,8 +37,13 @@ class DuplicateSearch {
     }
   }
 
-  Indices found() {
-    for (Index& earlier : first_) earlier = first_[earlier];
+  /// Rows whose confounds differ by more than rounding stay apart.
+  Indices found(const Matrix& confounds) {
+    const double allowed = 1e-10 * confounds.norm() / std::sqrt(real(confounds.rows()));
+    for (Index i = 0; i < count_of(first_); ++i) {
+      const Index earlier = first_[first_[i]];
+      first_[i] = (confounds.row(i) - confounds.row(earlier)).norm() <= allowed ? earlier : i;
+    }
     return first_ == sequence(count_of(first_)) ? Indices() : first_;
   }
 
@@ -50,7 +57,7 @@ class DuplicateSearch {
 
 CenteredGram::CenteredGram(const TrainingKernel& kernel, const Adjustment& adjustment,
                            TileStorage storage, const Vector& spreads, Workers& workers)
-    : tiles(kernel.size(), storage, [&](Index i, Index j, Tile tile) {
+    : adjustment_(adjustment), tiles_(kernel.size(), storage, [&](Index i, Index j, Tile tile) {
         kernel.values().evaluate(kernel.prepared().middleRows(i, tile.rows()), j, tile, workers);
       }) {
   std::optional<DuplicateSearch> search;
@@ -60,15 +67,52 @@ CenteredGram::CenteredGram(const TrainingKernel& kernel, const Adjustment& adjus
     if (i == j) diagonal.segment(i, tile.rows()) = tile.diagonal();
     if (search) search->inspect(i, j, tile);
   };
-  means = tiles.fill_all("Gram matrix", inspect, workers) / adjustment.total_weight();
-  const Vector offsets = Adjustment::gram_offsets(means);
-  tiles.subtract(offsets, workers);
-  trace = (diagonal - 2 * offsets).sum();
-  if (search) duplicates = search->found();
+  const Vector weights = or_ones(adjustment.weights(), kernel.size());
+  means_ = tiles_.fill_all("Gram matrix", weights, inspect, workers) / adjustment.total_weight();
+  const Vector offsets = adjustment.gram_offsets(means_);
+  tiles_.subtract(offsets, workers);
+  const Matrix& q = adjustment.confounds();
+  confounded_ = adjustment.weighed(tiles_.times(adjustment.weighed(q), workers));
+  trace_ = (diagonal - 2 * offsets).dot(weights) - column_dots(q, confounded_).sum();
+  if (search) duplicates_ = search->found(adjustment.unweighed(q));
   if (kernel.basis()->kernel().spec.type == KernelType::callable) {
-    const auto apply = [&](const Vector& v) -> Vector { return tiles.times(v, workers); };
+    const auto apply = [&](const Vector& v) -> Vector { return tiles_.times(v, workers); };
     require_semidefinite(kernel.size(), apply, kernel.basis()->name(), workers);
   }
+}
+
+Matrix CenteredGram::times(const Matrix& thin, Workers& workers) const {
+  if (adjustment_.is_plain()) return tiles_.times(thin, workers);
+  Matrix result = adjustment_.weighed(tiles_.times(adjustment_.weighed(thin), workers));
+  add_product(-1, confounded_, product(adjustment_.confounds().transpose(), thin, workers), result,
+              workers);
+  adjustment_.remove_confounds(result, workers);
+  return result;
+}
+
+/// The confounds take Q G' + G Q', where G is (I - Q Q' / 2) D T D Q.
+TileStore::Visit CenteredGram::amendment(Workers& workers) const {
+  if (adjustment_.is_plain()) return {};
+  const Matrix& q = adjustment_.confounds();
+  Matrix g = confounded_, left = q;
+  add_product(-0.5, q, product(q.transpose(), confounded_, workers), g, workers);
+  append_columns(left, g);
+  append_columns(g, q);
+  return [&roots = adjustment_.roots(), &workers, left, g](Index i, Index j, Tile tile) {
+    for (Index row = 0; row < tile.rows() && roots.size() > 0; ++row) {
+      tile.row(row).array() *= roots[i + row] * roots.segment(j, tile.cols()).transpose().array();
+    }
+    add_product(-1, left.middleRows(i, tile.rows()), g.middleRows(j, tile.cols()).transpose(), tile,
+                workers);
+  };
+}
+
+void CenteredGram::add_to(double weight, Matrix& lower, Workers& workers) const {
+  tiles_.add_to(weight, lower, workers, amendment(workers));
+}
+
+void CenteredGram::add_square(double weight, Matrix& lower, Workers& workers) const {
+  tiles_.add_square(weight, lower, workers, amendment(workers));
 }
 
 }  // namespace orkcca::detail

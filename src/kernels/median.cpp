@@ -1,9 +1,7 @@
 #include "kernels/median.hpp"
 
 #include "base/memory.hpp"
-#include "linalg/panels.hpp"
 #include "linalg/products.hpp"
-#include "simd/dispatch.hpp"
 
 namespace orkcca::detail {
 namespace {
@@ -41,10 +39,8 @@ double select(std::vector<Weighted>& values, double rank) {
 
 }  // namespace
 
-double median_distance(const RowMatrix& rows, const Vector& counts, Pairing distance,
-                       Workers& workers) {
-  const Index n = rows.rows(), strips = ceil_div(n, kStrip);
-  const Panels packed(rows.transpose());
+double median_distance(const Distances& between, const Vector& counts, Workers& workers) {
+  const Index n = counts.size(), strips = ceil_div(n, kStrip);
   Vector stored(strips * (strips + 1) / 2 * kStrip * kStrip);
   prefer_huge_pages(stored.data(), stored.size());
   // The rows from `first` on, against all before them and themselves.
@@ -66,13 +62,13 @@ double median_distance(const RowMatrix& rows, const Vector& counts, Pairing dist
   const Matrix weights =
       sum_over(strips, 1, kBins, 1, workers, [&](Index turn, Index, Matrix& sum) {
         const Index first = (strips - 1 - turn) * kStrip, count = std::min(kStrip, n - first);
-        pair<double>(simd_for(workers), distance, rows.middleRows(first, count), packed, 0,
-                     first + count, strip(first));
+        between(first, count, strip(first));
         each_pair(first, count, [&](double value, double weight) { sum(bin_of(value)) += weight; });
       });
   const double total = weights.sum();
   if (total == 0) return 0;
-  const double low_rank = std::floor((total + 1) / 2), high_rank = std::floor(total / 2) + 1;
+  // Where the weights split evenly, but for the rounding of their sums, it lies between two values.
+  const double low_rank = total / 2 * (1 - 1e-11), high_rank = total / 2 * (1 + 1e-11);
   Index low_bin = 0;
   double below = 0;
   while (below + weights(low_bin) < low_rank) below += weights(low_bin++);

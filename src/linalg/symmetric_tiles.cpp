@@ -18,19 +18,18 @@ SymmetricTiles::SymmetricTiles(const Matrix& lower, Workers& workers)
   workers.each(count(), [&](Index number) { fill(number, workers); });
 }
 
-Vector SymmetricTiles::fill_all(const char* stage, const Visit& inspect, Workers& workers) {
+Vector SymmetricTiles::fill_all(const char* stage, const Vector& x, const Visit& inspect,
+                                Workers& workers) {
   // Neighbours go to one thread, since two that meet on a fresh huge page both clear one.
   const Index runs = std::min(count(), std::clamp<Index>(count() / 12, 16, 128));
-  const Vector ones = Vector::Ones(kSide);
   Matrix sums = Matrix::Zero(size(), runs);
   workers.staged(stage, runs, [&](Index run) {
     for (Index number = count() * run / runs; number < count() * (run + 1) / runs; ++number) {
       workers.poll();
       const auto [i, j] = corner(number);
       const Tile tile = fill(number, workers);
-      simd_for(workers).matrix_vector({tile.data(), tile.cols(), tile.rows(), kSide, ones.data(),
-                                       &sums(j, run), ones.data(),
-                                       i == j ? nullptr : &sums(i, run)});
+      simd_for(workers).matrix_vector({tile.data(), tile.cols(), tile.rows(), kSide, &x[i],
+                                       &sums(j, run), &x[j], i == j ? nullptr : &sums(i, run)});
       inspect(i, j, tile);
     }
   });
@@ -68,9 +67,21 @@ Matrix SymmetricTiles::times(const Matrix& thin, Workers& workers) const {
   return result;
 }
 
-void SymmetricTiles::add_to(double weight, Matrix& lower, Workers& workers) const {
+TileStore::Tile SymmetricTiles::amended(Index number, const Visit& amend,
+                                        const Workers& workers) const {
+  const Tile tile = read(number, workers);
+  if (!amend) return tile;
+  thread_local Vector scratch(kSide * kSide);
+  Tile copy(scratch.data(), tile.rows(), tile.cols());
+  copy = tile;
+  amend(corner(number).first, corner(number).second, copy);
+  return copy;
+}
+
+void SymmetricTiles::add_to(double weight, Matrix& lower, Workers& workers,
+                            const Visit& amend) const {
   workers.each(count(), [&](Index number) {
-    const Tile block = read(number, workers);
+    const Tile block = amended(number, amend, workers);
     const auto [i, j] = corner(number);
     for (Index col = 0; col < block.cols(); ++col) {
       const Index height = block.rows() - (i == j ? col : 0);
@@ -80,13 +91,14 @@ void SymmetricTiles::add_to(double weight, Matrix& lower, Workers& workers) cons
   });
 }
 
-void SymmetricTiles::add_square(double weight, Matrix& lower, Workers& workers) const {
+void SymmetricTiles::add_square(double weight, Matrix& lower, Workers& workers,
+                                const Visit& amend) const {
   Panels run;
   for (Index i = 0; i < size(); i += kSide) {
     workers.report("direct route: factorising", real(i) / real(size()));
     run.resize(std::min(kSide, size() - i), size());
     workers.ranges(size(), kSide, [&](Index j, Index) {
-      const In tile = read(number_at(std::max(i, j), std::min(i, j)), workers);
+      const In tile = amended(number_at(std::max(i, j), std::min(i, j)), amend, workers);
       run.fill(0, j, i > j ? tile : tile.transposed());
     });
     add_self_product(weight, run, lower, workers);

@@ -38,10 +38,18 @@ double cube(double value) { return value * value * value; }
 
 Index block_size(Index count) { return whole_panels(count + 3 + count / 16); }
 
+/// Measured on term counts. The rounds cannot be foreseen, so it errs towards factorising.
+bool products_pay(Index size, Index count) { return size > 5000 + 50 * count; }
+
+/// With no shift to spread the roots out, more spare ones pay.
+Index products_block(Index count) { return whole_panels(count + kPanel + count / 8); }
+
+SubspaceLimits lean_subspace_limits(Index block) { return {4 * block, block}; }
+
 /// A larger subspace converges in fewer rounds, but with few rows its own eigenproblem costs more
 /// than those. That of several views is one of all their subspaces together.
 SubspaceLimits subspace_limits(Index rows, Index views, Index block) {
-  if (views > 2) return {4 * block, block};
+  if (views > 2) return lean_subspace_limits(block);
   const Index most = std::max(6 * block, std::min<Index>(rows / 10, 224));
   return {most, (most > 6 * block ? 3 : 2) * block};
 }
@@ -92,7 +100,7 @@ double gram_cost(Index rows, Index cols) {
   return real(rows) * real(rows) * (rate::kGram + real(cols));
 }
 
-void Iteration::add(const FeatureOperator::Work& work, Index rank, double own_roughness) {
+void Iteration::add(const SketchedOperator::Work& work, Index rank, double own_roughness) {
   grams += work.products > 0;
   products += work.products;
   squares += work.squares;

@@ -15,6 +15,12 @@ struct SubspaceLimits {
   Index kept;  ///< How many Ritz vectors it then keeps.
 };
 SubspaceLimits subspace_limits(Index rows, Index views, Index block);
+/// For sparse views: whether iterating on their products beats factorising matrices of this size,
+/// and how many directions it improves at once.
+bool products_pay(Index size, Index count);
+Index products_block(Index count);
+/// Where the subspaces themselves take most of the time or the memory.
+SubspaceLimits lean_subspace_limits(Index block);
 
 /// About how many vectors Lanczos's method takes on an inverse, and in blocks of how many.
 Index lanczos_vectors(Index count);
@@ -43,7 +49,7 @@ double gram_cost(Index rows, Index cols);
 struct Iteration {
   Index rows, views, count;
   Index block = block_size(count);
-  // Over all views; see FeatureOperator.
+  // Over all views; see SketchedOperator.
   Index grams = 0, products = 0, sketch_rank = 0, squares = 0;
   double roughness = 0;      ///< The greatest.
   bool pair = false;         ///< Whether the direct preconditioner would be the one for two views.
@@ -55,7 +61,7 @@ struct Iteration {
   bool rounded = false;      ///< Whether any Gram matrix is.
 
   /// Counts a view in.
-  void add(const FeatureOperator::Work& work, Index rank, double own_roughness);
+  void add(const SketchedOperator::Work& work, Index rank, double own_roughness);
 
   /// The rounds that the sketches are likely to need.
   double likely_rounds() const;

@@ -9,7 +9,7 @@
 #include "linalg/triangular.hpp"
 #include "solver/costs.hpp"
 #include "solver/direct.hpp"
-#include "solver/search_space.hpp"
+#include "solver/round.hpp"
 #include "solver/tolerances.hpp"
 
 namespace orkcca::detail {
@@ -21,12 +21,12 @@ constexpr double kGuessNoise = 0.01;
 
 ByView<Directions> first_guess(const Eigenproblem& problem, const ByView<double>& penalties,
                                Workers& workers) {
-  const Whitened sketch = problem.moments.whiten(penalties, workers);
+  const Whitened sketch = problem.moments->whiten(penalties, workers);
   const Index count = std::min(problem.block, most_roots(sizes_of(problem.links, sketch.cross)));
   Eigenvectors guess =
       leading_eigenvectors(problem.links, sketch.cross, count, kGuessNoise, workers);
   return collect(problem.links.views(), [&](Index view) {
-    const FeatureOperator& features = *problem.operators[view];
+    const SketchedOperator& features = *problem.operators[view];
     Matrix& a = guess.parts[view];
     // A view that has no part in a component still needs somewhere to start.
     const Vector absent = (column_norms(a).array() == 0).cast<double>();
@@ -42,79 +42,6 @@ ByView<Directions> first_guess(const Eigenproblem& problem, const ByView<double>
     }
     return Directions{a, features.apply(a, workers)};
   });
-}
-
-/// The errors of the wanted components from `first` on, in units of the tolerance, from the square
-/// roots of their residuals' energies. An error e along a component of root r' leaves
-/// e (r - r') / sqrt(1 - r') of that.
-Vector errors_of(const Eigenproblem& problem, const SearchSpace& space, const Vector& residuals,
-                 Index first) {
-  const Vector& roots = space.roots();
-  const Index last = roots.size() - 1, wanted = problem.count;
-  const auto error_along = [&](Index j, Index rival) {
-    const double root = rival <= last ? roots[rival] : 0;
-    const double gap = std::max({roots[j] - root, tolerance::kLeastGap * roots[0], 1e-300});
-    return residuals[j - first] * std::sqrt(std::max(1 - root, gap)) / gap;
-  };
-  const Vector allowed =
-      space.shortest_parts().cwiseMax(tolerance::kLeastViewShare) *
-      (problem.least_penalties ? tolerance::kScoredDirection : tolerance::kDirection);
-  Vector errors(wanted - first);
-  for (Index j = first; j < wanted; ++j) {
-    double error = error_along(j, std::max(last, wanted));
-    // Along the spare components, only as far as they are themselves in error.
-    for (Index spare = wanted; spare < last; ++spare) {
-      error = std::max(error, error_along(j, spare) * std::min(error_along(spare, last), 1.0));
-    }
-    if (problem.orthogonal) error = tolerance::kOrthogonalMargin * error_along(j, j + 1);
-    errors[j - first] = error / allowed[j];
-  }
-  return errors;
-}
-
-/// One round: extends the space by the preconditioned residuals, unless the components have
-/// converged. Returns the worst error that they had, or NaN if there is no way on. `settled` holds
-/// the roots of the leading ones that are left alone, having converged.
-double improve(const Eigenproblem& problem, const Preconditioner& precondition, SearchSpace& space,
-               Vector& settled, Workers& workers) {
-  const Vector& roots = space.roots();
-  // A better component may have turned up and moved them.
-  if (((roots.head(settled.size()) - settled).array().abs() > 1e-9 * roots[0]).any()) {
-    settled.resize(0);
-  }
-  const Index views = problem.links.views(), first = settled.size(), count = roots.size() - first;
-  ByView<Matrix> residuals =
-      collect(views, [&](Index view) { return space.residuals(view, first); });
-  ByView<Matrix> steps = precondition(residuals);
-  ByView<Directions> more(views);
-  Vector energy = Vector::Zero(count);
-  for (Index view = 0; view < views; ++view) {
-    const FeatureOperator& features = *problem.operators[view];
-    features.drop_null_space(steps[view]);
-    more[view].coefficients = std::move(steps[view]);
-    if (features.is_dual()) more[view].variates = features.apply(more[view].coefficients, workers);
-    energy += column_dots(residuals[view], features.metric(more[view]));
-  }
-  residuals.clear();
-  const Vector errors = errors_of(problem, space, energy.cwiseAbs().cwiseSqrt(), first);
-  if (!errors.allFinite()) return NAN;
-  if (errors.maxCoeff() <= 1) return errors.maxCoeff();
-
-  Index done = 0;
-  // Under orthogonality, each pair's error is passed on to those after it.
-  while (!problem.orthogonal && done + kPanel < errors.size() &&
-         errors.segment(done, kPanel).maxCoeff() <= 1) {
-    done += kPanel;
-  }
-  settled = roots.head(first + done);
-  for (Index view = 0; view < views; ++view) {
-    const FeatureOperator& features = *problem.operators[view];
-    auto& [coefficients, variates] = more[view];
-    coefficients = coefficients.rightCols(count - done).eval();
-    variates = features.is_dual() ? variates.rightCols(count - done).eval()
-                                  : features.apply(coefficients, workers);
-  }
-  return space.extend(std::move(more)) ? errors.maxCoeff() : NAN;
 }
 
 class Davidson : public Solver {
@@ -177,7 +104,7 @@ class Davidson : public Solver {
   /// Beyond the rank of a sketch, only a clear root shows that the features have so many
   /// directions.
   bool may_exceed_rank(const Vector& roots) const {
-    const auto is_small = [&](const FeatureOperator* f) {
+    const auto is_small = [&](const SketchedOperator* f) {
       return f->sketch_rank() < problem_.count;
     };
     return std::any_of(problem_.operators.begin(), problem_.operators.end(), is_small) &&
@@ -190,8 +117,8 @@ class Davidson : public Solver {
     costs.pair = suits_pair_system(problem_, penalties);
     costs.inverts = suits_direct_solvers(problem_, penalties);
     for (Index view = 0; view < views(); ++view) {
-      const FeatureOperator& features = *problem_.operators[view];
-      FeatureOperator::Work work = features.work();
+      const SketchedOperator& features = *problem_.operators[view];
+      SketchedOperator::Work work = features.work();
       if (squares_[view].size() > 0) work.squares = 0;
       costs.add(work, features.sketch_rank(), features.roughness(penalties[view]));
     }

@@ -13,7 +13,7 @@ class DenseSolver : public Solver {
   explicit DenseSolver(const Eigenproblem& problem) : problem_(problem) {}
 
   std::optional<Components> solve(const ByView<double>& penalties, Workers& workers) override {
-    const Whitened whitened = problem_.moments.whiten(penalties, workers);
+    const Whitened whitened = problem_.moments->whiten(penalties, workers);
     // a = inverse(L)' z, so a'a is z' inverse(L) inverse(L)' z. Only its direction matters.
     const auto metric = [&](Index view) -> Metric {
       return [&, view](Vector z) {
@@ -52,7 +52,8 @@ class DenseSolver : public Solver {
 }  // namespace
 
 std::unique_ptr<Solver> dense_solver(const Eigenproblem& problem) {
-  return problem.operators.empty() ? std::make_unique<DenseSolver>(problem) : nullptr;
+  return problem.moments && problem.operators.empty() ? std::make_unique<DenseSolver>(problem)
+                                                      : nullptr;
 }
 
 }  // namespace orkcca::detail

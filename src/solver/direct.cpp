@@ -63,10 +63,10 @@ std::optional<Components> inverse_iteration(const Eigenproblem& problem,
   const bool pair = pencil.adds_image;
   const double rounding = rounding_of_inverse(problem, penalties);
   pencil.noise = rounding / tolerance::kDirection;
-  pencil.drop_null_space = [n](Matrix& w) {
-    for (Index first = 0; first < w.rows(); first += n) {
-      w.middleRows(first, n).rowwise() -= w.middleRows(first, n).colwise().mean().eval();
-    }
+  const SketchedOperator* gram = *std::find_if(problem.operators.begin(), problem.operators.end(),
+                                               [](auto* f) { return !f->is_explicit(); });
+  pencil.drop_null_space = [n, gram](Matrix& w) {
+    for (Index first = 0; first < w.rows(); first += n) gram->project(w.middleRows(first, n));
   };
   Index done = 0;
   pencil.t = [&, t = pencil.t](const Matrix& w) {

@@ -15,7 +15,7 @@ constexpr double kMostOverPenalty = 1e10;
 /// is I + g F F* / s.
 class Resolvent {
  public:
-  Resolvent(const FeatureOperator& features, double gap, double penalty, Workers& workers)
+  Resolvent(const SketchedOperator& features, double gap, double penalty, Workers& workers)
       : f_(features), gap_(gap), penalty_(penalty), workers_(workers) {}
 
   /// Adds weight R to the lower triangle of `sum`. False if rounding defeats it.
@@ -57,7 +57,7 @@ class Resolvent {
  private:
   Matrix solved(const Matrix& b) const { return (*inverse_)(b); }
 
-  const FeatureOperator& f_;
+  const SketchedOperator& f_;
   double gap_, penalty_;
   Workers& workers_;
   std::optional<Inverse> inverse_;
@@ -67,7 +67,7 @@ class Resolvent {
 
 bool suits_pair_system(const Eigenproblem& problem, const ByView<double>& penalties) {
   const auto suits = [&](Index view) {
-    const FeatureOperator& f = *problem.operators[view];
+    const SketchedOperator& f = *problem.operators[view];
     return !f.is_explicit() || f.size() < kMostOverPenalty * penalties[view];
   };
   return problem.links.is_pair() && suits(0) && suits(1);

@@ -14,7 +14,7 @@ SearchSpace::SearchSpace(const Eigenproblem& problem, const ByView<double>& pena
       workers_(workers),
       cross_(problem.links.all().size()) {
   for (Index view = 0; view < views(); ++view) {
-    subspaces_.emplace_back(*problem.operators[view], penalties[view], workers);
+    subspaces_.emplace_back(problem.features(view), penalties[view], workers);
   }
 }
 
@@ -30,7 +30,9 @@ Eigenvectors SearchSpace::leading(Index count) const {
 bool SearchSpace::extend(ByView<Directions> more) {
   best_.assign(views(), {});  // Makes room.
   const Index block = problem_.block;
-  const SubspaceLimits limits = subspace_limits(problem_.operators[0]->rows(), views(), block);
+  const SubspaceLimits limits = problem_.products.empty()
+                                    ? subspace_limits(problem_.features(0).rows(), views(), block)
+                                    : lean_subspace_limits(block);
   Indices before = sizes();
   if (*std::max_element(before.begin(), before.end()) + block > limits.most) {
     restart(limits.kept);
@@ -96,7 +98,7 @@ Vector SearchSpace::shortest_parts() const {
 }
 
 Matrix SearchSpace::residuals(Index view, Index first) const {
-  const FeatureOperator& features = *problem_.operators[view];
+  const FeatureOperator& features = problem_.features(view);
   const Directions& own = best_[view];
   const Index count = roots().size() - first;
   const auto r = roots().tail(count).asDiagonal();
@@ -120,7 +122,7 @@ Components SearchSpace::components() const {
   Components found{roots().head(count), {}, {}};
   for (Index view = 0; view < views(); ++view) {
     const Directions& best = best_[view];
-    const Vector squares = column_dots(best.coefficients, problem_.operators[view]->metric(best));
+    const Vector squares = column_dots(best.coefficients, problem_.features(view).metric(best));
     const Vector unit =
         inverse_or_zero(found.sizes.emplace_back(squares.head(count).cwiseMax(0).cwiseSqrt()));
     found.directions.push_back({best.coefficients.leftCols(count) * unit.asDiagonal(),

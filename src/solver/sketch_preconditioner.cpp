@@ -12,7 +12,7 @@ class SketchSystem {
   SketchSystem(const Eigenproblem& problem, ByView<double> penalties, Workers& workers)
       : problem_(problem), workers_(workers), raised_(std::move(penalties)) {
     for (Index view = 0; view < views(); ++view) raised_[view] += features(view).penalty_of_rest();
-    Whitened sketch = problem.moments.whiten(raised_, workers);
+    Whitened sketch = problem.moments->whiten(raised_, workers);
     starts_ = starts_of(sizes_of(problem.links, sketch.cross));
     Matrix shifted = -joined(problem.links, sketch.cross);
     shifted.diagonal().array() += 1;
@@ -22,7 +22,7 @@ class SketchSystem {
 
   ByView<Matrix> operator()(const ByView<Matrix>& r) const {
     const bool any_dual = std::any_of(problem_.operators.begin(), problem_.operators.end(),
-                                      [](const FeatureOperator* f) { return f->is_dual(); });
+                                      [](const SketchedOperator* f) { return f->is_dual(); });
     ByView<Matrix> seen(views()), t(views()), variates(views());
     Matrix solved(starts_.back(), r[0].cols());
     const auto part = [&](Index view) {
@@ -34,7 +34,7 @@ class SketchSystem {
     });
     solve_cholesky(shifted_, solved, workers_);
     workers_.views(views(), true, [&](Index view) {
-      const FeatureOperator& f = features(view);
+      const SketchedOperator& f = features(view);
       solve_triangular(lower_[view].transpose(), part(view), workers_);
       t[view] = part(view);
       if (any_dual) variates[view] = f.sketch_variates(t[view], workers_);
@@ -54,7 +54,7 @@ class SketchSystem {
 
  private:
   Index views() const { return problem_.links.views(); }
-  const FeatureOperator& features(Index view) const { return *problem_.operators[view]; }
+  const SketchedOperator& features(Index view) const { return *problem_.operators[view]; }
 
   const Eigenproblem& problem_;
   Workers& workers_;

@@ -8,7 +8,8 @@ namespace orkcca::detail {
 // clang-format off
 #define ORKCCA_SOLVERS(EACH) \
   EACH(dense_solver)         \
-  EACH(davidson_solver)
+  EACH(davidson_solver)      \
+  EACH(products_solver)
 // clang-format on
 
 #define ORKCCA_DECLARE(make) std::unique_ptr<Solver> make(const Eigenproblem&);

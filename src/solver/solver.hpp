@@ -10,15 +10,21 @@ namespace orkcca::detail {
 /// All that a solver sees. The problem is that of moments.hpp.
 struct Eigenproblem {
   const Links& links;
-  /// Of the features or, if there are operators, of their sketches.
-  const Moments& moments;
-  ByView<const FeatureOperator*> operators;  ///< Empty if all features are explicit.
+  /// Of the features or, if there are operators, of their sketches. Null beside `products`.
+  const Moments* moments;
+  ByView<const SketchedOperator*> operators;  ///< Empty if all features are explicit.
   Index count;
   bool orthogonal = false;  ///< Two views only: each view's directions must be orthogonal.
   /// Announces a grid of solves, each of which may leave what it can for the next.
   std::optional<ByView<double>> least_penalties = {};
   Index block = block_size(count);  ///< How many directions an iteration improves at once.
   bool wants_all_roots = false;
+  ByView<const ProductOperator*> products = {};  ///< In place of moments and operators.
+
+  const FeatureOperator& features(Index view) const {
+    return products.empty() ? static_cast<const FeatureOperator&>(*operators[view])
+                            : *products[view];
+  }
 };
 
 struct Components {

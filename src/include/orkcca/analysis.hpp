@@ -1,4 +1,4 @@
-// Choosing the parameters and testing the finding, for CCA, ORCCA and ORKCCA.
+// Choosing the parameters and testing the finding. Each call takes a Dataset, or two views.
 #pragma once
 
 #include "orkcca/model.hpp"
@@ -15,19 +15,20 @@ struct Scores : Table {
   Index n_components = 0;  ///< The mean is over this many pairs.
 };
 
-/// Scores ORCCA or ORKCCA. With no n_components, over the pairs that hold up on held-out rows.
-ORKCCA_API Scores cross_validate(const Data& x, const Data& y, const Options& options,
+/// Scores ORCCA or ORKCCA. With no n_components, over the pairs that hold up on held-out rows. The
+/// confounds' effect is learnt in each fold.
+ORKCCA_API Scores cross_validate(const Dataset& data, const Options& options,
                                  const std::vector<PerView<double>>& regularizations,
                                  const std::vector<Fold>& folds, const Run& run = {});
 /// The same for folds that are too many to hold. Threads call fold(0), fold(1), ... at once, and
 /// each more than once.
-ORKCCA_API Scores cross_validate(const Data& x, const Data& y, const Options& options,
+ORKCCA_API Scores cross_validate(const Dataset& data, const Options& options,
                                  const std::vector<PerView<double>>& regularizations, Index n_folds,
                                  const std::function<Fold(Index)>& fold, const Run& run = {});
 
 /// Which views a fit with these options would standardise. A search sets its options' scale to this
 /// first, since the numbers that it tries would switch the automatic choice off.
-ORKCCA_API PerView<bool> choose_scale(const Data& x, const Data& y, const Options& options,
+ORKCCA_API PerView<bool> choose_scale(const Dataset& data, const Options& options,
                                       const Run& run = {});
 
 /// The scale of each view, about which a search should look.
@@ -40,7 +41,7 @@ struct NaturalScale {
 };
 
 /// Of the views as they are, unless the options' scale is set.
-ORKCCA_API NaturalScale natural_scale(const Data& x, const Data& y, const Options& options,
+ORKCCA_API NaturalScale natural_scale(const Dataset& data, const Options& options,
                                       const Run& run = {});
 
 /// What a search tries unless it is told otherwise: every gamma with every regularization.
@@ -53,19 +54,25 @@ struct SearchGrid {
 };
 
 /// About natural_scale().
-ORKCCA_API SearchGrid default_grid(const Data& x, const Data& y, const Options& options,
+ORKCCA_API SearchGrid default_grid(const Dataset& data, const Options& options,
                                    const Run& run = {});
 
-/// If both views are series, the distance in rows at which their dependence has faded. 0 if the
-/// rows are independent, or merely sorted. Folds should keep such a gap about their test rows.
-ORKCCA_API Index serial_span(const Data& x, const Data& y, const Run& run = {});
+/// A search that a test or the bootstrap repeats, for ORCCA or ORKCCA.
+struct Search : SearchGrid {
+  std::vector<Fold> folds;
+};
 
-/// How the rows of Y are rearranged. With no blocks, all rows are one group.
+/// If two views are series, the distance in rows at which their dependence has faded. 0 if the
+/// rows are independent, or merely sorted. Folds should keep such a gap about their test rows.
+ORKCCA_API Index serial_span(const Dataset& data, const Run& run = {});
+
+/// How the rows of all views but the first are rearranged. With no blocks, all rows are one group.
 enum class Exchange {
-  within,    ///< Shuffle the rows within each group.
-  whole,     ///< Exchange whole groups of equal size.
-  shift,     ///< Shift each group's rows in a circle.
-  automatic  ///< Shift if both views are series, and otherwise shuffle within.
+  within,     ///< Shuffle the rows within each group.
+  whole,      ///< Exchange whole groups with those of their size.
+  shift,      ///< Shift each group's rows in a circle.
+  automatic,  ///< Shift if the views are series, and otherwise shuffle within.
+  given       ///< As PermutationOptions::permutations says.
 };
 
 /// The most permutations or resamples of one call.
@@ -73,10 +80,13 @@ inline constexpr Index kMostRepeats = 100'000'000;
 
 struct PermutationOptions {
   Index n_permutations = 999;  ///< One series of n rows has only n - 1 shifts; each is used once.
-  std::optional<Data> confounds = {};
-  std::vector<Index> blocks = {};  ///< A group label for each row, or empty.
+  std::optional<Data> confounds = {};  ///< In place of those of the Dataset.
+  std::vector<Index> blocks = {};      ///< A group label for each row, or empty.
   Exchange exchange = Exchange::automatic;
   std::uint64_t random_state = 0;
+  /// In place of blocks and exchange: in each, the row of Y that each row of X gets.
+  std::vector<std::vector<Index>> permutations = {};
+  std::optional<Search> search = {};  ///< Repeated in each permutation.
 };
 
 struct PermutationResult {
@@ -87,7 +97,8 @@ struct PermutationResult {
   Exchange exchange = Exchange::within;  ///< The scheme that was used.
 };
 
-ORKCCA_API PermutationResult permutation_test(const Data& x, const Data& y, const Options& options,
+/// Refuses weights that differ, but for those of 0.
+ORKCCA_API PermutationResult permutation_test(const Dataset& data, const Options& options,
                                               const PermutationOptions& test = {},
                                               const Run& run = {});
 
@@ -98,18 +109,60 @@ struct BootstrapOptions {
   std::vector<Index> blocks = {};
   std::uint64_t random_state = 0;
   double confidence_level = 0.95;
+  std::optional<Search> search = {};  ///< Repeated in each resample.
 };
 
 /// One column per resample, with the pairs' order and signs aligned to the full fit. A pair that a
 /// resample lacks has loadings and a correlation of 0.
-struct BootstrapResult {
-  Model model;                    ///< The full fit.
-  PerView<Table> loadings;        ///< Each column holds a loadings matrix, pair after pair.
+template <class Tables>
+struct Bootstrap {
+  Model model;      ///< The full fit.
+  Tables loadings;  ///< For each view. A column holds a loadings matrix, pair after pair.
   Table out_of_bag_correlations;  ///< A row per pair.
-  PerView<Table> lower, upper;    ///< The confidence limits of the loadings.
+  Tables lower, upper;            ///< The confidence limits of the loadings.
   Index block_length = 1;         ///< Of the stretches, if the rows were taken for a series.
+  Tables standard_errors = {};    ///< The deviations of the resamples' loadings.
+  Tables ratios = {};             ///< The loadings over those; 0 for a constant column.
 };
+using BootstrapResult = Bootstrap<PerView<Table>>;
 
+/// A resampled row keeps its weight.
+ORKCCA_API Bootstrap<std::vector<Table>> bootstrap(const Dataset& data, const Options& options,
+                                                   const BootstrapOptions& resampling = {},
+                                                   const Run& run = {});
+
+// The short forms for two views.
+
+inline Scores cross_validate(const Data& x, const Data& y, const Options& options,
+                             const std::vector<PerView<double>>& regularizations,
+                             const std::vector<Fold>& folds, const Run& run = {}) {
+  return cross_validate(Dataset::pair(x, y), options, regularizations, folds, run);
+}
+inline Scores cross_validate(const Data& x, const Data& y, const Options& options,
+                             const std::vector<PerView<double>>& regularizations, Index n_folds,
+                             const std::function<Fold(Index)>& fold, const Run& run = {}) {
+  return cross_validate(Dataset::pair(x, y), options, regularizations, n_folds, fold, run);
+}
+inline PerView<bool> choose_scale(const Data& x, const Data& y, const Options& options,
+                                  const Run& run = {}) {
+  return choose_scale(Dataset::pair(x, y), options, run);
+}
+inline NaturalScale natural_scale(const Data& x, const Data& y, const Options& options,
+                                  const Run& run = {}) {
+  return natural_scale(Dataset::pair(x, y), options, run);
+}
+inline SearchGrid default_grid(const Data& x, const Data& y, const Options& options,
+                               const Run& run = {}) {
+  return default_grid(Dataset::pair(x, y), options, run);
+}
+inline Index serial_span(const Data& x, const Data& y, const Run& run = {}) {
+  return serial_span(Dataset::pair(x, y), run);
+}
+inline PermutationResult permutation_test(const Data& x, const Data& y, const Options& options,
+                                          const PermutationOptions& test = {},
+                                          const Run& run = {}) {
+  return permutation_test(Dataset::pair(x, y), options, test, run);
+}
 ORKCCA_API BootstrapResult bootstrap(const Data& x, const Data& y, const Options& options,
                                      const BootstrapOptions& resampling = {}, const Run& run = {});
 

@@ -25,7 +25,13 @@ class ORKCCA_API Model {
 
   const Options& options() const;
   Index n_components() const;
+  /// The training rows whose weight was not 0.
   Index n_samples() const;
+  /// How many rows they count for: the larger of their weights' sum and their effective number.
+  double total_weight() const;
+  /// One for each column of numbers and each level. Empty if the fit had no confounds.
+  std::vector<std::string> confound_names() const;
+  VectorView confound_means() const { return vector(Field::confound_means); }
   /// The route that the fit took.
   const std::string& solver() const;
   /// Whether even unrelated views would correlate near 1 on the training rows.
@@ -42,13 +48,15 @@ class ORKCCA_API Model {
   ViewModel view(Index position) const;
   ViewModel view(const std::string& name) const;
 
-  // A Dataset may hold any of the views by name, or else all of them in their order.
+  // A Dataset may hold any of the views by name, or else all of them in their order. It has
+  // confounds if the fit had.
 
   /// The variates of each view in `data`.
   std::vector<RowMatrix> transform(const Dataset& data, const Run& run = {}) const {
     std::vector<RowMatrix> variates;
     for (const Index position : detail::positions(view_names(), data.names())) {
-      variates.push_back(view(position).transform(data[static_cast<Index>(variates.size())], run));
+      const Data& rows = data[static_cast<Index>(variates.size())];
+      variates.push_back(view(position).apply(false, rows, data.confounds(), run));
     }
     return variates;
   }
@@ -74,10 +82,17 @@ class ORKCCA_API Model {
   }
   /// Y in its own units, by least squares on X's variates. Not for MultiCCA.
   RowMatrix predict(const Data& x, const Run& run = {}) const {
-    return view(0).apply(true, x, run);
+    return view(0).apply(true, x, {}, run);
   }
   RowMatrix predict_x(const Data& y, const Run& run = {}) const {
-    return view(1).apply(true, y, run);
+    return view(1).apply(true, y, {}, run);
+  }
+  /// With confounds, whose effect on the other view is part of the prediction.
+  RowMatrix predict(const Data& x, const Data& confounds, const Run& run = {}) const {
+    return view(0).apply(true, x, confounds, run);
+  }
+  RowMatrix predict_x(const Data& y, const Data& confounds, const Run& run = {}) const {
+    return view(1).apply(true, y, confounds, run);
   }
   double score(const Data& x, const Data& y, const Run& run = {}) const;
 
@@ -106,7 +121,7 @@ class ORKCCA_API Model {
   const detail::Fitted& fitted() const { return *fitted_; }
 
  private:
-  enum class Field { correlations, eigenvalues, all_correlations };
+  enum class Field { correlations, eigenvalues, all_correlations, confound_means };
 
   detail::Span field(Field name) const;
   VectorView vector(Field name) const {

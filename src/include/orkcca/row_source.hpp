@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <cstdlib>
 #include <cstring>
 #include <limits>
 #include <memory>
+#include <vector>
 
 #include "orkcca/export.hpp"
 
@@ -16,6 +18,16 @@ using Index = std::ptrdiff_t;
 /// A rectangle of a table.
 struct Window {
   Index first_row, rows, first_col, cols;
+};
+
+/// A table in compressed sparse rows. Within a row the columns ascend.
+struct SparseRows {
+  Index cols = 0;
+  std::vector<Index> starts = {0};  ///< Where each row's entries start, and last where they end.
+  std::vector<std::int32_t> columns = {};
+  std::vector<double> values = {};
+
+  Index rows() const { return static_cast<Index>(starts.size()) - 1; }
 };
 
 /// Derive from this, and pass it to Data, for rows that are no plain matrix.

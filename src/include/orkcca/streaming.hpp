@@ -24,7 +24,8 @@ class ORKCCA_API Summary {
                                                            const Options& options,
                                                            const Run& run = {});
 
-  /// Every chunk has the same views in the same order. If these throw, the summary is as it was.
+  /// Every chunk has the same views in the same order, and the same confounds, whose levels may
+  /// be new. If these throw, the summary is as it was.
   void add(const Dataset& data, const Run& run = {}) { merge(Summary(data, run), run); }
   void add(const Data& x, const Data& y, const Run& run = {}) { merge(Summary(x, y, run), run); }
   void merge(const Summary& other, const Run& run = {});
@@ -66,7 +67,10 @@ class ORKCCA_API LandmarkFit {
  public:
   explicit LandmarkFit(const OrkccaOptions& options);
 
-  Tally scan(const Data& x, const Data& y, const Run& run = {}) const;
+  Tally scan(const Dataset& data, const Run& run = {}) const;
+  Tally scan(const Data& x, const Data& y, const Run& run = {}) const {
+    return scan(Dataset::pair(x, y), run);
+  }
   LandmarkFit next(const Tally& total, const Run& run = {}) const;
   bool done() const;
   Model model() const;

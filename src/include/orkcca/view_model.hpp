@@ -19,7 +19,11 @@ class ORKCCA_API ViewModel {
  public:
   /// The variates of rows of this view, one column per component.
   RowMatrix transform(const Data& rows, const Run& run = {}) const {
-    return apply(false, rows, run);
+    return apply(false, rows, {}, run);
+  }
+  /// The same for a model that was fitted with confounds.
+  RowMatrix transform(const Data& rows, const Data& confounds, const Run& run = {}) const {
+    return apply(false, rows, confounds, run);
   }
 
   const std::vector<std::string>& column_names() const;
@@ -34,12 +38,15 @@ class ORKCCA_API ViewModel {
   /// Whether the variates are linear in the columns, and not made through a kernel.
   bool has_weights() const;
 
-  // Of the training rows.
+  // Of the training rows, weighted. All but the mean are of their residuals.
   VectorView mean() const { return as<VectorView>(Field::mean); }
   VectorView std() const { return as<VectorView>(Field::deviation); }
   VectorView variate_std() const { return as<VectorView>(Field::variate_deviation); }
-  /// transform(rows) is (rows - mean) weights.
+  /// transform(rows) is (rows - mean) weights. Confounds first take from the rows their distance
+  /// from Model::confound_means(), times the transpose of confound_coefficients().
   MatrixView weights() const { return as<MatrixView>(Field::weights); }
+  /// A row for each column, and a column for each of Model::confound_names().
+  Table confound_coefficients() const;
   /// The correlation of each column with this view's variates, or with those of another.
   MatrixView loadings() const { return loadings(view_); }
   MatrixView loadings(Index other_view) const {
@@ -62,10 +69,12 @@ class ORKCCA_API ViewModel {
     return {span.values, span.rows, span.cols, fitted_};
   }
 
-  void apply(bool predict, const Data& rows, const detail::Allocate&, const Run&) const;
-  RowMatrix apply(bool predict, const Data& rows, const Run& run) const {
+  void apply(bool predict, const Data& rows, const std::optional<Data>& confounds,
+             const detail::Allocate&, const Run&) const;
+  RowMatrix apply(bool predict, const Data& rows, const std::optional<Data>& confounds,
+                  const Run& run) const {
     RowMatrix result;
-    apply(predict, rows, detail::into(result), run);
+    apply(predict, rows, confounds, detail::into(result), run);
     return result;
   }
 

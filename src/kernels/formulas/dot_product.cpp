@@ -28,6 +28,7 @@ Formula linear_formula() {
 
 Formula cosine_formula() {
   Formula formula = plain_product();
+  formula.normalizes = true;
   formula.prepare = [](double* values, Index cols) {
     Eigen::Map<Vector> row(values, cols);
     const double largest = row.cwiseAbs().maxCoeff();

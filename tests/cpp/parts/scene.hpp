@@ -46,7 +46,7 @@ class Scene {
                                   0.5 * noise(distinct, 6, seed + 9))
                              .replicate(copies, 1);
       const Kernel kernel{KernelType::rbf, 0.4};
-      PivotedCholesky cholesky(kernels_.emplace_back(training_kernel(x, kernel, workers)), 0,
+      PivotedCholesky cholesky(kernels_.emplace_back(training_kernel(x, kernel, workers)), adjustment_, 0,
                                workers);
       while (cholesky.rank() < rank) cholesky.grow(rank - cholesky.rank(), 0, workers);
       left_out_.push_back(cholesky.remainder());
@@ -77,8 +77,8 @@ class Scene {
   }
 
   Index views() const { return links.views(); }
-  const FeatureOperator& features(Index view) const { return *operators_[view]; }
-  Eigenproblem problem(Index count) const { return {links, *moments_, operators_, count}; }
+  const SketchedOperator& features(Index view) const { return *operators_[view]; }
+  Eigenproblem problem(Index count) const { return {links, &*moments_, operators_, count}; }
 
   ByView<Matrix> random_directions(Index count, unsigned seed) const {
     return collect(views(), [&](Index view) {
@@ -115,7 +115,7 @@ class Scene {
   std::optional<FactorMoments> moments_;
   std::deque<FactorOperator> sketches_;
   std::deque<GramOperator> grams_;
-  ByView<const FeatureOperator*> operators_;
+  ByView<const SketchedOperator*> operators_;
 };
 
 inline const std::vector<Kind> kEveryKind{Kind::dual_gram, Kind::factor, Kind::gram,

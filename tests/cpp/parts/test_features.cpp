@@ -6,7 +6,7 @@ TEST_CASE("a pivoted Cholesky factor knows what it leaves out") {
   const MatrixXd x = noise(600, 2, 1), fresh = noise(7, 2, 2);
   const Kernel kernel{KernelType::rbf, 1.5};
   const TrainingKernel training = training_kernel(x, kernel, workers);
-  PivotedCholesky cholesky(training, 0, workers);
+  PivotedCholesky cholesky(training, Adjustment(x.rows()), 0, workers);
   const MatrixXd anchor = x.row(cholesky.basis_rows().back());
   const auto anchored = [&](const MatrixXd& rows) -> MatrixXd {
     return ((naive_gram(rows, x, kernel).colwise() - naive_gram(rows, anchor, kernel).col(0))
@@ -48,7 +48,7 @@ TEST_CASE("it stops at the rank of repeated rows and of a polynomial") {
        {std::tuple(MatrixXd(noise(9, 3, 1).replicate(20, 1)), Kernel{KernelType::rbf, 1.0}, 8),
         std::tuple(noise(200, 3, 1), Kernel{KernelType::poly, 1.0, 2}, 9)}) {
     const TrainingKernel training = training_kernel(x, kernel, workers);
-    PivotedCholesky cholesky(training, 0, workers);
+    PivotedCholesky cholesky(training, Adjustment(x.rows()), 0, workers);
     while (cholesky.remainder() > 0) cholesky.grow(4, 0, workers);
     CHECK(cholesky.rank() == rank);
     CHECK(cholesky.hidden() == 0);
@@ -76,7 +76,8 @@ TEST_CASE("the adjustment is one projection in all of its forms") {
   design << VectorXd::Ones(n), noise(n, 2, 2);
   const MatrixXd basis =
       (design.transpose() * design).llt().matrixL().solve(design.transpose()).transpose();
-  const Adjustment confounded(Matrix(basis.rightCols(2)));
+  Adjustment confounded(n);
+  confounded.set_confounds(basis.rightCols(2));
   confounded.apply(columns = f, workers);
   CHECK(distance(columns,
                  f - design * (design.transpose() * design).llt().solve(design.transpose() * f)) <
@@ -97,7 +98,7 @@ TEST_CASE("centring keeps the digits beside a large offset") {
 TEST_CASE("a sketch sees the directions that were made from it") {
   Scene scene(kEveryKind, chain(), 50, 12);
   for (Index view = 0; view < 4; ++view) {
-    const FeatureOperator& f = scene.features(view);
+    const SketchedOperator& f = scene.features(view);
     const Matrix w = noise(12, 2, 1), a = f.from_sketch(w, scene.workers);
     CHECK(distance(f.to_sketch(a, scene.workers), w) < 1e-10);
     if (f.is_explicit()) continue;

@@ -28,7 +28,7 @@ TEST_CASE("every storage of tiles gives the matrix's products") {
          {TileStorage{false, 1}, {false, 0.5}, {true, 1}, {true, 0.5}}) {
       const double allowed = storage.rounded ? 1e-9 : 1e-14;
       SymmetricTiles tiles = tiles_of(given, storage);
-      CHECK(tiles.fill_all("", ignore_tile, workers).isApprox(given.rowwise().sum(), 1e-14));
+      CHECK(tiles.fill_all("", Vector::Ones(tiles.size()), ignore_tile, workers).isApprox(given.rowwise().sum(), 1e-14));
       tiles.subtract(offsets, workers);
       CHECK(tiles.times(thin, workers).isApprox(product, allowed));
       Matrix sum = Matrix::Zero(kTiledSize, kTiledSize);
@@ -50,7 +50,7 @@ TEST_CASE("the rounding of tiles is noise even where their values repeat") {
   }
   on_every_instruction_set([&](Workers& workers) {
     SymmetricTiles tiles = tiles_of(dense, {true, 1});
-    tiles.fill_all("", ignore_tile, workers);
+    tiles.fill_all("", Vector::Ones(tiles.size()), ignore_tile, workers);
     const MatrixXd steps =
         (tiles.times(Matrix::Identity(kTiledSize, kTiledSize), workers) - dense) * 0x1p32;
     CHECK(steps == steps.transpose());

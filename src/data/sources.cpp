@@ -1,6 +1,9 @@
-#include "data/subsets.hpp"
+#include "data/sources.hpp"
 
 #include "base/check.hpp"
+#include "data/sparse.hpp"
+#include "linalg/multiply.hpp"
+#include "simd/dispatch.hpp"
 
 namespace orkcca::detail {
 namespace {
@@ -56,9 +59,46 @@ class ColumnSubset : public RowSource {
   Indices columns_;
 };
 
+class LessProduct : public RowSource {
+ public:
+  LessProduct(Data whole, Matrix left, Matrix right, const Simd& simd)
+      : whole_(std::move(whole)), left_(std::move(left)), right_(std::move(right)), simd_(simd) {}
+
+  Index rows() const override { return whole_.rows(); }
+  Index cols() const override { return whole_.cols(); }
+  double epsilon(Index column) const override { return whole_.epsilon(column); }
+  void read(const Window& window, double* out, Index stride) const override {
+    whole_.read(window, out, stride);
+    multiply(simd_, -1, right_.middleRows(window.first_col, window.cols),
+             left_.middleRows(window.first_row, window.rows).transpose(),
+             {out, window.cols, window.rows, std::max(stride, window.cols)});
+  }
+
+ private:
+  Data whole_;
+  Matrix left_, right_;
+  const Simd& simd_;
+};
+
 }  // namespace
 
+Source owning(RowMatrix rows) {
+  const auto kept = std::make_shared<const Data>(std::move(rows));
+  return {kept, &kept->source()};
+}
+
+Data less_product(const Data& rows, Matrix left, const Matrix& right, const Workers& workers) {
+  if (const Sparse* sparse = sparse_of(rows)) {
+    return rows.with_source(std::make_shared<const Sparse>(sparse->less(left, right)));
+  }
+  return rows.with_source(
+      std::make_shared<const LessProduct>(rows, std::move(left), right, simd_for(workers)));
+}
+
 Source row_subset(Source whole, Indices rows) {
+  if (const auto* sparse = dynamic_cast<const Sparse*>(whole.get())) {
+    return std::make_shared<const Sparse>(sparse->take(within(whole->rows(), std::move(rows))));
+  }
   return std::make_shared<const RowSubset>(std::move(whole), std::move(rows));
 }
 

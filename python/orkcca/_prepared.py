@@ -1,0 +1,252 @@
+"""A scikit-learn transformer before each view."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.utils import Tags, get_tags
+from sklearn.utils.validation import check_is_fitted
+
+from . import _core
+from ._base import TwoViewModel
+from ._inputs import is_flat
+from ._labels import Named, as_frame, column_names, require_aligned, take_rows
+from ._multi import MultiCCA
+from ._multi_parameters import by_view
+from ._report import Report
+from ._tuning import Search
+from ._views import Tables, in_kind
+
+
+def _as_table(view: Any) -> Any:
+    """One column of numbers as the table that a transformer takes. Documents stay a sequence."""
+    if not is_flat(view) or np.asarray(view[:1]).dtype.kind not in "biuf":
+        return view
+    return view.to_frame() if hasattr(view, "to_frame") else np.reshape(view, (-1, 1))
+
+
+def _transformed(transformer: Any, view: Any) -> Any:
+    if transformer is None or view is None:
+        return view
+    result = transformer.transform(_as_table(view))
+    if as_frame(result) is None:
+        with suppress(AttributeError):  # Not every transformer names its columns.
+            names = list(map(str, transformer.get_feature_names_out()))
+            # Those that scikit-learn makes up would call Y's columns x0, x1 and so on.
+            if column_names(view) == names or not all(re.fullmatch(r"x\d+", own) for own in names):
+                return Named(result, names)
+    return result
+
+
+class Preparation:
+    """The views of a fit, and their transformers."""
+
+    def __init__(self, transformers: list[Any], tables: Tables) -> None:
+        self._transformers, self._tables = transformers, tables
+
+    def on(self, rows: NDArray[np.intp] | None) -> tuple[list[Any], Tables]:
+        """The transformers as fitted on these rows, or on all, and all rows as they give them."""
+
+        def fitted(transformer: Any, view: Any) -> Any:
+            if transformer is None:
+                return None
+            return clone(transformer).fit(
+                _as_table(view if rows is None else take_rows(view, rows))
+            )
+
+        found = list(map(fitted, self._transformers, self._tables.values))
+        return found, self._tables._replace(
+            values=list(map(_transformed, found, self._tables.values))
+        )
+
+    def on_counted_rows(self) -> tuple[list[Any], Tables]:
+        weights = self._tables.sample_weight
+        if weights is None:
+            return self.on(None)
+        stand_in = np.zeros((np.shape(self._tables.values[0])[0], 1))
+        label = self._tables.labels[:1]
+        return self.on(Tables([stand_in], [""], label, weights).read().counted_rows)
+
+    def dataset(self, prepared: Tables) -> _core.Dataset:
+        """Of the prepared views, and able to prepare them again."""
+        return prepared.read().with_preparation(lambda rows: self.on(rows)[1].views())
+
+
+class Prepared(TransformerMixin, BaseEstimator):
+    """An estimator with a scikit-learn transformer, such as an imputer, before each view.
+
+    It has the estimator's methods and fitted attributes, which speak of the prepared columns: so do
+    `predict` and `predict_x`. A tuning estimator and `bootstrap` fit the transformers anew in each
+    fold or resample. A transformer sees its own view alone, and no weights.
+
+    Parameters
+    ----------
+    estimator : CCA, ORCCA, ORKCCA, ORCCACV, ORKCCACV or MultiCCA
+    x, y : transformer, optional
+        For `MultiCCA`, `x` is one for all views, a dict by name or a list, and there is no `y`.
+
+    Attributes
+    ----------
+    estimator_ : estimator
+        The fitted clone of `estimator`.
+    transformers_ : list or dict
+        The fitted transformer of each view, or None.
+    """
+
+    def __init__(self, estimator: Any, x: Any = None, y: Any = None) -> None:
+        self.estimator = estimator
+        self.x = x
+        self.y = y
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = get_tags(self.estimator)
+        tags.input_tags.allow_nan = self.x is not None
+        return tags
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or not name.endswith("_") or "estimator_" not in vars(self):
+            raise AttributeError(f"this Prepared has no attribute {name!r}; is it fitted?")
+        if name in ("n_features_in_", "feature_names_in_") and not self._is_multi():
+            return getattr(self.transformers_[0] or self.estimator_, name)
+        return getattr(self.estimator_, name)
+
+    def _is_multi(self) -> bool:
+        return isinstance(self.estimator, MultiCCA)
+
+    def _fitted(self) -> _core.Model:
+        check_is_fitted(self)
+        model: _core.Model = self.estimator_._fitted()
+        return model
+
+    def _preparation(self, tables: Tables) -> Preparation:
+        if not isinstance(self.estimator, TwoViewModel | MultiCCA):
+            raise TypeError(
+                f"estimator must be one of orkcca's; got {type(self.estimator).__name__}"
+            )
+        if not self._is_multi():
+            return Preparation([self.x, self.y], tables)
+        if self.y is not None:
+            raise ValueError("MultiCCA has no view y; give its transformers as a dict in x")
+        # A pipeline is one transformer, although it has a length.
+        each = (
+            self.x if isinstance(self.x, Mapping | list | tuple) else [self.x] * len(tables.names)
+        )
+        return Preparation(by_view("x", each, None, tables.names, lambda _, own: own), tables)
+
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike | None = None,
+        groups: Any = None,
+        *,
+        sample_weight: ArrayLike | None = None,
+        confounds: ArrayLike | None = None,
+    ) -> "Prepared":
+        """Fit the transformers, and the estimator on what they give.
+
+        The arguments are the estimator's. For `MultiCCA`, X holds the views.
+        """
+        tables = Tables.for_estimator(self._is_multi(), X, y).given(sample_weight, confounds)
+        preparation = self._preparation(tables.aligned(groups=groups))
+        transformers, prepared = preparation.on_counted_rows()
+        estimator = clone(self.estimator)
+        if isinstance(estimator, Search):
+            estimator._search(prepared, preparation.dataset(prepared), groups)
+        elif groups is not None:
+            raise TypeError("groups are for the folds of a tuning estimator")
+        else:
+            views = (
+                [in_kind(tables.names, prepared.values)] if self._is_multi() else prepared.values
+            )
+            estimator.fit(*views, sample_weight=sample_weight, confounds=confounds)
+        self.estimator_ = estimator
+        self.transformers_: Any = (
+            in_kind(tables.names, transformers) if self._is_multi() else transformers
+        )
+        self._flat_y = not self._is_multi() and is_flat(y)
+        return self
+
+    def _prepare(self, X: Any, Y: Any, **given: Any) -> list[Any]:
+        """The estimator's positional arguments. A view that is None stays so."""
+        model = self._fitted()
+        if not self._is_multi():
+            require_aligned(X=X, Y=Y, **given)
+            return list(map(_transformed, self.transformers_, (X, Y)))
+        if X is None:
+            return [None]
+        tables = Tables.for_estimator(True, X, Y, model.view_names).given(**given)
+        own = self.transformers_
+        fitted = list(own.values() if isinstance(own, dict) else own)
+        chosen = [fitted[at] for at in _core.positions(model.view_names, tables.names)]
+        views = list(map(_transformed, chosen, tables.values))
+        return [dict(zip(X, views, strict=True)) if isinstance(X, Mapping) else views]
+
+    def transform(
+        self, X: Any, y: ArrayLike | None = None, *, confounds: ArrayLike | None = None
+    ) -> Any:
+        """Prepare rows, and map them to their variates."""
+        views = self._prepare(X, y, confounds=confounds)
+        return self.estimator_.transform(*views, confounds=confounds)
+
+    def fit_transform(self, X: Any, y: ArrayLike | None = None, **given: Any) -> Any:
+        """Fit, and return the variates of all views. Keywords go to `fit`."""
+        return self.fit(X, y, **given).transform(X, y, confounds=given.get("confounds"))
+
+    def transform_y(self, Y: ArrayLike, *, confounds: ArrayLike | None = None) -> Any:
+        """Prepare rows of Y, and map them to their variates."""
+        rows = self._prepare(None, Y, confounds=confounds)[-1]
+        return self.estimator_.transform_y(rows, confounds=confounds)
+
+    def predict(self, X: ArrayLike, *, confounds: ArrayLike | None = None) -> Any:
+        """Estimate the prepared columns of Y."""
+        rows = self._prepare(X, None, confounds=confounds)[0]
+        Y = self.estimator_.predict(rows, confounds=confounds)
+        return Y[:, 0] if self._flat_y and Y.shape[1:] == (1,) else Y
+
+    def predict_x(self, Y: ArrayLike, *, confounds: ArrayLike | None = None) -> Any:
+        """Estimate the prepared columns of X."""
+        rows = self._prepare(None, Y, confounds=confounds)[-1]
+        return self.estimator_.predict_x(rows, confounds=confounds)
+
+    def score(
+        self,
+        X: Any,
+        y: ArrayLike | None = None,
+        *,
+        sample_weight: ArrayLike | None = None,
+        confounds: ArrayLike | None = None,
+    ) -> float:
+        """Prepare rows, and return the estimator's score on them."""
+        given = {"sample_weight": sample_weight, "confounds": confounds}
+        views = self._prepare(X, y, **given)
+        return float(self.estimator_.score(*views, **given))
+
+    def summary(
+        self,
+        X: Any = None,
+        Y: ArrayLike | None = None,
+        *,
+        sample_weight: ArrayLike | None = None,
+        confounds: ArrayLike | None = None,
+    ) -> Report:
+        """Return the estimator's report, under the names of the prepared columns."""
+        given = {"sample_weight": sample_weight, "confounds": confounds}
+        views = self._prepare(X, Y, **given)
+        report: Report = self.estimator_.summary(*views, **given)
+        return report
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        """Return the names of X's variates."""
+        check_is_fitted(self)
+        return self.estimator_.get_feature_names_out()
+
+    def save(self, path: Any) -> None:
+        """Refuse: a model file holds no code, and so no transformer."""
+        raise TypeError(
+            "a model file cannot hold transformers; pickle this Prepared, or save its estimator_, "
+            "which takes prepared rows"
+        )

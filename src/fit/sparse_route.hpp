@@ -1,0 +1,15 @@
+#pragma once
+
+#include "fit/features.hpp"
+
+namespace orkcca::detail {
+
+/// Whether the views are linear and penalised, and some are sparse, with too many columns for their
+/// cross-products and too many rows for their Gram matrix.
+bool suits_sparse_route(const Dataset& data, const Settings& settings, const Workers& workers);
+
+/// Those views are known by their products alone.
+std::unique_ptr<Features> sparse_route(const Dataset& data, const Settings& settings,
+                                       Workers& workers);
+
+}  // namespace orkcca::detail
