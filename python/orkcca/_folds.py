@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sklearn.model_selection import GroupKFold, KFold, check_cv
 
 from . import _core
-from ._labels import take_rows
+from ._labels import Named, take_rows
 from ._parameters import Seed, seed
 from ._runtime import run
 
@@ -33,7 +33,7 @@ def make_folds(
     cv: Any, data: _core.Dataset, Y: Any, groups: Any, random_state: Seed
 ) -> list[tuple[Runs, Runs]]:
     """A splitter sees only the rows whose weight is not 0."""
-    rows = data.counted_rows
+    rows, Y = data.counted_rows, Y.values if isinstance(Y, Named) else Y
     if 0 < len(rows) < data.rows:
         Y, groups = (None if own is None else take_rows(own, rows) for own in (Y, groups))
     splitter: Any = 5 if cv is None else cv

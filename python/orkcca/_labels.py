@@ -71,8 +71,6 @@ def has_numbered_columns(value: Any) -> bool:
 
 def take_rows(value: Any, rows: NDArray[np.intp]) -> Any:
     """In the same kind of container, as far as scikit-learn knows it."""
-    if isinstance(value, Named):
-        return value._replace(values=take_rows(value.values, rows))
     return _safe_indexing(indexable(value)[0], rows)
 
 

@@ -173,8 +173,6 @@ void Settings::require_unforced(const Indices& ranks, Index rows, const char* co
 void Settings::require_several_rows(const SampleSize& size) const {
   require(size.rows > 1, is_multi() ? "the views" : "X and Y", " have ", size.rows,
           " sample(s), so their rank is 0; a fit needs more rows");
-  require(size.squares > 1 / (kLargestWeight * kLargestWeight), "sample_weight is too small for ",
-          "double precision; rescale it");
   require(size.total() > 1 + 1e-6, "nearly all of sample_weight lies on 1 sample, which has no ",
           "variance; a fit needs more rows");
 }

@@ -282,7 +282,7 @@ def test_a_level_of_weight_0_is_unseen():
 def test_confounds_that_leave_nothing(model, width):
     with pytest.raises(ValueError, match="confounds leave nothing of Y"):
         clone(model).fit(X, np.tile(Y, width), confounds=np.c_[Z, Y])
-    with pytest.raises(ValueError, match="leave nothing of the 160 rows"):
+    with pytest.raises(ValueError, match="leave nothing of any view: the 160 rows"):
         clone(model).fit(X, np.tile(Y, width), confounds=[f"id{i}" for i in range(160)])
 
 

@@ -150,7 +150,7 @@ BAD = {
     "no rows": (Y[:0], "Y is empty"),
     "ragged": ([[1, 2], [3]], "Y is not a rectangular"),
     "cube": (Y[:, :, None], "Y must have 2 dimensions"),
-    "sparse": (sparse.csr_array(Y), "Y is sparse; densify"),
+    "sparse": (sparse.csr_array(Y * 1j), "Complex data not supported: Y"),
 }
 
 

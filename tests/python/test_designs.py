@@ -156,8 +156,9 @@ def test_standard_errors_are_the_spread_between_studies():
         return x, y, {"sample_weight": rng.uniform(0.2, 3, 400), "confounds": site.astype(str)}
 
     estimates = [CCA(1).fit(x, y, **given).x_loadings_ for x, y, given in map(drawn, range(300))]
-    x, y, given = drawn(300)
-    result = bootstrap(CCA(1), x, y, n_resamples=300, random_state=0, **given)
-    assert_allclose(result.x_loadings_se, np.std(estimates, axis=0), rtol=0.3)
+    results = [bootstrap(CCA(1), x, y, n_resamples=100, random_state=0, **given) for x, y, given in map(drawn, range(10))]
+    errors = np.mean([result.x_loadings_se for result in results], axis=0)
+    assert_allclose(errors, np.std(estimates, axis=0), rtol=0.15)
+    result = results[0]
     assert_allclose(result.x_bootstrap_ratios, result.x_loadings / result.x_loadings_se)
     assert abs(result.x_bootstrap_ratios[3, 0]) < 3 < result.x_bootstrap_ratios[:3].min()

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from intervals import STUDIES
 from null_cases import CASES, outcomes
 from oracle import linked
-from orkcca import CCA, ORCCA, ORCCACV, ORKCCA, bootstrap, permutation_test
+from orkcca import CCA, ORCCA, ORKCCA, Fusion, bootstrap, permutation_test
 
 X, Y = linked(80, 5, 4)
 MODELS = [CCA(3), ORCCA(3, regularization=0.5), ORKCCA(3), ORKCCA(3, penalty="rkhs", max_rank=30)]
@@ -45,15 +45,19 @@ def test_the_result_describes_the_fit(model):
     [
         ({}, list(permutations(range(5)))),
         (
-            {"blocks": list("ababc")},
-            [(0, 1, 2, 3, 4), (2, 1, 0, 3, 4), (0, 3, 2, 1, 4), (2, 3, 0, 1, 4)],
+            {"blocks": list("ababacb")},
+            [(a[0], b[0], a[1], b[1], a[2], 5, b[2]) for a in permutations([0, 2, 4]) for b in permutations([1, 3, 6])],
         ),
-        ({"blocks": list("ababc"), "exchange": "whole"}, [(0, 1, 2, 3, 4), (1, 0, 3, 2, 4)]),
+        (
+            {"blocks": list("abcdabcde"), "exchange": "whole"},
+            [(*order, *np.add(order, 4), 8) for order in permutations(range(4))],
+        ),
     ],
 )
 def test_the_null_is_that_of_refitting_on_the_allowed_permutations(model, design, allowed):
-    refitted = np.array([model.fit(X[:5], Y[list(order)]).eigenvalues_[0] for order in allowed])
-    null = permutation_test(model, X[:5], Y[:5], n_permutations=2000, random_state=0, **design)
+    x, y = X[: len(allowed[0])], Y[: len(allowed[0])]
+    refitted = np.array([model.fit(x, y[list(order)]).eigenvalues_[0] for order in allowed])
+    null = permutation_test(model, x, y, n_permutations=2000, random_state=0, **design)
     distances = np.abs(null.null_distribution**2 - refitted)
     assert distances.min(axis=1).max() < 1e-9
     assert distances.min(axis=0).max() < 1e-9
@@ -128,7 +132,6 @@ def test_too_many_repeats_are_refused():
 @pytest.mark.parametrize(
     ("model", "design", "message"),
     [
-        (CCA(), {"confounds": X[:, 0], "blocks": np.arange(80) // 2}, "cannot be combined"),
         (CCA(), {"blocks": np.arange(80)}, "no permutation"),
         (CCA(), {"blocks": np.arange(80) < 9, "exchange": "whole"}, "no permutation"),
         (CCA(), {"blocks": [1, 2]}, "2 labels for 80 rows"),
@@ -141,7 +144,7 @@ def test_too_many_repeats_are_refused():
         (ORKCCA(), {"confounds": Y}, "leave nothing of Y"),
         (CCA(), {"exchange": "both"}, "exchange"),
         (ORCCA(2, orthogonal=True), {}, "orthogonal"),
-        (ORCCACV(), {}, "best_estimator_"),
+        (Fusion(CCA(), [0]), {}, "estimator must be .* got Fusion"),
     ],
 )
 def test_invalid_designs_are_refused(model, design, message):

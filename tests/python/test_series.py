@@ -74,9 +74,9 @@ def test_each_shift_is_used_once():
 
 
 def test_blocks_are_shifted_each_in_its_own_circle():
-    X, Y = both(lambda: normal(rng, (7, 1)))
-    blocks, refitted = np.array(list("abababa")), []
-    for first, second in np.ndindex(4, 3):
+    X, Y = both(lambda: normal(rng, (9, 1)))
+    blocks, refitted = np.array(list("ababababa")), []
+    for first, second in np.ndindex(5, 4):
         shifted = Y.copy()
         shifted[::2], shifted[1::2] = np.roll(Y[::2], first), np.roll(Y[1::2], second)
         refitted.append(CCA().fit(X, shifted).correlations_[0])

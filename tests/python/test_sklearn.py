@@ -27,6 +27,10 @@ def named_cca(kind):
 
 
 def exemptions(estimator):
+    if type(estimator) is CCA:
+        forms = "dense", "sparse"
+        reason = "it has more columns than rows, which forces correlations of 1"
+        return {f"check_sample_weight_equivalence_on_{form}_data": reason for form in forms}
     reason = "its 10 labels are nearly all equal, so a training fold has a constant Y"
     return {"check_fit2d_1feature": reason} if hasattr(estimator, "cv") else {}
 
