@@ -46,7 +46,9 @@ class Study(NamedTuple):
         covered, widths = [], []
         for seed in range(studies):
             views, given = self.sample(seed)
-            result = bootstrap(self.model, *views, n_resamples=resamples, random_state=seed, **given)
+            result = bootstrap(
+                self.model, *views, n_resamples=resamples, random_state=seed, **given
+            )
             low, high = result.x_loadings_interval[:, :, 0]
             aligned = truth * np.sign(truth @ result.x_loadings[:, 0])
             covered.append((low <= aligned) & (aligned <= high))
@@ -65,6 +67,8 @@ STUDIES = {
     "Wide, 60 × (80 + 80), ORCCA": Study(ORCCA(1), 60, 80, signal=2),
     "Autocorrelated, AR(0.8), 200 × (5 + 5), CCA": Study(CCA(1), 200, 5, series),
     "Survey weights and confounds, 200 × (5 + 5), CCA": Study(CCA(1), 200, 5, surveyed=True),
-    "Tuned anew, 100 × (10 + 10), ORCCACV": Study(ORCCACV(1, regularizations=[0.01, 1, 100]), 100, 10),
+    "Tuned anew, 100 × (10 + 10), ORCCACV": Study(
+        ORCCACV(1, regularizations=[0.01, 1, 100]), 100, 10
+    ),
     "Normal, 80 × (4 + 4), ORKCCA": Study(ORKCCA(1), 80, 4),
 }

@@ -209,10 +209,16 @@ CASES: dict[str, Case] = {
     "The same, shuffled within, CCA": _families(CCA(2), "within"),
     "The same, exchanged whole, imputed, ORCCACV": _with_gaps(_families(_SEARCH, "whole")),
     "Tuned anew, 20 + 20 columns, ORCCACV": _plain(_SEARCH, columns=20),
-    "Tuned anew, second pair when only the first is real": _second_pair(ORCCACV(2, regularizations=_GRID)),
-    "Tuned anew, 60 × (3 + 3), ORKCCACV": _plain(ORKCCACV(1, regularizations=[1e-4, 1e-2, 1], gammas=[0.02, 0.2], cv=3), n=60, columns=3),
+    "Tuned anew, second pair when only the first is real": _second_pair(
+        ORCCACV(2, regularizations=_GRID)
+    ),
+    "Tuned anew, 60 × (3 + 3), ORKCCACV": _plain(
+        ORKCCACV(1, regularizations=[1e-4, 1e-2, 1], gammas=[0.02, 0.2], cv=3), n=60, columns=3
+    ),
     "Three views, MultiCCA": _three_views(_plain(MultiCCA())),
-    "Three views, second component when only the first is real": _three_views(_second_pair(MultiCCA())),
+    "Three views, second component when only the first is real": _three_views(
+        _second_pair(MultiCCA())
+    ),
     "Three views, families with confounds": _three_views(_families(MultiCCA(), "whole")),
     "Three views, autocorrelated": _three_views(_plain(MultiCCA(), **_SERIES | {"columns": 5})),
     "Weights of 0, and otherwise equal": _left_out,

@@ -51,9 +51,7 @@ def main() -> None:
     parser.add_argument(
         "--mnist", type=Path, help="mnist.npz; without it, results are only printed"
     )
-    parser.add_argument(
-        "--data", type=Path, help="holds the real data sets that the manual names"
-    )
+    parser.add_argument("--data", type=Path, help="holds the real data sets that the manual names")
     parser.add_argument("--cpp", type=Path, help="fits.cpp, built")
     arguments = parser.parse_args()
     mnist, data = arguments.mnist, arguments.data

@@ -27,24 +27,6 @@ void require_mostly_unforced(const Resampler& resampler, const Settings& setting
   settings.require_unforced(ranks, distinct[5] - confounds, kInResample);
 }
 
-/// With `pairs` pairs, or as many as are left where a rare category was not drawn.
-Model refit(const std::function<std::unique_ptr<Features>(const Settings&)>& make, Options options,
-            const Names& names, Index pairs, Workers& workers) {
-  std::visit([&](auto& chosen) { chosen.n_components = pairs; }, options);
-  try {
-    auto features = make(Settings(options, names));
-    Solution solution = solve(*features, workers);
-    Relations relations = std::move(*features).finish(solution, workers);
-    // Nobody asks whether a resample's fit is loose.
-    return describe(
-        features->settings, *features, features->views, std::move(solution), std::move(relations),
-        [](Index, Index) { return 0.0; }, workers);
-  } catch (const RankTooLow& error) {
-    if (error.rank == 0) throw;
-    return refit(make, options, names, error.rank, workers);
-  }
-}
-
 /// The signed permutation that matches pairs (rows) to the reference's (columns), the most alike
 /// first.
 Matrix alignment(const Matrix& agreement) {
@@ -126,7 +108,9 @@ class Refits {
     require(count_of(draw.test) >= kLeastScoredRows, "fewer than 3 rows are left out of the bag");
     full_.settings.require_unforced(ranks_, draw.distinct - full_.confounding.rank(), kInResample);
     const Dataset prepared = data_.prepared_on(draw.train);
-    const Model model = fit_on(prepared.take_rows(draw.train), draw.train, workers);
+    const Dataset resample = prepared.take_rows(draw.train);
+    const Model model = refit(resample, draw.train, options_for(resample, draw.train, workers),
+                              full_.correlations.size(), workers);
     const HeldOut all(model.fitted(), prepared, workers, Confounding::Unseen::allowed);
     const ByView<Matrix> variates = all.variates(workers);
     Matrix agreement = Matrix::Zero(model.n_components(), full_.correlations.size());
@@ -152,16 +136,35 @@ class Refits {
   }
 
  private:
-  Model fit_on(const Dataset& resample, const Indices& rows, Workers& workers) const {
-    const auto make = [&](const Settings& own) {
-      return wide_ ? wide_->features(resample, rows, own, workers)
-                   : make_features(resample, own, Need::components, workers);
+  Options options_for(const Dataset& resample, const Indices& rows, Workers& workers) const {
+    if (!search_) return options_;
+    const Options scored =
+        changed(options_, [&](auto& chosen) { chosen.n_components = full_.correlations.size(); });
+    return tuned(resample, scored, search_among(*search_, rows, data_.rows()), workers);
+  }
+
+  /// With `pairs` pairs, or as many as are left where a rare category was not drawn.
+  Model refit(const Dataset& resample, const Indices& rows, Options options, Index pairs,
+              Workers& workers) const {
+    std::visit([&](auto& chosen) { chosen.n_components = pairs; }, options);
+    const Settings settings(options, data_.names());
+    std::optional<Model> model;
+    const auto use = [&](std::unique_ptr<Features> features) {
+      Solution solution = solve(*features, workers);
+      Relations relations = std::move(*features).finish(solution, workers);
+      // Nobody asks whether a resample's fit is loose.
+      model = describe(
+          settings, *features, features->views, std::move(solution), std::move(relations),
+          [](Index, Index) { return 0.0; }, workers);
     };
-    const Index pairs = full_.correlations.size();
-    if (!search_) return refit(make, options_, data_.names(), pairs, workers);
-    const Options scored = changed(options_, [&](auto& chosen) { chosen.n_components = pairs; });
-    return refit(make, tuned(resample, scored, search_among(*search_, rows, data_.rows()), workers),
-                 data_.names(), pairs, workers);
+    try {
+      wide_ ? use(wide_->features(resample, rows, settings, workers))
+            : with_features(resample, settings, workers, use);
+      return *model;
+    } catch (const RankTooLow& error) {
+      if (error.rank == 0) throw;
+      return refit(resample, rows, options, error.rank, workers);
+    }
   }
 
   /// A preparation may give each resample columns of its own, such as other principal components.

@@ -33,22 +33,24 @@ FittedGrid fit_grid(const Dataset& data, const Indices& training, const Indices&
                 other = select(prepared, loosest, others, training);
   const auto candidates =
       collect(count_of(grid), [&](Index i) { return ByView<double>{grid[i].x, grid[i].y}; });
-  std::vector<PerView<Projection>> projections(grid.size());
-  const auto features = make_features(train, loosest, Need::components, workers);
-  solve_grid(*features, candidates, workers, [&](Index candidate, Solution solution) {
-    for (const Index view : {0, 1}) {
-      SolvedView& solved = solution.views[view];
-      if (loosest.whiten) solved.projection.rescale(inverse_or_zero(solved.deviations));
-      projections[candidate][view] = std::move(solved.projection);
-    }
+  FittedGrid fitted{std::vector<PerView<Projection>>(grid.size()), other, {}};
+  with_features(train, loosest, workers, [&](std::unique_ptr<Features> features) {
+    solve_grid(*features, candidates, workers, [&](Index candidate, Solution solution) {
+      for (const Index view : {0, 1}) {
+        SolvedView& solved = solution.views[view];
+        if (loosest.whiten) solved.projection.rescale(inverse_or_zero(solved.deviations));
+        fitted.projections[candidate][view] = std::move(solved.projection);
+      }
+    });
+    const Confounding& known = features->confounding;
+    fitted.confounds =
+        known.coordinates(other.confounds(), other.rows(), Confounding::Unseen::allowed, workers);
+    fitted.rows = other.with_views(collect(2, [&](Index view) {
+      return features->readied(view, known.residuals(view, other[view], fitted.confounds, workers),
+                               workers);
+    }));
   });
-  const Confounding& known = features->confounding;
-  const Matrix confounds =
-      known.coordinates(other.confounds(), other.rows(), Confounding::Unseen::allowed, workers);
-  const auto readied = [&](Index view) {
-    return features->readied(view, known.residuals(view, other[view], confounds, workers), workers);
-  };
-  return {std::move(projections), other.with_views(collect(2, readied)), confounds};
+  return fitted;
 }
 
 /// Calls use(candidate, variates). Candidates with the same basis go through it together.

@@ -53,7 +53,9 @@ Dataset Dataset::with_weights(const Data& weights) const {
                             " at row ", weights.row_number(i), "; give 0 to leave a row out"));
   }
   const double largest = *std::max_element(values.begin(), values.end());
-  require(largest == 0 || largest > 1 / kLargestWeight, "sample_weight is too small for double precision: its largest is ", largest, "; rescale it");
+  require(largest == 0 || largest > 1 / kLargestWeight,
+          "sample_weight is too small for double precision: its largest is ", largest,
+          "; rescale it");
   Dataset result = *this;
   const bool ones = std::all_of(values.begin(), values.end(), [](double w) { return w == 1; });
   result.weights_ = ones ? nullptr : std::make_shared<const std::vector<double>>(std::move(values));

@@ -1,18 +1,20 @@
 #include "data/sparse_table.hpp"
 
 #include "linalg/products.hpp"
+#include "simd/dispatch.hpp"
 
 namespace orkcca::detail {
 
 SparseTable::SparseTable(Sparse rows, Workers& workers)
     : rows_(std::move(rows)),
-      right_(std::make_shared<const Panels>(rows_.right())),
+      simd_(&simd_for(workers)),
+      right_(std::make_shared<const RowMatrix>(padded_rows(rows_.right()))),
       inner_(product(rows_.right().transpose(), rows_.right(), workers)) {
   measure();
 }
 
 SparseTable::SparseTable(const SparseTable& like, Sparse rows)
-    : rows_(std::move(rows)), right_(like.right_), inner_(like.inner_) {
+    : rows_(std::move(rows)), simd_(like.simd_), right_(like.right_), inner_(like.inner_) {
   measure();
 }
 
@@ -28,7 +30,7 @@ SparseTable SparseTable::of_others(const Sparse& rows, const Vector& shift, cons
 void SparseTable::measure() {
   const Index n = rows_.rows();
   through_.resize(n, inner_.cols());
-  multiply(rows_.entries(), 0, *right_, through_);
+  multiply(*simd_, rows_.entries(), 0, *right_, through_);
   squares_ = sizes_ = Vector::Zero(n);
   for (Index i = 0; i < n; ++i) {
     each_entry(rows_.entries(), i, [&](Index, double value) {

@@ -41,10 +41,11 @@ class SparseTable {
   void measure();
 
   Sparse rows_;
-  std::shared_ptr<const Panels> right_;
-  Matrix inner_;            ///< R'R
-  Matrix through_;          ///< t
-  Vector squares_, sizes_;  ///< Of the rows, and the L1 lengths of their entries.
+  const Simd* simd_;
+  std::shared_ptr<const RowMatrix> right_;  ///< As padded_rows().
+  Matrix inner_;                            ///< R'R
+  Matrix through_;                          ///< t
+  Vector squares_, sizes_;                  ///< Of the rows, and the L1 lengths of their entries.
 };
 
 }  // namespace orkcca::detail

@@ -20,9 +20,9 @@ double squared_norm_of_square(const SparseRows& a, Workers& workers) {
     Vector column = Vector::Zero(a.cols);
     double squares = 0;
     for (Index j = first; j < first + count; ++j) {
-      each_lower_term(a, index, j, [&](Index i, double term) { column[i] += term; });
+      each_lower_term(a, index, 0, j, [&](Index i, double term) { column[i] += term; });
       squares -= column[j] * column[j];
-      each_lower_term(a, index, j, [&](Index i, double) {
+      each_lower_term(a, index, 0, j, [&](Index i, double) {
         squares += 2 * column[i] * column[i];
         column[i] = 0;
       });

@@ -10,18 +10,28 @@ namespace {
 // squares in double precision, and whether anything whose square is 0 was not.
 
 Matrix sparse_sums(const SparseRows& rows, const Vector& roots, Workers& workers) {
-  const ColumnIndex index(rows, sequence(rows.rows()));
+  // A block of rows is read once for each of their entries, so it should stay in the cache. But
+  // each block also goes through all the sums.
+  const Index entries = std::max<Index>(1 << 18, rows.cols * rows.cols / 64);
+  const Index step = ceil_div(rows.rows(), 1 + count_of(rows.values) / entries);
   Matrix all = zeros(rows.cols, rows.cols + 3, workers);
-  workers.ranges(rows.cols, 16, [&](Index first, Index count) {
-    workers.report("cross-products", real(first) / real(rows.cols));
-    for (Index j = first; j < first + count; ++j) {
-      each_lower_term(rows, index, j, [sum = &all(0, j)](Index i, double term) { sum[i] += term; });
-      index.each(j, [&](Index row, double value) {
-        all(j, rows.cols) += roots[row] * value;
-        all(j, rows.cols + 2) = 1;
-      });
-    }
-  });
+  for (Index start = 0; start < rows.rows(); start += step) {
+    workers.report("cross-products", real(start) / real(rows.rows()));
+    const ColumnIndex index(rows, sequence(std::min(step, rows.rows() - start), start));
+    workers.ranges(rows.cols, 16, [&](Index first, Index count) {
+      for (Index j = first; j < first + count; ++j) {
+        each_lower_term(rows, index, start, j,
+                        [sum = &all(0, j)](Index i, double term) { sum[i] += term; });
+        double sum = 0, any = 0;
+        index.each(j, [&](Index row, double value) {
+          sum += roots[start + row] * value;
+          any = 1;
+        });
+        all(j, rows.cols) += sum;
+        all(j, rows.cols + 2) += any;
+      }
+    });
+  }
   return all;
 }
 

@@ -49,8 +49,6 @@ class PivotedCholesky {
   NystromMap map(Index count) const;
   /// Hands over L, after which neither grow() nor map() may be called until resume().
   Matrix release() { return std::move(factor_); }
-  const Matrix& factor() const { return factor_; }
-  bool is_released() const { return factor_.size() == 0; }
   void resume(Matrix factor) { factor_ = std::move(factor); }
 
  private:

@@ -13,7 +13,7 @@ void Projection::rescale(const Vector& factors) {
 
 template <class Inputs>
 RowMatrix Projector::sum(Index rows, const Inputs& inputs, Workers& workers) const {
-  const Panels& weights = packed();
+  const Panels& weights = packed_.get([&] { return Panels(projection_.weights); });
   RowMatrix sums = RowMatrix::Zero(rows, whole_panels(outputs()));
   for (Index first = 0; first < weights.depth(); first += Basis::kBlockWidth) {
     const In run = inputs(first, std::min(Basis::kBlockWidth, weights.depth() - first));
@@ -58,15 +58,16 @@ std::function<RowMatrix(Index, Index)> Projector::blocks_of(const Data& data,
   }
   require_finite(data, workers);
   const Matrix& weights = projection_.weights;
-  const Vector& at_zero = at_zero_.get([&]() -> Vector {
-    return -projection_.offset - product(weights.transpose(), projection_.center, workers);
+  const ForSparse& by_rows = for_sparse_.get([&]() -> ForSparse {
+    return {padded_rows(weights),
+            -projection_.offset - product(weights.transpose(), projection_.center, workers)};
   });
   return [&, sparse, through = product(sparse->right().transpose(), weights, workers)](
              Index first, Index count) {
     RowMatrix result(count, outputs());
-    multiply(sparse->entries(), first, packed(), result);
+    multiply(simd_for(workers), sparse->entries(), first, by_rows.weights, result);
     add_product(-1, sparse->left().middleRows(first, count), through, result, workers);
-    return RowMatrix(result.rowwise() + at_zero.transpose());
+    return RowMatrix(result.rowwise() + by_rows.at_zero.transpose());
   };
 }
 

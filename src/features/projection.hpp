@@ -42,9 +42,11 @@ class Projector {
   RowMatrix apply(const Data& data, Workers& workers, const Matrix& confounds = {}) const;
 
  private:
-  const Panels& packed() const {
-    return packed_.get([&] { return Panels(projection_.weights); });
-  }
+  struct ForSparse {
+    RowMatrix weights;
+    Vector at_zero;  ///< The outputs of a row of zeros.
+  };
+
   /// The sum over runs of the weights' rows, which inputs(first, count) are multiplied with.
   template <class Inputs>
   RowMatrix sum(Index rows, const Inputs& inputs, Workers& workers) const;
@@ -55,7 +57,7 @@ class Projector {
 
   Projection projection_;
   Lazy<Panels> packed_;
-  Lazy<Vector> at_zero_;  ///< The outputs of a row of zeros, for sparse rows.
+  Lazy<ForSparse> for_sparse_;
 };
 
 }  // namespace orkcca::detail

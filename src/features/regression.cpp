@@ -10,7 +10,9 @@ namespace orkcca::detail {
 namespace {
 
 void require_rows_left(Index rank, Index rows) {
-  require(rank == 0 || rows - rank > 1, "the confounds leave nothing of any view: the ", rows, " rows are too few for their rank of ", rank, "; use fewer confounds, and no column of identifiers");
+  require(rank == 0 || rows - rank > 1, "the confounds leave nothing of any view: the ", rows,
+          " rows are too few for their rank of ", rank,
+          "; use fewer confounds, and no column of identifiers");
 }
 
 /// The confounds that vary, but for the commonest level of each column, which the others imply.

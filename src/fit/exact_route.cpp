@@ -149,7 +149,7 @@ class ExactRoute : public FactorRoute {
     }
     planner.grow(is_small(), workers);
     each_view(workers, [&](Index view) {
-      if (held_[view].kernel) take_factor(view, planner, workers);
+      if (held_[view].kernel) take_factor(view, planner.penalty(view), workers);
     });
 
     const auto own_products = [&](Index view) {
@@ -190,17 +190,15 @@ class ExactRoute : public FactorRoute {
     });
   }
 
-  void take_factor(Index view, const Planner& planner, Workers& workers) {
+  void take_factor(Index view, double penalty, Workers& workers) {
     HeldView& held = held_[view];
     const ViewSettings& own = settings.views[view];
     PivotedCholesky& cholesky = *held.cholesky;
     require_resolved(cholesky, held.kernel->basis()->kernel(), columns_[view].residual,
-                     cutoff(own.penalty, planner.penalty(view)), own.label);
+                     cutoff(own.penalty, penalty), own.label);
     Factor& factor =
         factors_[view] = {cholesky.map(), Vector(cholesky.rank()), {}, cholesky.remainder()};
-    // An exact factor may have to grow further, and only centring can be undone.
-    held.factor =
-        planner.is_exact(view) && !adjustment.is_plain() ? cholesky.factor() : cholesky.release();
+    held.factor = cholesky.release();
     workers.ranges(cholesky.rank(), 16, [&](Index first, Index count) {
       factor.mean.segment(first, count) = adjustment.center(held.factor.middleCols(first, count));
     });

@@ -45,10 +45,10 @@ Projection through_more_pivots(FactoredKernel factored, const Adjustment& adjust
   PivotedCholesky& cholesky = factored.cholesky;
   const Vector& mean = factored.factor.mean;
   const Index rank = cholesky.rank(), step = std::clamp<Index>(rank / 8, 16, 128);
-  if (cholesky.is_released()) {
-    factored.columns.rowwise() += mean.transpose();
-    cholesky.resume(std::move(factored.columns));
-  }
+  add_product(1, adjustment.confounds(), factored.factor.confounded, factored.columns, workers);
+  factored.columns = adjustment.unweighed(std::move(factored.columns));
+  factored.columns.rowwise() += mean.transpose();
+  cholesky.resume(std::move(factored.columns));
   while (cholesky.remainder() > allowed) {
     require_memory(real(cholesky.rows() * step), "the last step of an exact kernel fit",
                    "set max_rank", workers);

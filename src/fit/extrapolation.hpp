@@ -17,7 +17,7 @@ struct FactoredKernel {
   const TrainingKernel& kernel;
   const Factor& factor;
   const FactorMoments& moments;
-  PivotedCholesky cholesky;  ///< Released, unless the adjustment does more than centre.
+  PivotedCholesky cholesky;  ///< Released.
   Matrix columns;            ///< Adjusted L.
 };
 

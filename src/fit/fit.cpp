@@ -13,10 +13,13 @@ namespace orkcca::detail {
 
 Model fit(const Dataset& data, const Settings& settings, Workers& workers,
           std::shared_ptr<const Scatter>* kept) {
-  auto features = make_features(data, settings, Need::components, workers);
-  Solution solution = solve(*features, workers);
-  if (kept) *kept = features->scatter();
-  return describe(std::move(features), std::move(solution), workers);
+  std::optional<Model> model;
+  with_features(data, settings, workers, [&](std::unique_ptr<Features> features) {
+    Solution solution = solve(*features, workers);
+    if (kept) *kept = features->scatter();
+    model = describe(std::move(features), std::move(solution), workers);
+  });
+  return *model;
 }
 
 Model fit(std::shared_ptr<const Scatter> scatter, const Settings& settings, Workers& workers) {
@@ -72,6 +75,19 @@ std::unique_ptr<Features> make_features(const Dataset& given, const Settings& se
   }
   return exact_route(data, data.rows() < given.rows() ? given.counted_rows() : Indices(), settings,
                      need == Need::explicit_features, workers);
+}
+
+void with_features(const Dataset& data, const Settings& settings, Workers& workers,
+                   const std::function<void(std::unique_ptr<Features>)>& use) {
+  try {
+    use(make_features(data, settings, Need::components, workers));
+  } catch (const Stalled& stalled) {
+    try {
+      use(make_features(data, settings, Need::explicit_features, workers));
+    } catch (const TooLarge&) {
+      throw stalled;
+    }
+  }
 }
 
 namespace {

@@ -26,6 +26,11 @@ enum class Need { components, explicit_features };
 std::unique_ptr<Features> make_features(const Dataset& data, const Settings& settings, Need need,
                                         Workers& workers);
 
+/// use(features), for components. Where the iteration on sparse views stalls, it is called again
+/// with explicit ones, if they fit in memory.
+void with_features(const Dataset& data, const Settings& settings, Workers& workers,
+                   const std::function<void(std::unique_ptr<Features>)>& use);
+
 /// At the features' own regularizations.
 Solution solve(Features& features, Workers& workers);
 /// Calls use(number, solution) for each of a grid of regularizations, in an order of its own.

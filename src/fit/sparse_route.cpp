@@ -10,6 +10,13 @@
 namespace orkcca::detail {
 namespace {
 
+/// Of the matrices that the other routes would factorise, if there is room for them.
+std::optional<Index> dense_size(const Dataset& data, const Settings& settings,
+                                const Workers& workers) {
+  const Index size = suits_wide_route(data, settings) ? data.rows() : column_starts(data).back();
+  return fits_in_memory(10 * real(size) * real(size), workers) ? std::optional(size) : std::nullopt;
+}
+
 class SparseRoute : public Features {
  public:
   SparseRoute(const Dataset& data, const Settings& chosen, Workers& workers)
@@ -35,6 +42,13 @@ class SparseRoute : public Features {
           regularization_for(own, concentration, f.trace(), views[view].deviation, adjustment);
     }
     count_ = settings.count_within(ranks());
+    const std::optional<Index> size = dense_size(data, settings, workers);
+    if (!size || !workers.overrides().route.empty()) return;
+    Index entries = 0;
+    for (const Data& rows : residuals_) {
+      if (const Sparse* sparse = sparse_of(rows)) entries += count_of(sparse->entries().values);
+    }
+    most_products_ = products_in_time_of(*size, block_, entries, data.size() * data.rows());
   }
 
   const char* route() const override { return "iterative"; }
@@ -42,14 +56,15 @@ class SparseRoute : public Features {
   Eigenproblem eigenproblem() const override {
     Eigenproblem problem{settings.links, nullptr, {}, count_, settings.orthogonal};
     problem.block = block_;
+    problem.most_products = most_products_;
     for (const ColumnOperator& f : operators_) problem.products.push_back(&f);
     return problem;
   }
 
   void make_sure(Workers&) override {
-    throw InvalidInput(text("the iteration on these sparse views did not converge on ", count_,
-                            " pairs; they may have a lower rank. Ask for fewer pairs, or raise "
-                            "regularization"));
+    throw Stalled(text("the iteration on these sparse views did not converge on ", count_,
+                       " pairs; they may have a lower rank. Ask for fewer pairs, or raise "
+                       "regularization"));
   }
 
   Projection projection(Index view, const Matrix& directions, Workers&) const override {
@@ -87,6 +102,7 @@ class SparseRoute : public Features {
   ByView<Columns> columns_;
   ByView<ColumnOperator> operators_;
   Index block_, count_ = 0;
+  double most_products_ = HUGE_VAL;
 };
 
 }  // namespace
@@ -100,9 +116,8 @@ bool suits_sparse_route(const Dataset& data, const Settings& settings, const Wor
   }
   const std::string& forced = workers.overrides().route;
   if (!forced.empty()) return forced == "iterative";
-  const Index size = suits_wide_route(data, settings) ? data.rows() : column_starts(data).back();
-  return products_pay(size, *settings.n_components) ||
-         !fits_in_memory(10 * real(size) * real(size), workers);
+  const std::optional<Index> size = dense_size(data, settings, workers);
+  return !size || products_pay(*size, *settings.n_components);
 }
 
 std::unique_ptr<Features> sparse_route(const Dataset& data, const Settings& settings,

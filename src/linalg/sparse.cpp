@@ -2,14 +2,35 @@
 
 #include "base/check.hpp"
 #include "linalg/products.hpp"
+#include "simd/dispatch.hpp"
 
 namespace orkcca::detail {
 namespace {
 
-using PanelRow = Eigen::Array<double, kPanel, 1>;
-
+constexpr Index kSweptWidth = SparseSweep::kMostPanels * kPanel;
+/// Rows go through a buffer that stays in the nearest cache.
+constexpr Index kSweptRows = 64;
 /// Each lane of rows has partial sums of its own, and should have this many entries for each.
-constexpr Index kEntriesPerSum = 32, kMostSparseLanes = 8;
+constexpr Index kEntriesPerSum = 32, kMostSparseLanes = 4;
+
+/// Of rows from `first` on, with as many columns as `width` takes in whole panels.
+SparseSweep sweep(const SparseRows& a, Index first, Index count, Index width, In in, Out out) {
+  return {count,
+          ceil_div(width, kPanel),
+          &a.starts[first],
+          a.columns.data(),
+          a.values.data(),
+          in.data,
+          in.stride,
+          out.data,
+          out.stride};
+}
+
+void copy_block(In from, Out to) {
+  for (Index j = 0; j < to.cols; ++j) {
+    for (Index i = 0; i < to.rows; ++i) *to.at(i, j) = *from.at(i, j);
+  }
+}
 
 }  // namespace
 
@@ -42,59 +63,69 @@ void append_rows(SparseRows& to, const SparseRows& from, const Indices& rows) {
   }
 }
 
-void multiply(const SparseRows& a, Index first, const Panels& b, Out out) {
-  for (Index j = 0; j < out.cols; j += kPanel) {
-    const double* panel = b.at(0, j);
-    for (Index i = 0; i < out.rows; ++i) {
-      PanelRow sum = PanelRow::Zero();
-      each_entry(a, first + i, [&](Index column, double value) {
-        sum += value * Eigen::Map<const PanelRow>(panel + column * kPanel);
-      });
-      for (Index lane = 0; lane < std::min(kPanel, out.cols - j); ++lane) {
-        *out.at(i, j + lane) = sum[lane];
-      }
+RowMatrix padded_rows(In b) {
+  RowMatrix rows(b.rows, whole_panels(b.cols));
+  prefer_huge_pages(rows.data(), rows.size());
+  for (Index i = 0; i < b.rows; i += kSweptRows) {
+    auto block = rows.middleRows(i, std::min(kSweptRows, b.rows - i));
+    block.setZero();
+    copy_block(b.middle_rows(i, block.rows()), block.leftCols(b.cols));
+  }
+  return rows;
+}
+
+void multiply(const Simd& simd, const SparseRows& a, Index first, const RowMatrix& b, Out out) {
+  RowMatrix sums(std::min(kSweptRows, out.rows), kSweptWidth);
+  for (Index j = 0; j < out.cols; j += kSweptWidth) {
+    const Index width = std::min(kSweptWidth, out.cols - j);
+    for (Index row = 0; row < out.rows; row += kSweptRows) {
+      const Index count = std::min(kSweptRows, out.rows - row);
+      simd.gather(sweep(a, first + row, count, width, b.middleCols(j, width), sums));
+      copy_block(sums, out.block(row, j, count, width));
     }
   }
 }
 
 Matrix product(const SparseRows& a, In b, Workers& workers) {
-  const Panels packed(b);
+  const RowMatrix padded = padded_rows(b);
   Matrix result(a.rows(), b.cols);
   prefer_huge_pages(result.data(), result.size());
-  // A task reads all of a panel, so it is given as many entries.
-  const Index step = std::max<Index>(ceil_div(a.rows(), 4 * kMostSparseLanes), 256);
-  workers.ranges(a.rows(), step, [&](Index first, Index count) {
-    multiply(a, first, packed, result.middleRows(first, count));
+  workers.ranges(a.rows(), 64 * kSweptRows, [&](Index first, Index count) {
+    multiply(simd_for(workers), a, first, padded, result.middleRows(first, count));
   });
   return result;
 }
 
 Matrix transposed_product(const SparseRows& a, In b, Workers& workers) {
-  const Index panels = ceil_div(b.cols, kPanel);
-  const Index lanes = std::clamp<Index>(count_of(a.values) / (kEntriesPerSum * a.cols), 1,
-                                        ceil_div(kMostSparseLanes, std::max<Index>(panels, 1)));
-  std::vector<Matrix> sums(panels * lanes);
+  const Index stretches = ceil_div(b.cols, kSweptWidth);
+  Index lanes = 1;
+  while (2 * lanes * stretches <= kMostSparseLanes &&
+         2 * lanes * kEntriesPerSum * a.cols <= count_of(a.values))
+    lanes *= 2;
+  std::vector<RowMatrix> sums(stretches * lanes);
   workers.each(count_of(sums), [&](Index task) {
-    const Index j = task / lanes * kPanel, lane = task % lanes;
-    Matrix& sum = sums[task];
-    sum.resize(kPanel, a.cols);
+    const Index j = task / lanes * kSweptWidth, width = std::min(kSweptWidth, b.cols - j),
+                lane = task % lanes;
+    RowMatrix& sum = sums[task];
+    sum.resize(a.cols, whole_panels(width));
     prefer_huge_pages(sum.data(), sum.size());
     sum.setZero();
-    PanelRow factors = PanelRow::Zero();
-    for (Index row = a.rows() * lane / lanes; row < a.rows() * (lane + 1) / lanes; ++row) {
-      for (Index i = 0; i < std::min(kPanel, b.cols - j); ++i) factors[i] = *b.at(row, j + i);
-      each_entry(a, row, [&, by = factors](Index column, double value) {
-        Eigen::Map<PanelRow>(&sum(0, column)) += value * by;
-      });
+    RowMatrix factors = RowMatrix::Zero(kSweptRows, kSweptWidth);
+    const Index end = a.rows() * (lane + 1) / lanes;
+    for (Index row = a.rows() * lane / lanes; row < end; row += kSweptRows) {
+      const Index count = std::min(kSweptRows, end - row);
+      copy_block(b.block(row, j, count, width), factors.topLeftCorner(count, width));
+      simd_for(workers).scatter(sweep(a, row, count, width, factors, sum));
     }
   });
   Matrix result(a.cols, b.cols);
-  workers.each(panels, [&](Index panel) {
-    Matrix& sum = sums[panel * lanes];
-    for (Index lane = 1; lane < lanes; ++lane) sum += sums[panel * lanes + lane];
-    const Index width = std::min(kPanel, b.cols - panel * kPanel);
-    for (Index i = 0; i < a.cols; ++i) {
-      result.row(i).segment(panel * kPanel, width) = sum.col(i).head(width);
+  prefer_huge_pages(result.data(), result.size());
+  workers.ranges(a.cols, 4 * kSweptRows, [&](Index first, Index count) {
+    for (Index j = 0; j < b.cols; j += kSweptWidth) {
+      const Index own = j / kSweptWidth * lanes;
+      auto sum = sums[own].middleRows(first, count);
+      for (Index lane = 1; lane < lanes; ++lane) sum += sums[own + lane].middleRows(first, count);
+      copy_block(sum, result.block(first, j, count, std::min(kSweptWidth, b.cols - j)));
     }
   });
   return result;

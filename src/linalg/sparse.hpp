@@ -24,8 +24,10 @@ inline void end_row(SparseRows& a) { a.starts.push_back(count_of(a.values)); }
 void require_well_formed(const SparseRows& a);
 void append_rows(SparseRows& to, const SparseRows& from, const Indices& rows);
 
-/// out = rows [first, first + out.rows) of a, times b. On this thread.
-void multiply(const SparseRows& a, Index first, const Panels& b, Out out);
+/// Row by row, with zeros up to whole panels.
+RowMatrix padded_rows(In b);
+/// out = rows [first, first + out.rows) of a, times such a b. On this thread.
+void multiply(const Simd& simd, const SparseRows& a, Index first, const RowMatrix& b, Out out);
 /// a b
 Matrix product(const SparseRows& a, In b, Workers& workers);
 /// a' b
@@ -57,13 +59,19 @@ class ColumnIndex {
 };
 
 /// Calls visit(i, term) for the terms of entries (i, j) of a' a with i >= j, by Gustavson's (1978)
-/// method. `index` is of all rows.
+/// method. Only the rows of `index` count, which are those from `first` on.
 template <class Visit>
-void each_lower_term(const SparseRows& a, const ColumnIndex& index, Index j, const Visit& visit) {
+void each_lower_term(const SparseRows& a, const ColumnIndex& index, Index first, Index j,
+                     const Visit& visit) {
+  const std::int32_t* columns = a.columns.data();
+  const double* values = a.values.data();
   index.each(j, [&](Index row, double value) {
-    for (Index at = a.starts[row + 1] - 1; at >= a.starts[row] && a.columns[at] >= j; --at) {
-      visit(a.columns[at], value * a.values[at]);
-    }
+    // The row has an entry in column j, which ends the walk.
+    Index at = a.starts[first + row + 1];
+    do {
+      --at;
+      visit(columns[at], value * values[at]);
+    } while (columns[at] != j);
   });
 }
 

@@ -179,6 +179,56 @@ void matrix_vector(const MatrixVector& job) {
   matrix_vector_from<V, true, true>(job, 0);
 }
 
+template <class V, int Panels = SparseSweep::kMostPanels>
+void gather(const SparseSweep& given) {
+  if constexpr (Panels > 1) {
+    if (given.panels < Panels) return gather<V, Panels - 1>(given);
+  }
+  const SparseSweep job = given;
+  constexpr int kVectors = Panels * kPanel / V::kWidth;
+  for (Size i = 0; i < job.rows; ++i) {
+    typename V::Type sums[kVectors];
+    ORKCCA_UNROLL for (int v = 0; v < kVectors; ++v) sums[v] = V::all(0);
+    for (Size at = job.starts[i], end = job.starts[i + 1]; at < end; ++at) {
+      const double* row = job.in + job.columns[at] * job.in_row;
+      const auto value = V::all(job.values[at]);
+      ORKCCA_UNROLL for (int v = 0; v < kVectors; ++v) {
+        sums[v] = V::multiply_add(value, V::load(row + v * V::kWidth), sums[v]);
+      }
+    }
+    ORKCCA_UNROLL for (int v = 0; v < kVectors; ++v)
+        V::store(job.out + i * job.out_row + v * V::kWidth, sums[v]);
+  }
+}
+
+template <class V, int Panels = SparseSweep::kMostPanels>
+void scatter(const SparseSweep& given) {
+  if constexpr (Panels > 1) {
+    if (given.panels < Panels) return scatter<V, Panels - 1>(given);
+  }
+  const SparseSweep job = given;
+  constexpr int kVectors = Panels * kPanel / V::kWidth;
+  constexpr Size kAhead = 12;  // About the entries that one fetch takes the time of.
+  const Size last = job.starts[job.rows] - 1;
+  for (Size i = 0; i < job.rows; ++i) {
+    typename V::Type factors[kVectors];
+    ORKCCA_UNROLL for (int v = 0; v < kVectors; ++v) factors[v] =
+        V::load(job.in + i * job.in_row + v * V::kWidth);
+    for (Size at = job.starts[i], end = job.starts[i + 1]; at < end; ++at) {
+      const double* later =
+          job.out + job.columns[at + kAhead < last ? at + kAhead : last] * job.out_row;
+      ORKCCA_UNROLL for (int panel = 0; panel < Panels; ++panel)
+          ORKCCA_PREFETCH(later + panel * kPanel);
+      double* row = job.out + job.columns[at] * job.out_row;
+      const auto value = V::all(job.values[at]);
+      ORKCCA_UNROLL for (int v = 0; v < kVectors; ++v) {
+        V::store(row + v * V::kWidth,
+                 V::multiply_add(value, factors[v], V::load(row + v * V::kWidth)));
+      }
+    }
+  }
+}
+
 template <class V>
 void substitute(const Substitution& given) {
   const Substitution job = given;
@@ -342,6 +392,8 @@ constexpr Simd loops_for(const char* name) {
           accumulate<Doubles>,
           accumulate<Floats>,
           matrix_vector<Doubles>,
+          gather<Doubles>,
+          scatter<Doubles>,
           substitute<Doubles>,
           decay<Doubles>,
           encode<Doubles>,

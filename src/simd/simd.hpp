@@ -74,6 +74,22 @@ struct MatrixVector {
   double* v;
 };
 
+/// Compressed sparse rows, beside row-major matrices with a row for each of them and for each
+/// column.
+struct SparseSweep {
+  /// Such stretches of a row come from memory twice as fast as single panels do.
+  static constexpr int kMostPanels = 4;
+
+  std::ptrdiff_t rows, panels;
+  const std::ptrdiff_t* starts;
+  const std::int32_t* columns;
+  const double* values;
+  const double* in;
+  std::ptrdiff_t in_row;
+  double* out;
+  std::ptrdiff_t out_row;
+};
+
 /// x = inverse(t) x, for a small lower triangle and row-major x of whole panels.
 struct Substitution {
   ScalarSide<double> t;
@@ -139,6 +155,8 @@ struct Simd {
   void (*in_double)(const Accumulation<double>&);
   void (*in_single)(const Accumulation<float>&);
   void (*matrix_vector)(const MatrixVector&);
+  void (*gather)(const SparseSweep&);   ///< out = a in
+  void (*scatter)(const SparseSweep&);  ///< out += a' in
   void (*substitute)(const Substitution&);
   void (*decay)(const Decay&);
   Lattice (*encode)(const Encoding&);

@@ -39,7 +39,13 @@ double cube(double value) { return value * value * value; }
 Index block_size(Index count) { return whole_panels(count + 3 + count / 16); }
 
 /// Measured on term counts. The rounds cannot be foreseen, so it errs towards factorising.
-bool products_pay(Index size, Index count) { return size > 5000 + 50 * count; }
+bool products_pay(Index size, Index count) { return size > 4000 + 100 * count; }
+
+/// The factorisations take about 3 size^3 operations. For each vector, an entry of a sparse matrix
+/// takes as long as 20 of them, and a row as 500.
+double products_in_time_of(Index size, Index block, Index entries, Index rows) {
+  return 3 * std::pow(real(size), 3) / (real(block) * real(20 * entries + 500 * rows));
+}
 
 /// With no shift to spread the roots out, more spare ones pay.
 Index products_block(Index count) { return whole_panels(count + kPanel + count / 8); }

@@ -18,6 +18,8 @@ SubspaceLimits subspace_limits(Index rows, Index views, Index block);
 /// For sparse views: whether iterating on their products beats factorising matrices of this size,
 /// and how many directions it improves at once.
 bool products_pay(Index size, Index count);
+/// How many products with such a block, of all views, take as long as those factorisations.
+double products_in_time_of(Index size, Index block, Index entries, Index rows);
 Index products_block(Index count);
 /// Where the subspaces themselves take most of the time or the memory.
 SubspaceLimits lean_subspace_limits(Index block);

@@ -9,9 +9,10 @@
 namespace orkcca::detail {
 namespace {
 
-/// An inner solve stops at this share of the residual's energy, or after so many steps.
-constexpr double kInnerEnergy = 0.03;
-constexpr Index kMostInnerSteps = 40;
+/// An inner solve stops at this share of the residual's energy. Finer ones saved no rounds on term
+/// counts.
+constexpr double kInnerEnergy = 0.25;
+constexpr Index kMostInnerSteps = 300;
 /// Where one step does, the rough inverse serves alone for so many rounds.
 constexpr Index kRoughRounds = 15;
 /// Rounds cost the same throughout, so this only stops a stall. docs/sparse.md states it.
@@ -27,18 +28,22 @@ class InnerSolve {
         workers_(workers) {}
 
   Matrix roughly(const Matrix& r) const { return rough_(r); }
-  /// Has the next call solve in earnest.
-  void distrust() { rough_rounds_ = 0; }
-  bool was_rough() const { return was_rough_; }
+  /// From now on it solves so far that the energy can be trusted.
+  void tighten() { strict_ = true; }
+  /// With F and F*, in its calls and in the rounds that made them.
+  Index products() const { return products_; }
+  bool is_strict() const { return strict_; }
 
   Matrix operator()(Matrix r) {
     Matrix direction = rough_(r);
-    if ((was_rough_ = rough_rounds_-- > 0)) return direction;
+    products_ += 2;
+    if (!strict_ && rough_rounds_-- > 0) return direction;
     Matrix t = Matrix::Zero(r.rows(), r.cols());
     Vector energy = column_dots(r, direction);
-    const Vector allowed = kInnerEnergy * energy;
+    const Vector allowed = (strict_ ? tolerance::kTrustedEnergy : kInnerEnergy) * energy;
     for (Index step = 0; step < kMostInnerSteps; ++step) {
       workers_.poll();
+      products_ += 2;
       const Matrix image =
           f_.adjoint(f_.apply(direction, workers_), workers_) + penalty_ * direction;
       const Vector lengths = energy.cwiseProduct(inverse_or_zero(column_dots(direction, image)));
@@ -61,8 +66,8 @@ class InnerSolve {
   double penalty_;
   std::function<Matrix(const Matrix&)> rough_;
   Workers& workers_;
-  Index rough_rounds_ = 0;
-  bool was_rough_ = false;
+  Index rough_rounds_ = 0, products_ = 0;
+  bool strict_ = false;
 };
 
 class ProductsSolver : public Solver {
@@ -88,11 +93,14 @@ class ProductsSolver : public Solver {
     for (Index round = 0; round < kMostProductRounds; ++round) {
       workers.report("iterative route", convergence.progress());
       const double error = improve(problem_, precondition, space, settled, workers);
-      if (std::isnan(error)) break;
+      double products = 0;
+      for (const InnerSolve& own : inner) products += real(own.products()) / real(views);
+      if (std::isnan(error) || (error > 1 && products > problem_.most_products)) break;
       convergence.record(error);
       if (error > 1) continue;
-      if (std::any_of(inner.begin(), inner.end(), [](auto& own) { return own.was_rough(); })) {
-        for (InnerSolve& own : inner) own.distrust();
+      if (!inner[0].is_strict()) {
+        for (InnerSolve& own : inner) own.tighten();
+        settled.resize(0);
         continue;
       }
       if (problem_.least_penalties) {

@@ -20,6 +20,8 @@ struct Eigenproblem {
   Index block = block_size(count);  ///< How many directions an iteration improves at once.
   bool wants_all_roots = false;
   ByView<const ProductOperator*> products = {};  ///< In place of moments and operators.
+  /// How often those may be applied to a block before a factorisation had better take over.
+  double most_products = HUGE_VAL;
 
   const FeatureOperator& features(Index view) const {
     return products.empty() ? static_cast<const FeatureOperator&>(*operators[view])

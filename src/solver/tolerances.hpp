@@ -23,8 +23,9 @@ inline constexpr double kLeastGap = 3e-4;
 inline constexpr double kLeastViewShare = 1e-2;
 /// Orthogonal pairs pass their errors on to the later ones. Measured against the dense solution.
 inline constexpr double kOrthogonalMargin = 30;
-/// Conjugate gradients find a residual's energy from below. It is taken this many times.
-inline constexpr double kInnerMargin = 10;
+/// Conjugate gradients find a residual's energy from below. Once this share is left, what they
+/// found is taken so many times: that covers the rest up to a condition number of 1e4.
+inline constexpr double kTrustedEnergy = 1e-3, kInnerMargin = 10;
 /// How far a carried variate may be from F a: the error allowed times the least gap.
 inline constexpr double kDrift = 1e-10;
 /// The share of its squared length that must be new for a direction to join a subspace. The

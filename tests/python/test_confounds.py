@@ -17,7 +17,14 @@ import orkcca
 from oracle import assert_exact, curve, gram, median_gamma
 from orkcca import CCA, ORCCA, ORCCACV, ORKCCA, ORKCCACV, Fusion, MultiCCA
 from orkcca._runtime import forcing
-from study_oracle import Given, assert_same_model, partial_correlations, regression, solve_study, study
+from study_oracle import (
+    Given,
+    assert_same_model,
+    partial_correlations,
+    regression,
+    solve_study,
+    study,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore::orkcca.OverfitWarning")
 X, Y, W, FRAME, Z = study(160, 5, 4)
@@ -52,7 +59,9 @@ def test_partial_cca_and_its_tests(weights, effect):
 
 
 @pytest.mark.parametrize("shape", [(160, 5, 4), (70, 300, 5), (70, 90, 120), (70, 30, 60)])
-@pytest.mark.parametrize("options", [{}, {"scale": True}, {"orthogonal": True}, {"regularization": 1e-3}])
+@pytest.mark.parametrize(
+    "options", [{}, {"scale": True}, {"orthogonal": True}, {"regularization": 1e-3}]
+)
 @pytest.mark.parametrize("effect", [1, 300])
 def test_linear_views_against_the_oracle(shape, options, effect):
     X, Y, weights, frame, Z = study(*shape, effect=effect)
@@ -85,7 +94,13 @@ def test_every_kernel_route(route, penalty, weighted):
 
 
 @pytest.mark.parametrize(
-    "options", [{"kernel": "poly"}, {"kernel": "cosine"}, {"kernel": "laplacian", "scale": True}, {"orthogonal": True}]
+    "options",
+    [
+        {"kernel": "poly"},
+        {"kernel": "cosine"},
+        {"kernel": "laplacian", "scale": True},
+        {"orthogonal": True},
+    ],
 )
 def test_other_kernels(options):
     assert_as_oracle(ORKCCA(**options), X + 3, Y, W, FRAME, Z)
@@ -97,7 +112,9 @@ def test_a_factor_that_grows_on_for_new_rows(regularization):
     X, Y = (A + 0.2 * Z[:, 1:] for A in curve(600))
     X[-30:] *= 1.5
     with forcing("low-rank"):
-        assert_as_oracle(ORKCCA(3, penalty="rkhs", regularization=regularization), X, Y, weights, frame, Z)
+        assert_as_oracle(
+            ORKCCA(3, penalty="rkhs", regularization=regularization), X, Y, weights, frame, Z
+        )
 
 
 @pytest.mark.parametrize("max_rank", [None, 100])
@@ -120,17 +137,23 @@ def test_landmarks_on_nearly_all_rows_are_nearly_exact():
 def test_many_views(kernel):
     views = [X, Y, X[:, :2] + np.sin(Y[:, :2])]
     model = MultiCCA(kernel=kernel).fit(views, confounds=FRAME)
-    assert_allclose(np.c_[ONES, Z].T @ np.hstack(model.transform(views, confounds=FRAME)), 0, atol=1e-6)
+    assert_allclose(
+        np.c_[ONES, Z].T @ np.hstack(model.transform(views, confounds=FRAME)), 0, atol=1e-6
+    )
     if kernel is None:
         expected = MultiCCA().fit_transform(list(map(by_hand, views)))
         assert_allclose(model.transform(views, confounds=FRAME), expected, atol=1e-10)
-    assert model.score(views, confounds=FRAME) == pytest.approx(model.summary().correlations["training"].mean())
+    assert model.score(views, confounds=FRAME) == pytest.approx(
+        model.summary().correlations["training"].mean()
+    )
 
 
 def test_the_coefficients_and_predictions():
     model = CCA().fit(X, Y, confounds=FRAME)
     assert model.confound_names_ == ["age", "site=a", "site=b", "site=c"]
-    effect = (pd.get_dummies(FRAME).to_numpy(float) - model.confound_means_) @ model.x_confound_coef_.T
+    effect = (
+        pd.get_dummies(FRAME).to_numpy(float) - model.confound_means_
+    ) @ model.x_confound_coef_.T
     assert_allclose(X - model.x_mean_ - effect, by_hand(X), atol=1e-10)
     expected = LinearRegression().fit(np.c_[X, Z], Y).predict(np.c_[X, Z])
     assert_allclose(model.predict(X, confounds=FRAME), expected, atol=1e-9)
@@ -158,14 +181,22 @@ FORMS = {
 @pytest.mark.parametrize("model", [CCA(2), ORKCCA()], ids=repr)
 def test_any_form_of_the_same_confounds(model, form):
     found, expected = (clone(model).fit(X, Y, confounds=own) for own in (FORMS[form], Z))
-    assert_allclose(found.transform(X[:2], confounds=FORMS[form][:2]), expected.transform(X[:2], confounds=Z[:2]), atol=1e-7)
+    assert_allclose(
+        found.transform(X[:2], confounds=FORMS[form][:2]),
+        expected.transform(X[:2], confounds=Z[:2]),
+        atol=1e-7,
+    )
     if isinstance(model, CCA):
         assert_allclose(found.summary().tests.values, expected.summary().tests.values, rtol=1e-6)
 
 
-@pytest.mark.parametrize("site", [FRAME["site"], FRAME["site"].tolist(), FRAME["site"].to_numpy(str)])
+@pytest.mark.parametrize(
+    "site", [FRAME["site"], FRAME["site"].tolist(), FRAME["site"].to_numpy(str)]
+)
 def test_one_column_of_text(site):
-    assert_allclose(CCA().fit(X, Y, confounds=site).correlations_, partial_correlations(X, Y, Z[:, 1:], ONES))
+    assert_allclose(
+        CCA().fit(X, Y, confounds=site).correlations_, partial_correlations(X, Y, Z[:, 1:], ONES)
+    )
 
 
 @pytest.mark.parametrize("model", [CCA(), ORCCA(2, scale=True), ORKCCA(scale=True)], ids=repr)
@@ -218,23 +249,33 @@ def test_dask(model, lazy_confounds):
     assert_same_model(found, expected, (X, Y), confounds=confounds)
     lazy = found.predict(x, confounds=given)
     assert_allclose(lazy.compute(), found.predict(X, confounds=confounds), atol=1e-10)
-    assert found.score(x, y, confounds=given) == pytest.approx(found.score(X, Y, confounds=confounds))
+    assert found.score(x, y, confounds=given) == pytest.approx(
+        found.score(X, Y, confounds=confounds)
+    )
     with pytest.raises(ValueError, match="new rows need theirs"):
         found.transform(x)
 
 
 @pytest.mark.parametrize(
     ("search", "plain", "shape"),
-    [(ORCCACV, ORCCA, (160, 5, 4)), (ORCCACV, ORCCA, (60, 200, 4)), (ORKCCACV, ORKCCA, (160, 5, 4))],
+    [
+        (ORCCACV, ORCCA, (160, 5, 4)),
+        (ORCCACV, ORCCA, (60, 200, 4)),
+        (ORKCCACV, ORKCCA, (160, 5, 4)),
+    ],
 )
 def test_tuning_learns_them_in_each_fold(search, plain, shape):
     X, Y, _, frame, _ = study(*shape)
     grid, folds = [0.01, 3], list(KFold(4).split(X))
     options = {"gammas": "median"} if search is ORKCCACV else {}
-    results = search(2, regularizations=grid, cv=folds, **options).fit(X, Y, confounds=frame).cv_results_
+    results = (
+        search(2, regularizations=grid, cv=folds, **options).fit(X, Y, confounds=frame).cv_results_
+    )
     for i, value in enumerate(grid):
         for fold, (train, test) in enumerate(folds):
-            model = plain(2, regularization=value).fit(X[train], Y[train], confounds=frame.iloc[train])
+            model = plain(2, regularization=value).fit(
+                X[train], Y[train], confounds=frame.iloc[train]
+            )
             expected = model.score(X[test], Y[test], confounds=frame.iloc[test])
             assert results[f"split{fold}_test_score"][i] == pytest.approx(expected, abs=1e-5)
 
@@ -254,7 +295,10 @@ def changed(frame, column, row, value):
     ("confounds", "message"),
     [
         (None, "fitted with confounds, so new rows need theirs"),
-        (changed(FRAME, "site", 7, "d"), r"\('site'\) of confounds has the unseen level 'd' at row 7"),
+        (
+            changed(FRAME, "site", 7, "d"),
+            r"\('site'\) of confounds has the unseen level 'd' at row 7",
+        ),
         (changed(FRAME, "site", 7, None), r"\('site'\) of confounds has no label at row 7"),
         (changed(FRAME, "age", 7, np.nan), r"confounds contains NaN at row 7, column 0 \('age'\)"),
         (changed(FRAME, "age", 7, "n.d."), "numbers as text, and also 'n.d.'"),
@@ -277,7 +321,9 @@ def test_a_level_of_weight_0_is_unseen():
         model.transform(X, confounds=FRAME)
 
 
-@pytest.mark.parametrize("model", [CCA(), ORCCA(), ORKCCA(), ORKCCA(max_rank=20), ORCCACV()], ids=repr)
+@pytest.mark.parametrize(
+    "model", [CCA(), ORCCA(), ORKCCA(), ORKCCA(max_rank=20), ORCCACV()], ids=repr
+)
 @pytest.mark.parametrize("width", [1, 60])
 def test_confounds_that_leave_nothing(model, width):
     with pytest.raises(ValueError, match="confounds leave nothing of Y"):

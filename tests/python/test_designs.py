@@ -36,7 +36,10 @@ def test_a_table_of_permutations(confounds):
         ({"permutations": TABLE[:0]}, "table of integers"),
         ({"permutations": np.tile(TABLE[:3], (99, 1))}, "only 4 distinct permutations"),
         ({"permutations": TABLE, "blocks": W}, "in place of blocks"),
-        ({"blocks": np.arange(90) // 30, "exchange": "whole"}, "only 6 distinct .* too few for the level"),
+        (
+            {"blocks": np.arange(90) // 30, "exchange": "whole"},
+            "only 6 distinct .* too few for the level",
+        ),
         ({"blocks": np.r_[0, 0, 1, 1, 2:88]}, "only 4 distinct"),
         ({"sample_weight": W}, "sample_weight differs .* not be valid"),
     ],
@@ -57,13 +60,20 @@ def test_families_are_exchanged_with_those_of_their_size():
     assert permutation_test(CCA(1), X, Y, confounds=FRAME, **options).pvalues[0] == 1 / 31
 
 
-@pytest.mark.parametrize("model", [CCA(2), ORKCCA(), ORCCACV(1, regularizations=[0.1, 9])], ids=repr)
+@pytest.mark.parametrize(
+    "model", [CCA(2), ORKCCA(), ORCCACV(1, regularizations=[0.1, 9])], ids=repr
+)
 def test_rows_of_weight_0_are_left_out(model):
     kept, family = W > 0, np.arange(90) // 6
-    for function, name, count in [(permutation_test, "null_distribution", "n_permutations"), (bootstrap, "x_loadings_interval", "n_resamples")]:
+    for function, name, count in [
+        (permutation_test, "null_distribution", "n_permutations"),
+        (bootstrap, "x_loadings_interval", "n_resamples"),
+    ]:
         options = {count: 12, "random_state": 0}
         found = function(model, X, Y, sample_weight=kept, confounds=Z, blocks=family, **options)
-        expected = function(model, X[kept], Y[kept], confounds=Z[kept], blocks=family[kept], **options)
+        expected = function(
+            model, X[kept], Y[kept], confounds=Z[kept], blocks=family[kept], **options
+        )
         assert_allclose(getattr(found, name), getattr(expected, name), atol=1e-10)
 
 
@@ -95,9 +105,18 @@ def test_each_permutation_is_tuned_anew(confounds):
     known = Z[:, : 0 if confounds is None else 3]
     residuals = regression(known, ONES)(Y, Y, known)
     orders = [*TABLE, np.arange(90)]
-    chosen = [grid.index(search.fit(X, residuals[order], confounds=confounds).regularization_) for order in orders]
+    chosen = [
+        grid.index(search.fit(X, residuals[order], confounds=confounds).regularization_)
+        for order in orders
+    ]
     assert len(set(chosen)) == 3
-    fits = [[ORCCA(1, regularization=value).fit(X, residuals[order], confounds=confounds) for value in grid] for order in orders]
+    fits = [
+        [
+            ORCCA(1, regularization=value).fit(X, residuals[order], confounds=confounds)
+            for value in grid
+        ]
+        for order in orders
+    ]
     mu = np.array([[fit.eigenvalues_[0] for fit in row] for row in fits])
     logits = np.log(mu / (1 - mu))
     z = ((logits - logits.mean(axis=0)) / logits.std(axis=0))[np.arange(26), chosen]
@@ -107,17 +126,24 @@ def test_each_permutation_is_tuned_anew(confounds):
     assert_allclose(result.null_distribution[:, 0], expected[:-1], atol=1e-7)
 
 
-@pytest.mark.parametrize("search", [ORCCACV(2, regularizations=[1e-3, 0.3, 100]), ORKCCACV(cv=3)], ids=repr)
+@pytest.mark.parametrize(
+    "search", [ORCCACV(2, regularizations=[1e-3, 0.3, 100]), ORKCCACV(cv=3)], ids=repr
+)
 def test_the_bootstrap_tunes_each_resample(search):
     options = {"sample_weight": W + 1, "confounds": FRAME}
     fitted = clone(search).fit(X, Y, **options)
-    tuned, fixed = (bootstrap(model, X, Y, n_resamples=12, random_state=0, **options) for model in (search, fitted.best_estimator_))
+    tuned, fixed = (
+        bootstrap(model, X, Y, n_resamples=12, random_state=0, **options)
+        for model in (search, fitted.best_estimator_)
+    )
     assert_allclose(tuned.x_loadings, fitted.x_loadings_, atol=1e-8)
     same = np.isclose(tuned.oob_correlations, fixed.oob_correlations, atol=1e-7, rtol=0).all(axis=1)
     assert 0 < same.sum() < 12
 
 
-@pytest.mark.parametrize("options", [{}, {"kernel": {"b": "rbf"}}, {"links": [[0, 1, 0], [1, 0, 2], [0, 2, 0]]}])
+@pytest.mark.parametrize(
+    "options", [{}, {"kernel": {"b": "rbf"}}, {"links": [[0, 1, 0], [1, 0, 2], [0, 2, 0]]}]
+)
 @pytest.mark.parametrize("confounds", [None, FRAME])
 def test_many_views(options, confounds):
     model = MultiCCA(**options)
@@ -142,9 +168,15 @@ def test_every_view_is_permuted_on_its_own():
 
 def test_two_views_in_a_list_are_a_pair():
     options = {"random_state": 0, "confounds": Z}
-    found, expected = permutation_test(MultiCCA(), [X, Y], **options), permutation_test(ORCCA(2), X, Y, **options)
+    found, expected = (
+        permutation_test(MultiCCA(), [X, Y], **options),
+        permutation_test(ORCCA(2), X, Y, **options),
+    )
     assert_allclose(found.null_distribution, expected.null_distribution)
-    found, expected = bootstrap(MultiCCA(), [X, Y], n_resamples=20, **options), bootstrap(ORCCA(2), X, Y, n_resamples=20, **options)
+    found, expected = (
+        bootstrap(MultiCCA(), [X, Y], n_resamples=20, **options),
+        bootstrap(ORCCA(2), X, Y, n_resamples=20, **options),
+    )
     assert_allclose(found.loadings_se[1], expected.y_loadings_se, atol=1e-9)
 
 
@@ -156,7 +188,10 @@ def test_standard_errors_are_the_spread_between_studies():
         return x, y, {"sample_weight": rng.uniform(0.2, 3, 400), "confounds": site.astype(str)}
 
     estimates = [CCA(1).fit(x, y, **given).x_loadings_ for x, y, given in map(drawn, range(300))]
-    results = [bootstrap(CCA(1), x, y, n_resamples=100, random_state=0, **given) for x, y, given in map(drawn, range(10))]
+    results = [
+        bootstrap(CCA(1), x, y, n_resamples=100, random_state=0, **given)
+        for x, y, given in map(drawn, range(10))
+    ]
     errors = np.mean([result.x_loadings_se for result in results], axis=0)
     assert_allclose(errors, np.std(estimates, axis=0), rtol=0.15)
     result = results[0]

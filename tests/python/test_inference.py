@@ -46,7 +46,11 @@ def test_the_result_describes_the_fit(model):
         ({}, list(permutations(range(5)))),
         (
             {"blocks": list("ababacb")},
-            [(a[0], b[0], a[1], b[1], a[2], 5, b[2]) for a in permutations([0, 2, 4]) for b in permutations([1, 3, 6])],
+            [
+                (a[0], b[0], a[1], b[1], a[2], 5, b[2])
+                for a in permutations([0, 2, 4])
+                for b in permutations([1, 3, 6])
+            ],
         ),
         (
             {"blocks": list("abcdabcde"), "exchange": "whole"},

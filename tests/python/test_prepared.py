@@ -18,7 +18,19 @@ from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
-from orkcca import CCA, ORCCA, ORCCACV, ORKCCA, ORKCCACV, Fusion, MultiCCA, Prepared, bootstrap, permutation_test, plot
+from orkcca import (
+    CCA,
+    ORCCA,
+    ORCCACV,
+    ORKCCA,
+    ORKCCACV,
+    Fusion,
+    MultiCCA,
+    Prepared,
+    bootstrap,
+    permutation_test,
+    plot,
+)
 from study_oracle import study
 
 FULL_X, FULL_Y, W, FRAME, _ = study(120, 5, 4)
@@ -55,9 +67,18 @@ def test_it_acts_as_the_estimator_on_prepared_rows(estimator, convert):
     model = pickle.loads(pickle.dumps(imputing(estimator).fit(x, y, **given)))
     assert not hasattr(estimator, "correlations_")
     expected = clone(estimator).fit(*FILLED, **given)
-    for name, views in [("transform", [0, 1]), ("transform", [0]), ("transform_y", [1]), ("predict", [0]), ("predict_x", [1]), ("score", [0, 1])]:
+    for name, views in [
+        ("transform", [0, 1]),
+        ("transform", [0]),
+        ("transform_y", [1]),
+        ("predict", [0]),
+        ("predict_x", [1]),
+        ("score", [0, 1]),
+    ]:
         found = getattr(model, name)(*[(x, y)[at] for at in views], **given)
-        assert_allclose(found, getattr(expected, name)(*[FILLED[at] for at in views], **given), atol=1e-7)
+        assert_allclose(
+            found, getattr(expected, name)(*[FILLED[at] for at in views], **given), atol=1e-7
+        )
     assert_allclose(clone(model).fit_transform(x, y, **given), model.transform(x, y, **given))
     assert_allclose(model.x_loadings_, expected.x_loadings_, atol=1e-7)
     assert model.summary().y_loadings.index == list(Y)
@@ -66,13 +87,17 @@ def test_it_acts_as_the_estimator_on_prepared_rows(estimator, convert):
 
 def test_names_reach_the_summary_and_the_plots():
     mixed = X.assign(site=FRAME["site"])
-    encoder = make_column_transformer((OneHotEncoder(), ["site"]), remainder=SimpleImputer(), verbose_feature_names_out=False)
+    encoder = make_column_transformer(
+        (OneHotEncoder(), ["site"]), remainder=SimpleImputer(), verbose_feature_names_out=False
+    )
     model = Prepared(ORCCACV(2), encoder, make_pipeline(SimpleImputer(), PCA(3))).fit(mixed, Y)
     report = model.summary(mixed[:50], Y[:50])
     assert report.held_out_x_loadings.index == ["site_a", "site_b", "site_c", *X]
     assert report.y_weights.index == ["pca0", "pca1", "pca2"]
     assert model.n_features_in_ == 6
-    assert {label.get_text() for label in plot.loadings(model).get_yticklabels()} == set(report.x_loadings.index)
+    assert {label.get_text() for label in plot.loadings(model).get_yticklabels()} == set(
+        report.x_loadings.index
+    )
     assert f"{model.correlations_[0]:.3f}" in plot.variates(model, mixed, Y).get_title()
     for draw in (plot.correlations, plot.correlation_circle, plot.tuning):
         assert draw(model).has_data()
@@ -84,9 +109,15 @@ def test_arrays_series_and_documents():
     assert model.summary().y_loadings.index == ["y0", "y1", "y2", "y3"]
     for flat in (Y["lipid0"], Y["lipid0"].to_numpy()):
         assert imputing(CCA()).fit(X, flat).predict(X).shape == (120,)
-    documents = [f"{'low' if value < 0 else 'high'} word{row % 7}" for row, value in enumerate(FULL_Y[:, 0])]
-    text = Prepared(ORCCACV(1), x=CountVectorizer(), y=FunctionTransformer(np.tanh)).fit(documents, FULL_Y)
-    assert text.summary().x_loadings.to_frame()["pair 1"].abs().nlargest(2).index.sort_values().tolist() == ["high", "low"]
+    documents = [
+        f"{'low' if value < 0 else 'high'} word{row % 7}" for row, value in enumerate(FULL_Y[:, 0])
+    ]
+    text = Prepared(ORCCACV(1), x=CountVectorizer(), y=FunctionTransformer(np.tanh)).fit(
+        documents, FULL_Y
+    )
+    assert text.summary().x_loadings.to_frame()["pair 1"].abs().nlargest(
+        2
+    ).index.sort_values().tolist() == ["high", "low"]
 
 
 @pytest.mark.parametrize(("search", "plain"), [(ORCCACV, ORCCA), (ORKCCACV, ORKCCA)])
@@ -95,8 +126,12 @@ def test_tuning_fits_the_transformers_in_each_fold(search, plain):
     transformers = make_pipeline(SimpleImputer(), StandardScaler(), PCA(3)), SimpleImputer()
     options = {"gammas": "median"} if search is ORKCCACV else {}
     found = Prepared(search(2, regularizations=grid, cv=cv, **options), *transformers).fit(X, Y)
-    expected = GridSearchCV(Prepared(plain(2), *transformers), {"estimator__regularization": grid}, cv=cv).fit(X, Y)
-    assert_allclose(found.cv_results_["mean_test_score"], expected.cv_results_["mean_test_score"], atol=1e-5)
+    expected = GridSearchCV(
+        Prepared(plain(2), *transformers), {"estimator__regularization": grid}, cv=cv
+    ).fit(X, Y)
+    assert_allclose(
+        found.cv_results_["mean_test_score"], expected.cv_results_["mean_test_score"], atol=1e-5
+    )
     assert_allclose(found.transform(X), expected.transform(X), atol=1e-7)
 
 
@@ -110,7 +145,9 @@ def test_rows_of_weight_0_teach_the_transformers_nothing(monkeypatch):
 
 def test_the_bootstrap_fits_them_in_each_resample(monkeypatch):
     monkeypatch.setattr(Watched, "seen", ())
-    result = bootstrap(Prepared(CCA(1), Watched(), SimpleImputer()), X, Y, n_resamples=1, random_state=0)
+    result = bootstrap(
+        Prepared(CCA(1), Watched(), SimpleImputer()), X, Y, n_resamples=1, random_state=0
+    )
     everything, resample = Watched.seen
     assert everything == list(range(120))
     model = imputing(CCA(1)).fit(X.iloc[resample], Y.iloc[resample])
@@ -128,7 +165,10 @@ def test_components_that_change_sign_do_not_widen_the_intervals():
 
 def test_the_test_is_that_of_the_prepared_rows():
     options = {"n_permutations": 30, "random_state": 0, "confounds": FRAME}
-    found, expected = permutation_test(imputing(CCA()), X, Y, **options), permutation_test(CCA(), *FILLED, **options)
+    found, expected = (
+        permutation_test(imputing(CCA()), X, Y, **options),
+        permutation_test(CCA(), *FILLED, **options),
+    )
     assert_allclose(found.null_distribution, expected.null_distribution, atol=1e-9)
 
 
@@ -136,11 +176,19 @@ def test_many_views():
     views = {"genes": X, "lipids": Y, "whole": FULL_Y[:, :2] ** 2}
     model = Prepared(MultiCCA(), {"lipids": SimpleImputer(), "genes": SimpleImputer()}).fit(views)
     expected = MultiCCA().fit(views | {"genes": FILLED[0], "lipids": FILLED[1]})
-    assert_allclose(model.transform({"lipids": Y})["lipids"], expected.transform({"lipids": FILLED[1]})["lipids"])
+    assert_allclose(
+        model.transform({"lipids": Y})["lipids"],
+        expected.transform({"lipids": FILLED[1]})["lipids"],
+    )
     assert model.summary().genes_loadings.index == list(X)
-    assert_allclose(Prepared(MultiCCA(), SimpleImputer()).fit(list(views.values())).score(list(views.values())), model.score(views))
+    assert_allclose(
+        Prepared(MultiCCA(), SimpleImputer()).fit(list(views.values())).score(list(views.values())),
+        model.score(views),
+    )
     assert permutation_test(model, views, n_permutations=19).pvalues[0] == 0.05
-    assert_array_equal(bootstrap(model, views, n_resamples=5).loadings["genes"], model.loadings_["genes"])
+    assert_array_equal(
+        bootstrap(model, views, n_resamples=5).loadings["genes"], model.loadings_["genes"]
+    )
     fused = Fusion(Prepared(MultiCCA(), SimpleImputer()), {"a": list(X), "b": list(Y)})
     assert fused.fit_transform(X.join(Y)).shape == (120, 4)
 

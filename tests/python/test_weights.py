@@ -86,19 +86,28 @@ def test_the_sample_for_the_median_counts_them(max_rank):
     assert_allclose(weighted.gamma_, repeated.gamma_, rtol=1e-12)
 
 
-@given(seed=st.integers(0, 999), spread=st.sampled_from([0.1, 2, 8]), size=st.sampled_from([1e-9, 1, 50]), kernel=st.booleans())
+@given(
+    seed=st.integers(0, 999),
+    spread=st.sampled_from([0.1, 2, 8]),
+    size=st.sampled_from([1e-9, 1, 50]),
+    kernel=st.booleans(),
+)
 def test_any_weights_against_the_oracle(seed, spread, size, kernel):
     X, Y = linked(140, 4, 3, seed)
     weights = size * np.exp(spread * np.random.default_rng(seed).uniform(-1, 0, 100))
     model = (ORKCCA() if kernel else ORCCA(2)).fit(X[:100], Y[:100], sample_weight=weights)
-    truth = solve_study(model, (X[:100], Y[:100]), np.empty((100, 0)), weights, (X, Y), np.empty((140, 0)))
+    truth = solve_study(
+        model, (X[:100], Y[:100]), np.empty((100, 0)), weights, (X, Y), np.empty((140, 0))
+    )
     assert_exact(model, truth, X, Y)
 
 
 def test_shares_count_as_their_effective_number():
     shares = W / W.sum()
     model = ORCCA(2).fit(X, Y, sample_weight=shares)
-    assert_same_model(model, ORCCA(2).fit(X, Y, sample_weight=shares * total_weight(shares)), (X, Y))
+    assert_same_model(
+        model, ORCCA(2).fit(X, Y, sample_weight=shares * total_weight(shares)), (X, Y)
+    )
     assert f"count as {total_weight(shares):.6g}" in model.summary().title
     equal = ORKCCA().fit(X, Y, sample_weight=np.full(150, 1 / 150))
     assert_same_model(equal, ORKCCA().fit(X, Y), (X, Y))
@@ -134,7 +143,9 @@ def test_scores_and_held_out_reports():
     assert "those training rows" in weighted.summary(X, Y, sample_weight=W).title
 
 
-@pytest.mark.parametrize("options", [{}, {"kernel": ["rbf", None, "rbf"]}, {"kernel": "rbf", "max_rank": 30}])
+@pytest.mark.parametrize(
+    "options", [{}, {"kernel": ["rbf", None, "rbf"]}, {"kernel": "rbf", "max_rank": 30}]
+)
 def test_many_views(options):
     views = [X[:, :3], Y, X[:, 3:] ** 2]
     weighted = MultiCCA(**options).fit(views, sample_weight=W)
@@ -160,7 +171,9 @@ def test_a_precomputed_kernel_keeps_all_its_columns(route):
     expected = ORKCCA(gamma=(0.1, "median")).fit(X, Y, sample_weight=W)
     assert_allclose(found.transform(K), expected.transform(X), atol=1e-5)
     search = ORKCCACV(kernel=("precomputed", "rbf"), gammas="median").fit(K, Y, sample_weight=W)
-    named = ORKCCACV(gammas=[(0.1, "median")], regularizations=search.cv_results_["param_regularization"]).fit(X, Y, sample_weight=W)
+    named = ORKCCACV(
+        gammas=[(0.1, "median")], regularizations=search.cv_results_["param_regularization"]
+    ).fit(X, Y, sample_weight=W)
     assert search.best_score_ == pytest.approx(named.best_score_, abs=1e-5)
 
 
@@ -193,9 +206,13 @@ def test_tuning_is_weighted_in_training_and_in_scoring():
 
 def test_pooled_folds_are_weighted():
     x, y, w = X[:30], Y[:30], W[:30]
-    search = ORCCACV(1, regularizations=[1], cv=list(LeaveOneOut().split(x))).fit(x, y, sample_weight=w)
+    search = ORCCACV(1, regularizations=[1], cv=list(LeaveOneOut().split(x))).fit(
+        x, y, sample_weight=w
+    )
     pooled = [
-        ORCCA(1, regularization=1).fit(x, y, sample_weight=w * (np.arange(30) != i)).transform(x[[i]], y[[i]])
+        ORCCA(1, regularization=1)
+        .fit(x, y, sample_weight=w * (np.arange(30) != i))
+        .transform(x[[i]], y[[i]])
         for i in range(30)
     ]
     S = np.cov(np.squeeze(pooled).T, aweights=w)

@@ -46,8 +46,8 @@ class Scene {
                                   0.5 * noise(distinct, 6, seed + 9))
                              .replicate(copies, 1);
       const Kernel kernel{KernelType::rbf, 0.4};
-      PivotedCholesky cholesky(kernels_.emplace_back(training_kernel(x, kernel, workers)), adjustment_, 0,
-                               workers);
+      PivotedCholesky cholesky(kernels_.emplace_back(training_kernel(x, kernel, workers)),
+                               adjustment_, 0, workers);
       while (cholesky.rank() < rank) cholesky.grow(rank - cholesky.rank(), 0, workers);
       left_out_.push_back(cholesky.remainder());
       adjustment_.center(factors.emplace_back(cholesky.release()));

@@ -28,7 +28,8 @@ TEST_CASE("every storage of tiles gives the matrix's products") {
          {TileStorage{false, 1}, {false, 0.5}, {true, 1}, {true, 0.5}}) {
       const double allowed = storage.rounded ? 1e-9 : 1e-14;
       SymmetricTiles tiles = tiles_of(given, storage);
-      CHECK(tiles.fill_all("", Vector::Ones(tiles.size()), ignore_tile, workers).isApprox(given.rowwise().sum(), 1e-14));
+      CHECK(tiles.fill_all("", Vector::Ones(tiles.size()), ignore_tile, workers)
+                .isApprox(given.rowwise().sum(), 1e-14));
       tiles.subtract(offsets, workers);
       CHECK(tiles.times(thin, workers).isApprox(product, allowed));
       Matrix sum = Matrix::Zero(kTiledSize, kTiledSize);
