@@ -87,15 +87,18 @@ def _siblings(exchange: str) -> Case:
     return case
 
 
-def _families(model: Any, exchange: str) -> Case:
-    """Of one to four rows, with a confound for each row, one for each family, and a site."""
+def _families(model: Any, exchange: str, sites: int = 3, kinship: float = 1) -> Case:
+    """Forty, of one to four rows, with a confound for each row, one for each family, and a site.
+
+    `kinship` is the size of what a family shares, over that of its members' own parts.
+    """
 
     def case(rng: np.random.Generator, strength: float) -> Any:
         family = np.repeat(np.arange(40), np.tile([1, 2, 3, 4], 10))
-        sites = np.eye(3)[rng.integers(3, size=40), 1:]
-        confounds = np.c_[normal(rng, (100, 1)), np.c_[normal(rng, (40, 1)), sites][family]]
-        views = np.add(_views(rng, strength), np.array(_views(rng, strength, 40))[:, family])
-        X, Y = views + confounds @ rng.normal(size=(2, 4, 6))
+        shared = np.c_[normal(rng, (40, 1)), np.eye(sites)[rng.integers(sites, size=40), 1:]]
+        confounds = np.c_[normal(rng, (100, 1)), shared[family]]
+        views = _views(rng, strength) + kinship * np.array(_views(rng, strength, 40))[:, family]
+        X, Y = views + confounds @ rng.normal(size=(2, sites + 1, 6))
         return model, X, Y, {"blocks": family, "exchange": exchange, "confounds": confounds}, 0
 
     return case
@@ -206,8 +209,9 @@ CASES: dict[str, Case] = {
     "Sibling pairs, by a table of permutations": _twins,
     "Families of 1 to 4, 4 confounds, exchanged whole, CCA": _families(CCA(2), "whole"),
     "The same, ORKCCA": _families(ORKCCA(), "whole"),
-    "The same, shuffled within, CCA": _families(CCA(2), "within"),
-    "The same, exchanged whole, imputed, ORCCACV": _with_gaps(_families(_SEARCH, "whole")),
+    "The same, imputed, ORCCACV": _with_gaps(_families(_SEARCH, "whole")),
+    "Close families at 12 sites, exchanged whole, CCA": _families(CCA(2), "whole", 12, 2),
+    "The same, shuffled within": _families(CCA(2), "within", 12, 2),
     "Tuned anew, 20 + 20 columns, ORCCACV": _plain(_SEARCH, columns=20),
     "Tuned anew, second pair when only the first is real": _second_pair(
         ORCCACV(2, regularizations=_GRID)

@@ -8,16 +8,16 @@ import sys
 import matplotlib.pyplot as plt
 import pandas as pd
 
-from orkcca import ORCCA, ORCCACV, bootstrap, permutation_test, plot
+from orkcca import ORCCACV, bootstrap, permutation_test, plot
 
 genes, lipids = (pd.read_csv(f"{sys.argv[1]}/{name}.csv") for name in ("gene", "lipid"))
 model = ORCCACV(3, scale=True).fit(genes, lipids)
 print(f"regularization {model.regularization_}, held-out correlation {model.best_score_:.2f}")
 print(model.summary())
 
-# The tuned penalty has seen how these rows pair up. The automatic one has not, so it can be tested.
-test = permutation_test(ORCCA(3, scale=True), genes, lipids, random_state=0)
-intervals = bootstrap(model.best_estimator_, genes, lipids, random_state=0)
+# Both tune the model anew, in each permutation and in each resample.
+test = permutation_test(model, genes, lipids, random_state=0)
+intervals = bootstrap(model, genes, lipids, n_resamples=199, random_state=0)
 print("p-values:", test.pvalues)
 
 figure, axes = plt.subplots(2, 3, figsize=(16, 9), layout="constrained")

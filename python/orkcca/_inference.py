@@ -188,8 +188,8 @@ def permutation_test(
         Shuffle rows within each group, exchange whole groups with those of their size, or shift
         each group's rows in a circle. "auto" shifts series, and otherwise shuffles within.
     permutations : array-like of shape (n_permutations, n_samples), optional
-        Your own, in place of `n_permutations`, `blocks` and `exchange`. Each row p pairs X with
-        ``Y[p]``.
+        Your own, in place of `n_permutations` and `exchange`. Each row p pairs X with ``Y[p]``.
+        With confounds and related rows, give `blocks` too.
     random_state : int, NumPy generator or None
     verbose : bool, default=False
         Show a progress bar. Needs tqdm.

@@ -30,7 +30,7 @@ Rearrangements::Rearrangements(const Dataset& data, Index confounds, const Indic
       seed_(test.random_state),
       table_(test.permutations) {
   if (!table_.empty() || scheme_ == Exchange::given) {
-    take_table(data.size(), test);
+    take_table(data.size(), blocks);
     return;
   }
   require(scheme_ >= Exchange::within && scheme_ <= Exchange::automatic,
@@ -83,9 +83,10 @@ void Rearrangements::require_enough(Index views) const {
                                               : "use more rows");
 }
 
-void Rearrangements::take_table(Index views, const PermutationOptions& test) {
-  require(test.blocks.empty() && (scheme_ == Exchange::automatic || scheme_ == Exchange::given),
-          "permutations stands in place of blocks and exchange; pass one or the others");
+void Rearrangements::take_table(Index views, const Indices& blocks) {
+  require(scheme_ == Exchange::automatic || scheme_ == Exchange::given,
+          "permutations stands in place of exchange; pass one or the other");
+  const std::vector<Indices> groups = groups_of(blocks, blocks.empty() ? 0 : rows_);
   scheme_ = Exchange::given;
   count_ = count_of(table_);
   const Indices identity = sequence(rows_);
@@ -97,6 +98,13 @@ void Rearrangements::take_table(Index views, const PermutationOptions& test) {
             " of permutations is not a permutation: it must hold each number from 0 to ", rows_ - 1,
             " once, for the rows whose weight is not 0");
     if (real(count_of(distinct)) < kLeastDistinct) distinct.insert(table_[number]);
+    for (const Indices& group : groups) {
+      const Index from = blocks[table_[number][group[0]]];
+      table_moves_groups_ = table_moves_groups_ || from != blocks[group[0]];
+      const auto is_kept = [&](Index row) { return blocks[table_[number][row]] == from; };
+      require(std::all_of(group.begin(), group.end(), is_kept), "row ", number,
+              " of permutations breaks up the block of sample ", group[0]);
+    }
   }
   require_distinct(real(count_of(distinct)), "permutations holds", "give more");
   // Views that went through it in step would stay in line with one another.

@@ -14,6 +14,8 @@ class Rearrangements {
                  const PermutationOptions& test, Workers& workers);
 
   Exchange scheme() const { return scheme_; }
+  /// Whether rows leave their groups, which then move whole.
+  bool moves_groups() const { return scheme_ == Exchange::whole || table_moves_groups_; }
   Index count() const { return count_; }
   /// The factor by which chance links vary more in the rows as they are than in rearranged ones.
   double shortfall() const { return shortfall_; }
@@ -25,7 +27,7 @@ class Rearrangements {
   /// Units of rows that may trade places.
   using Pool = std::vector<Indices>;
 
-  void take_table(Index views, const PermutationOptions& test);
+  void take_table(Index views, const Indices& blocks);
   void require_enough(Index views) const;
 
   Index rows_, count_;
@@ -35,6 +37,7 @@ class Rearrangements {
   std::vector<Pool> pools_;
   Indices shifts_;  ///< Of a single series: all but 0, in random order.
   const std::vector<Indices>& table_;
+  bool table_moves_groups_ = false;
   ByView<Indices> table_orders_;  ///< In which each view goes through the table.
 };
 

@@ -20,7 +20,9 @@ constexpr double kSaturated = 0.999;
 struct Shuffled {
   const Adjustment& adjustment;
   const Rearrangements& rearrangements;
+  const Strata* strata;  ///< For confounds among related rows.
   Index views;
+  Adjustment plain{adjustment.rows()};
 
   /// The given order comes last.
   Index count() const { return rearrangements.count() + 1; }
@@ -31,6 +33,17 @@ struct Shuffled {
     });
   }
 };
+
+std::unique_ptr<StepDown> step_down_of(ByView<RowMatrix> whitened, const Links& links, Index count,
+                                       const Shuffled& rows, Workers& workers) {
+  for (RowMatrix& own : whitened) {
+    if (rows.strata) free_and_whiten(own, rows.adjustment, workers);
+  }
+  const Adjustment& left = rows.strata ? rows.plain : rows.adjustment;
+  return links.is_pair()
+             ? step_down_of_pair(std::move(whitened), left, rows.strata, count, workers)
+             : step_down_of_links(std::move(whitened), left, rows.strata, links, count, workers);
+}
 
 /// The statistics, with a row for each order and a column for each pair.
 struct Roots {
@@ -70,11 +83,7 @@ Roots plain_roots(const TestedViews& views, const Shuffled& rows, Workers& worke
   const Settings& settings = views.settings;
   auto [whitened, pairs] = views.features(TestedViews::Form::whitened, workers);
   require_separate(pairs, settings);
-  const auto step_down =
-      settings.links.is_pair()
-          ? step_down_of_pair(std::move(whitened), rows.adjustment, pairs, workers)
-          : step_down_of_links(std::move(whitened), rows.adjustment, settings.links, pairs,
-                               workers);
+  const auto step_down = step_down_of(std::move(whitened), settings.links, pairs, rows, workers);
   const auto is_given = [](const ViewSettings& view) { return view.regularization.has_value(); };
   if (!settings.is_unpenalized() &&
       std::any_of(settings.views.begin(), settings.views.end(), is_given)) {
@@ -107,7 +116,7 @@ Roots tuned_roots(const Retuning& search, const Settings& settings, const Shuffl
     const Index rank = std::min(whitened[0].cols(), whitened[1].cols());
     require(rank >= pairs, "some candidate leaves only ", rank,
             " pairs; ask for fewer, or search a narrower grid");
-    const auto step_down = step_down_of_pair(std::move(whitened), rows.adjustment, pairs, workers);
+    const auto step_down = step_down_of(std::move(whitened), settings.links, pairs, rows, workers);
     const Roots own = roots_of(*step_down, pairs, rows, workers);
     // The logarithm of an F ratio, which is near normal.
     const Eigen::ArrayXXd mu = own.values.array().square().max(1e-300).min(1 - kEpsilon),
@@ -189,15 +198,22 @@ PermutationResult permutation_test(const Dataset& given, const Options& options,
        test.search ? loosest_options(options, *test.search) : std::vector{options}) {
     views.emplace_back(data, Settings(own, data.names()), regression, workers);
   }
-  const Rearrangements rearrangements(views[0].data, confounds, counted_labels(test.blocks, data),
-                                      test, workers);
-  const Shuffled rows{adjustment, rearrangements, data.size()};
+  const Indices blocks = counted_labels(test.blocks, data);
+  require(blocks.empty() || test.permutations.empty() || data.confounds(),
+          "permutations stands in place of blocks, which then serve only to remove confounds");
+  const Rearrangements rearrangements(views[0].data, confounds, blocks, test, workers);
+  std::optional<Strata> strata;
+  if (confounds > 0 && !blocks.empty()) {
+    strata.emplace(groups_of(blocks, adjustment.rows()), rearrangements.moves_groups(),
+                   adjustment.confounds(), workers);
+  }
+  const Shuffled rows{adjustment, rearrangements, strata ? &*strata : nullptr, data.size()};
   if (!test.search) return result_of(plain_roots(views[0], rows, workers), rows);
   const auto folds =
       collect(count_of(test.search->folds), [&, kept = data.counted_rows()](Index number) {
         return fold_among(test.search->folds[number], kept, data.rows());
       });
-  const Retuning search(views, *test.search, folds, adjustment, workers);
+  const Retuning search(views, *test.search, folds, adjustment, rows.strata, workers);
   return result_of(tuned_roots(search, settings, rows, workers), rows);
 }
 

@@ -27,7 +27,8 @@ PerView<Matrix> leading_pairs(const Matrix& cross, Index count, Workers& workers
 }  // namespace
 
 Retuning::Retuning(const std::vector<TestedViews>& views, const Search& search,
-                   const std::vector<Fold>& folds, const Adjustment& adjustment, Workers& workers)
+                   const std::vector<Fold>& folds, const Adjustment& adjustment,
+                   const Strata* strata, Workers& workers)
     : grid_(search.regularizations), settings_(views[0].settings), rows_(adjustment.rows()) {
   for (const Fold& fold : folds) {
     if (fold.test.empty()) continue;
@@ -60,8 +61,10 @@ Retuning::Retuning(const std::vector<TestedViews>& views, const Search& search,
                    "a search in each permutation", "use fewer folds, or set or lower max_rank",
                    workers);
     const Matrix x = width.all.x.train.leftCols(width.useful.x);
-    for (const HeldFold& fold : folds_)
-      width.x_folds.push_back(in_fold(x, sequence(rows_), fold, workers));
+    for (const HeldFold& fold : folds_) width.x_folds.push_back(in_fold(x, fold, workers));
+    RowMatrix y = width.all.y.train.leftCols(width.useful.y);
+    if (strata) adjustment.remove_confounds(y, workers);
+    width.y.emplace(std::move(y), strata, workers);
   }
 }
 
@@ -75,13 +78,9 @@ Retuning::Principal Retuning::principal(Matrix train, const Matrix& test, Worker
           axes.values.head(rank).cwiseMax(1e-300)};
 }
 
-Retuning::Principal Retuning::in_fold(const Matrix& features, const Indices& order,
-                                      const HeldFold& fold, Workers& workers) const {
-  const auto of = [&](Indices rows) {
-    for (Index& row : rows) row = order[row];
-    return take_rows(features, rows);
-  };
-  Matrix train = of(fold.rows.train), test = of(fold.rows.test);
+Retuning::Principal Retuning::in_fold(const Matrix& features, const HeldFold& fold,
+                                      Workers& workers) const {
+  Matrix train = take_rows(features, fold.rows.train), test = take_rows(features, fold.rows.test);
   test.rowwise() -= fold.adjustment.center(train).transpose();
   add_product(-1, fold.test_confounds, fold.adjustment.remove_confounds(train, workers), test,
               workers);
@@ -90,14 +89,13 @@ Retuning::Principal Retuning::in_fold(const Matrix& features, const Indices& ord
 
 Scores Retuning::scores(const Width& width, const Indices& order, Workers& workers) const {
   const Index pairs = settings_.n_components.value_or(std::min(width.useful.x, width.useful.y));
-  const Matrix features = width.all.y.train.leftCols(width.useful.y);
+  const Matrix features = width.y->in_order(order, workers);
   // For each candidate and pair, the sums of u v, u u and v v. A pair that a fold lacks scores 0.
   std::array<Eigen::ArrayXXd, 3> sums;
   sums.fill(Eigen::ArrayXXd::Zero(count_of(grid_), pairs));
   std::vector<Matrix> by_fold;
   for (Index number = 0; number < count_of(folds_); ++number) {
-    const Principal &x = width.x_folds[number],
-                    y = in_fold(features, order, folds_[number], workers);
+    const Principal &x = width.x_folds[number], y = in_fold(features, folds_[number], workers);
     const Matrix cross = product(x.train.transpose(), y.train, workers);
     const Index count = std::min({pairs, cross.rows(), cross.cols()});
     for (Index i = 0; i < count_of(grid_); ++i) {

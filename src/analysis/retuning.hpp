@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/strata.hpp"
 #include "analysis/tested_views.hpp"
 #include "analysis/tuning.hpp"
 
@@ -11,9 +12,10 @@ namespace orkcca::detail {
 /// up. X's folds are decomposed once and Y's once for each order, and that serves every candidate.
 class Retuning {
  public:
-  /// `views` has one entry for each width. It keeps a reference to the search.
+  /// `views` has one entry for each width. It keeps references to the search and the strata.
   Retuning(const std::vector<TestedViews>& views, const Search& search,
-           const std::vector<Fold>& folds, const Adjustment& adjustment, Workers& workers);
+           const std::vector<Fold>& folds, const Adjustment& adjustment, const Strata* strata,
+           Workers& workers);
 
   Choice choose(const Indices& order, Workers& workers) const;
   /// Both views' whitened features under that choice.
@@ -34,11 +36,11 @@ class Retuning {
     PerView<Principal> all;
     PerView<Index> useful;  ///< The features that some candidate does not wholly suppress.
     std::vector<Principal> x_folds;
+    std::optional<Movable> y;
   };
 
   static Principal principal(Matrix train, const Matrix& test, Workers& workers);
-  Principal in_fold(const Matrix& features, const Indices& order, const HeldFold& fold,
-                    Workers& workers) const;
+  Principal in_fold(const Matrix& features, const HeldFold& fold, Workers& workers) const;
   Scores scores(const Width& width, const Indices& order, Workers& workers) const;
 
   const std::vector<PerView<double>>& grid_;

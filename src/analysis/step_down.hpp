@@ -1,6 +1,7 @@
 // The statistics of a permutation test, from whitened features in any order of their rows.
 #pragma once
 
+#include "analysis/strata.hpp"
 #include "data/adjustment.hpp"
 #include "features/links.hpp"
 
@@ -21,13 +22,14 @@ class StepDown {
   Vector correlations;
 };
 
-/// They keep references to the adjustment and the links.
+/// They keep references to their arguments. With `strata`, the features are free of the confounds
+/// already, and the adjustment has none.
 std::unique_ptr<StepDown> step_down_of_pair(ByView<RowMatrix> whitened,
-                                            const Adjustment& adjustment, Index count,
-                                            Workers& workers);
+                                            const Adjustment& adjustment, const Strata* strata,
+                                            Index count, Workers& workers);
 std::unique_ptr<StepDown> step_down_of_links(ByView<RowMatrix> whitened,
-                                             const Adjustment& adjustment, const Links& links,
-                                             Index count, Workers& workers);
+                                             const Adjustment& adjustment, const Strata* strata,
+                                             const Links& links, Index count, Workers& workers);
 
 /// Frees whitened features of the confounds, and whitens them again.
 void free_and_whiten(RowMatrix& whitened, const Adjustment& adjustment, Workers& workers);

@@ -12,10 +12,11 @@ namespace {
 
 class LinkedStepDown : public StepDown {
  public:
-  LinkedStepDown(ByView<RowMatrix> whitened, const Adjustment& adjustment, const Links& links,
-                 Index count, Workers& workers)
-      : adjustment_(adjustment), links_(links), whitened_(std::move(whitened)) {
-    free_and_whiten(whitened_[0], adjustment, workers);
+  LinkedStepDown(ByView<RowMatrix> whitened, const Adjustment& adjustment, const Strata* strata,
+                 const Links& links, Index count, Workers& workers)
+      : adjustment_(adjustment), links_(links) {
+    free_and_whiten(whitened[0], adjustment, workers);
+    for (RowMatrix& own : whitened) whitened_.emplace_back(std::move(own), strata, workers);
     const ByView<RowMatrix> features =
         arranged(ByView<Indices>(links.views(), sequence(adjustment.rows())), workers);
     vectors_ = symmetric_eigen(problem_of(features, workers), count, workers).vectors;
@@ -47,10 +48,11 @@ class LinkedStepDown : public StepDown {
 
  private:
   ByView<RowMatrix> arranged(const ByView<Indices>& orders, Workers& workers) const {
-    ByView<RowMatrix> features{whitened_[0]};
+    ByView<RowMatrix> features{whitened_[0].given()};
     for (Index view = 1; view < links_.views(); ++view) {
-      free_and_whiten(features.emplace_back(take_rows(whitened_[view], orders[view])), adjustment_,
-                      workers);
+      free_and_whiten(
+          features.emplace_back(whitened_[view].whitened_in_order(orders[view], workers)),
+          adjustment_, workers);
     }
     return features;
   }
@@ -67,16 +69,17 @@ class LinkedStepDown : public StepDown {
 
   const Adjustment& adjustment_;
   const Links& links_;
-  ByView<RowMatrix> whitened_;
+  ByView<Movable> whitened_;
   Matrix vectors_;  ///< Of the components, in the given order.
 };
 
 }  // namespace
 
 std::unique_ptr<StepDown> step_down_of_links(ByView<RowMatrix> whitened,
-                                             const Adjustment& adjustment, const Links& links,
-                                             Index count, Workers& workers) {
-  return std::make_unique<LinkedStepDown>(std::move(whitened), adjustment, links, count, workers);
+                                             const Adjustment& adjustment, const Strata* strata,
+                                             const Links& links, Index count, Workers& workers) {
+  return std::make_unique<LinkedStepDown>(std::move(whitened), adjustment, strata, links, count,
+                                          workers);
 }
 
 }  // namespace orkcca::detail

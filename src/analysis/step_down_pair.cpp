@@ -28,8 +28,8 @@ Matrix regained(Matrix lost, Workers& workers) {
 /// Both views' features are turned so that their first columns belong to the pairs.
 class PairStepDown : public StepDown {
  public:
-  PairStepDown(ByView<RowMatrix> whitened, const Adjustment& adjustment, Index count,
-               Workers& workers)
+  PairStepDown(ByView<RowMatrix> whitened, const Adjustment& adjustment, const Strata* strata,
+               Index count, Workers& workers)
       : adjustment_(adjustment),
         confounds_(adjustment.confounds()),
         x_(std::move(whitened[0])),
@@ -37,10 +37,11 @@ class PairStepDown : public StepDown {
         pairs_(count) {
     free_and_whiten(x_, adjustment, workers);
     turn_to_pairs(workers);
+    moved_.emplace(std::move(y_), strata, workers);
   }
 
   Vector roots(const ByView<Indices>& orders, Index count, Workers& workers) const override {
-    const RowMatrix y = take_rows(y_, orders[1]);
+    const RowMatrix y = moved_->whitened_in_order(orders[1], workers);
     const Index p = x_.cols(), q = y.cols();
     // Forming the product pays unless there are very many features.
     const bool formed = p * q < 400 * whole_panels(count) * (p + q);
@@ -120,15 +121,16 @@ class PairStepDown : public StepDown {
   const Adjustment& adjustment_;
   const Matrix& confounds_;
   RowMatrix x_, y_;
+  std::optional<Movable> moved_;  ///< Takes over y_, once that is turned.
   Index pairs_;
 };
 
 }  // namespace
 
 std::unique_ptr<StepDown> step_down_of_pair(ByView<RowMatrix> whitened,
-                                            const Adjustment& adjustment, Index count,
-                                            Workers& workers) {
-  return std::make_unique<PairStepDown>(std::move(whitened), adjustment, count, workers);
+                                            const Adjustment& adjustment, const Strata* strata,
+                                            Index count, Workers& workers) {
+  return std::make_unique<PairStepDown>(std::move(whitened), adjustment, strata, count, workers);
 }
 
 void free_and_whiten(RowMatrix& whitened, const Adjustment& adjustment, Workers& workers) {

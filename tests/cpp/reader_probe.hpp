@@ -33,6 +33,12 @@ inline bool loads(const std::string& bytes) {
     std::ostringstream out;
     model->save(out);
     orkcca::structure(*model);
+    for (orkcca::Index view = 0; view < model->n_views() && !model->confound_names().empty();
+         ++view) {
+      model->view(view).confound_coefficients();
+      model->view(view).transform(Eigen::MatrixXd::Ones(2, model->view(view).mean().size()),
+                                  Eigen::MatrixXd::Ones(2, model->confound_means().size()), {1});
+    }
     for (orkcca::Index view = 0; view < model->n_views(); ++view) {
       model->view(view).transform(Eigen::MatrixXd::Ones(2, model->view(view).mean().size()), {1});
     }

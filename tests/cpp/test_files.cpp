@@ -67,6 +67,10 @@ TEST_CASE("damage behind a good checksum does no harm") {
     fit(train.x, train.y, options).save(current);
     files.push_back(current.str());
   }
+  const Eigen::SparseMatrix<double> sparse = MatrixXd::Identity(20, 20).sparseView();
+  std::ostringstream study;
+  fit(Dataset::pair(sparse, train.y).with_confounds(train.x.col(0)), OrkccaOptions{}).save(study);
+  files.push_back(study.str());
   for (const std::string& file : files) {
     CHECK(loads(file));
     CHECK(resealed(file) == file);

@@ -36,6 +36,8 @@ def test_a_table_of_permutations(confounds):
         ({"permutations": TABLE[:0]}, "table of integers"),
         ({"permutations": np.tile(TABLE[:3], (99, 1))}, "only 4 distinct permutations"),
         ({"permutations": TABLE, "blocks": W}, "in place of blocks"),
+        ({"permutations": TABLE, "exchange": "whole"}, "in place of exchange"),
+        ({"permutations": TABLE, "blocks": W, "confounds": Z}, "breaks up the block"),
         (
             {"blocks": np.arange(90) // 30, "exchange": "whole"},
             "only 6 distinct .* too few for the level",
@@ -58,6 +60,27 @@ def test_families_are_exchanged_with_those_of_their_size():
     result = permutation_test(CCA(1), X + size, size, confounds=Z[:, :1] * 0, **options)
     assert_allclose(result.null_distribution, result.statistics[0])
     assert permutation_test(CCA(1), X, Y, confounds=FRAME, **options).pvalues[0] == 1 / 31
+
+
+@pytest.mark.parametrize("exchange", ["within", "whole"])
+def test_a_table_beside_blocks_is_that_design(exchange):
+    rng, family = np.random.default_rng(0), np.arange(90) // 3
+    members = np.tile(np.arange(90).reshape(30, 3), (2000, 1, 1))
+    table = (
+        rng.permuted(members, axis=2)
+        if exchange == "within"
+        else [rng.permutation(own) for own in members]
+    )
+    design = {"blocks": family, "confounds": Z}
+    x, y = (A + 3 * rng.normal(size=(30, A.shape[1]))[family] for A in (X, Y))
+    found = permutation_test(CCA(), x, y, permutations=np.reshape(table, (-1, 90)), **design)
+    expected = permutation_test(
+        CCA(), x, y, exchange=exchange, n_permutations=2000, random_state=0, **design
+    )
+    assert_allclose(
+        found.null_distribution.mean(axis=0), expected.null_distribution.mean(axis=0), atol=0.006
+    )
+    assert_allclose(found.statistics, partial_correlations(x, y, Z, ONES), atol=1e-8)
 
 
 @pytest.mark.parametrize(

@@ -84,7 +84,8 @@ struct PermutationOptions {
   std::vector<Index> blocks = {};      ///< A group label for each row, or empty.
   Exchange exchange = Exchange::automatic;
   std::uint64_t random_state = 0;
-  /// In place of blocks and exchange: in each, the row of Y that each row of X gets.
+  /// In place of exchange: in each, the row of Y that each row of X gets. Blocks then only say
+  /// which rows are related, for the confounds.
   std::vector<std::vector<Index>> permutations = {};
   std::optional<Search> search = {};  ///< Repeated in each permutation.
 };
