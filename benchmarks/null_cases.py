@@ -24,8 +24,13 @@ def _views(
     columns: int = 6,
     draw: Draw = normal,
     gain: float = 1,
+    factor: int = 0,
 ) -> Any:
+    """The link is of one column or, with `factor`, a signal that so many columns share."""
     X, Y = (draw(rng, (n, columns)) for _ in "XY")
+    if factor:
+        signal = strength * normal(rng, (n, 1)) * (np.arange(columns) < factor)
+        return X + signal, Y + signal
     Y[:, 1] += gain * strength * X[:, 1]
     return X, Y
 
@@ -87,7 +92,7 @@ def _siblings(exchange: str) -> Case:
     return case
 
 
-def _families(model: Any, exchange: str, sites: int = 3, kinship: float = 1) -> Case:
+def _families(model: Any, exchange: str, sites: int = 3, kinship: float = 1, **shape: Any) -> Case:
     """Forty, of one to four rows, with a confound for each row, one for each family, and a site.
 
     `kinship` is the size of what a family shares, over that of its members' own parts.
@@ -97,19 +102,21 @@ def _families(model: Any, exchange: str, sites: int = 3, kinship: float = 1) -> 
         family = np.repeat(np.arange(40), np.tile([1, 2, 3, 4], 10))
         shared = np.c_[normal(rng, (40, 1)), np.eye(sites)[rng.integers(sites, size=40), 1:]]
         confounds = np.c_[normal(rng, (100, 1)), shared[family]]
-        views = _views(rng, strength) + kinship * np.array(_views(rng, strength, 40))[:, family]
-        X, Y = views + confounds @ rng.normal(size=(2, sites + 1, 6))
+        own, kin = (np.array(_views(rng, strength, n, **shape)) for n in (100, 40))
+        effects = confounds @ rng.normal(size=(2, sites + 1, own.shape[2]))
+        X, Y = own + kinship * kin[:, family] + effects
         return model, X, Y, {"blocks": family, "exchange": exchange, "confounds": confounds}, 0
 
     return case
 
 
-def _with_gaps(case: Case) -> Case:
-    """A tenth of the cells are missing, and imputed."""
+def _with_gaps(case: Case, same_rows: bool = False) -> Case:
+    """A tenth of the cells are missing, or 70% of those in a tenth of the rows. They are imputed."""
 
     def holed(rng: np.random.Generator, strength: float) -> Any:
         model, *views, design, pair = case(rng, strength)
-        X, Y = (np.where(rng.random(view.shape) < 0.1, np.nan, view) for view in views)
+        share = 0.7 * (rng.random((len(views[0]), 1)) < 0.1) if same_rows else 0.1
+        X, Y = (np.where(rng.random(view.shape) < share, np.nan, view) for view in views)
         return Prepared(model, SimpleImputer(), SimpleImputer()), X, Y, design, pair
 
     return holed
@@ -135,11 +142,11 @@ def surveyed(rng: np.random.Generator, strength: float) -> Any:
 
 
 def _three_views(case: Case) -> Case:
-    """The last two columns of X, which are linked to nothing, are a view of their own."""
+    """The last two columns of X are a view of their own, which has a part in the link alone."""
 
     def with_third(rng: np.random.Generator, strength: float) -> Any:
         model, X, Y, design, pair = case(rng, strength)
-        return model, [X[:, :-2], Y, X[:, -2:]], None, design, pair
+        return model, [X[:, :-2], Y, X[:, -2:] + strength * X[:, 1:2] * [1, 0]], None, design, pair
 
     return with_third
 
@@ -182,6 +189,7 @@ def tuned_on_the_same_rows(rng: np.random.Generator, strength: float) -> Any:
 
 # One outlier holds most of such a column's variance, and drowns a link of the usual size.
 _HEAVY = {"columns": 3, "draw": partial(skewed, sigma=2), "gain": 3}
+_WIDE = {"columns": 150, "factor": 30}
 _SERIES = {"n": 200, "columns": 3, "draw": series}
 _GRID = [0.01, 0.1, 1, 10, 100]
 _SEARCH = ORCCACV(1, regularizations=_GRID)
@@ -202,6 +210,11 @@ CASES: dict[str, Case] = {
     "Skewed, 3 confounds without effect, ORKCCA": _confounded(ORKCCA(), 3, 0, **_HEAVY),
     "20 confounds, CCA": _confounded(CCA(2), 20),
     "20 confounds, ORKCCA": _confounded(ORKCCA(), 20),
+    "20 confounds, 30 + 30 columns, ORCCA": _confounded(ORCCA(1), 20, columns=30, factor=6),
+    "10 confounds, 150 + 150 columns, ORCCA": _confounded(ORCCA(1), 10, **_WIDE),
+    "10 confounds, 150 + 150 columns, ORKCCA": _confounded(ORKCCA(1), 10, **_WIDE),
+    "Imputed, 2 strong confounds": _with_gaps(_confounded(CCA(1), 2, 4, factor=3)),
+    "Imputed in the same rows, 2 confounds": _with_gaps(_confounded(CCA(1), 2, 2), True),
     "Wide, 50 × (120 + 60), ORCCA": _wide(0),
     "Wide, third pair when two are real": _wide(2),
     "Sibling pairs, shuffled within": _siblings("within"),
@@ -210,6 +223,8 @@ CASES: dict[str, Case] = {
     "Families of 1 to 4, 4 confounds, exchanged whole, CCA": _families(CCA(2), "whole"),
     "The same, ORKCCA": _families(ORKCCA(), "whole"),
     "The same, imputed, ORCCACV": _with_gaps(_families(_SEARCH, "whole")),
+    "The same, skewed, ORKCCA": _families(ORKCCA(1), "whole", draw=skewed),
+    "The same, 150 + 150 columns, ORCCA": _families(ORCCA(1), "whole", **_WIDE),
     "Close families at 12 sites, exchanged whole, CCA": _families(CCA(2), "whole", 12, 2),
     "The same, shuffled within": _families(CCA(2), "within", 12, 2),
     "Tuned anew, 20 + 20 columns, ORCCACV": _plain(_SEARCH, columns=20),
@@ -235,6 +250,13 @@ CASES: dict[str, Case] = {
     "Autocorrelated, switching states": _plain(CCA(1), **_SERIES | {"draw": _switching}),
     "Autocorrelated, with 3 such confounds": _confounded(CCA(1), 3, 1, series, **_SERIES),
     "Autocorrelated, 5 subjects in blocks": _subjects,
+}
+# Many confounds beside wide views, where the test is known to be somewhat liberal.
+HARD_CASES: dict[str, Case] = {
+    "10 confounds, lognormal with σ = 1, ORCCA": _confounded(ORCCA(1), 10, draw=skewed, **_WIDE),
+    "The same, σ = 2": _confounded(ORCCA(1), 10, draw=partial(skewed, sigma=2), **_WIDE),
+    "10 confounds, imputed, ORCCA": _with_gaps(_confounded(ORCCA(1), 10, **_WIDE)),
+    "40 families at 12 sites, ORKCCA": _families(ORKCCA(1), "whole", 12, **_WIDE),
 }
 RANDOM_WALKS = _plain(CCA(1), **_SERIES | {"draw": lambda *given: normal(*given).cumsum(axis=0)})
 

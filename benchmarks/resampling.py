@@ -13,7 +13,7 @@ from sklearn.model_selection import GridSearchCV, KFold
 from datasets import Views, latent, mnist_halves
 from intervals import STUDIES
 from measure import duration, table, timed, times
-from null_cases import CASES, RANDOM_WALKS, outcomes, surveyed, tuned_on_the_same_rows
+from null_cases import CASES, HARD_CASES, RANDOM_WALKS, outcomes, surveyed, tuned_on_the_same_rows
 from orkcca import CCA, ORCCA, ORCCACV, ORKCCA, ORKCCACV, OverfitWarning, permutation_test
 
 FOLDS = KFold(5, shuffle=True, random_state=0)
@@ -74,6 +74,11 @@ def error_rates() -> str:
             raise AssertionError(f"{name}: {false:.1%} false positives")
         rows.append([name, f"{false:.1%}", f"{power:.1%}", f"{refused:.1%}" if refused else ""])
     return table(["Case", "False positives", "Power", "Refused"], rows)
+
+
+def hard_designs() -> str:
+    rows = [[name, f"{outcomes(case, 0, 1000, 199)[0]:.1%}"] for name, case in HARD_CASES.items()]
+    return table(["100 × (150 + 150)", "False positives"], rows)
 
 
 def tuning_bias() -> str:

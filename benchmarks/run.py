@@ -68,6 +68,7 @@ def main() -> None:
         "permutation-speed": resampling.permutation_speed,
         "error-rates": resampling.error_rates,
         "tuning-bias": resampling.tuning_bias,
+        "hard-designs": resampling.hard_designs,
         "coverage": resampling.coverage,
         "overhead": lambda: studies.overhead(mnist),
         "sparse-speed": studies.sparse_speed,

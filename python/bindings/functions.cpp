@@ -118,6 +118,7 @@ void bind_functions(py::module_& module) {
         return std::tuple(r.pvalues, r.correlations, r.statistics, r.null_distribution, r.exchange);
       },
       WithoutGil());
+  module.def("completed_by_confounds", &completed_by_confounds, WithoutGil());
   module.def(
       "bootstrap",
       [](const Dataset& data, const Options& options, const std::optional<Search>& search,

@@ -239,6 +239,7 @@ def permutation_test(
     run: Run,
     /,
 ) -> tuple[list[float], list[float], list[float], _Array, Exchange]: ...
+def completed_by_confounds(table: Data, data: Dataset, run: Run, /) -> _Array: ...
 def bootstrap(
     data: Dataset,
     options: _Options,

@@ -14,7 +14,7 @@ from ._kernel import ORKCCA
 from ._linear import CCA, ORCCA
 from ._multi import MultiCCA
 from ._parameters import Options, Seed, choice, integer, number, seed
-from ._prepared import Prepared
+from ._prepared import Preparation, Prepared
 from ._runtime import reporting
 from ._tuning import Search
 from ._views import Tables, in_kind
@@ -27,7 +27,8 @@ class PermutationResult:
     Attributes
     ----------
     pvalues : ndarray of shape (n_components,)
-        Corrected for the family-wise error, so they never descend.
+        Corrected for the family-wise error, so they never descend. With imputed gaps and
+        confounds, the larger of two tests': see docs/studies.md.
     correlations : ndarray of shape (n_components,)
         Pearson correlations on these rows, with any confounds removed.
     statistics : ndarray of shape (n_components,)
@@ -118,7 +119,7 @@ class _Study(NamedTuple):
 
 def _study(
     estimator: Any, X: Any, Y: Any, sample_weight: Any, confounds: Any, blocks: Any
-) -> _Study:
+) -> tuple[_Study, Preparation | None]:
     model = estimator.estimator if isinstance(estimator, Prepared) else estimator
     if not isinstance(model, CCA | ORCCA | ORKCCA | MultiCCA | Search):
         raise TypeError(
@@ -128,20 +129,17 @@ def _study(
     tables = Tables.for_estimator(isinstance(model, MultiCCA), X, Y).given(sample_weight, confounds)
     tables.aligned(blocks=blocks)
     groups = _group_numbers(blocks)
-    if isinstance(estimator, Prepared):
-        preparation = estimator._preparation(tables)
-        data = preparation.dataset(preparation.on_counted_rows()[1])
-    else:
-        data = tables.read()
+    preparation = estimator._preparation(tables) if isinstance(estimator, Prepared) else None
+    data = preparation.dataset(preparation.on_counted_rows()[1]) if preparation else tables.read()
     if isinstance(model, MultiCCA):
-        return _Study(data, model._options_for(tables.names), None, groups)
+        return _Study(data, model._options_for(tables.names), None, groups), preparation
     if not isinstance(model, Search):
-        return _Study(data, model._options(), None, groups)
+        return _Study(data, model._options(), None, groups), preparation
     # The folds keep groups whole, unless they are too few to fill them.
     wanted = 5 if model.cv is None else model.cv if isinstance(model.cv, Integral) else 1
     whole = len(groups) == data.rows and len(set(groups)) >= int(wanted)
     plan = model._plan(data, Y, np.array(groups) if whole else None)
-    return _Study(data, plan.plain._options(), plan.for_core(), groups)
+    return _Study(data, plan.plain._options(), plan.for_core(), groups), preparation
 
 
 def _table(permutations: Any) -> Any:
@@ -195,16 +193,20 @@ def permutation_test(
         Show a progress bar. Needs tqdm.
     """
     scheme = choice("exchange", exchange, ["within", "whole", "shift", "auto"])
+    study, preparation = _study(estimator, X, Y, sample_weight, confounds, blocks)
+    design = (
+        integer("n_permutations", n_permutations),
+        _core.Exchange.__members__[scheme],
+        None if permutations is None else _table(permutations),
+        seed(random_state),
+    )
     with reporting(verbose) as reported:
-        *found, used = _core.permutation_test(
-            *_study(estimator, X, Y, sample_weight, confounds, blocks),
-            integer("n_permutations", n_permutations),
-            _core.Exchange.__members__[scheme],
-            None if permutations is None else _table(permutations),
-            seed(random_state),
-            reported,
-        )
-    pvalues, correlations, statistics, null = map(np.asarray, found)
+        *found, used = _core.permutation_test(*study, *design, reported)
+        pvalues, correlations, statistics, null = map(np.asarray, found)
+        if preparation and (completed := preparation.completed(study.data)):
+            # An intersection-union test, which is valid if either of the two is.
+            again = _core.permutation_test(*study._replace(data=completed), *design, reported)
+            pvalues = np.maximum(pvalues, np.r_[again[0], np.ones(len(pvalues))][: len(pvalues)])
     return PermutationResult(pvalues, correlations, statistics, null, used.name)
 
 
@@ -243,7 +245,7 @@ def bootstrap(
     """
     with reporting(verbose) as reported:
         model, lower, upper, errors, ratios, out_of_bag, block_length = _core.bootstrap(
-            *_study(estimator, X, Y, sample_weight, confounds, blocks),
+            *_study(estimator, X, Y, sample_weight, confounds, blocks)[0],
             integer("n_resamples", n_resamples),
             seed(random_state),
             number("confidence_level", confidence_level),

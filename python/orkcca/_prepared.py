@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, TransformerMixin, clone
@@ -13,11 +14,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from . import _core
 from ._base import TwoViewModel
-from ._inputs import is_flat
+from ._inputs import as_data, is_flat
 from ._labels import Named, as_frame, column_names, require_aligned, take_rows
 from ._multi import MultiCCA
 from ._multi_parameters import by_view
 from ._report import Report
+from ._runtime import run
 from ._tuning import Search
 from ._views import Tables, in_kind
 
@@ -40,6 +42,25 @@ def _transformed(transformer: Any, view: Any) -> Any:
             if column_names(view) == names or not all(re.fullmatch(r"x\d+", own) for own in names):
                 return Named(result, names)
     return result
+
+
+def _completed(view: Any, data: _core.Dataset) -> Any:
+    """With the gaps among its numbers filled from the confounds, or None if it has none."""
+    frame = as_frame(view)
+    if isinstance(frame, nw.DataFrame):
+        numbers = frame.select(nw.selectors.numeric().cast(nw.Float64))
+        values = numbers.to_numpy()
+    else:
+        values = np.asarray(view)
+    if values.dtype.kind != "f" or values.ndim != 2 or not np.isnan(values).any():
+        return None
+    filled = _core.completed_by_confounds(as_data(values, "a view"), data, run())
+    if not isinstance(frame, nw.DataFrame):
+        return filled.astype(values.dtype)
+    return frame.with_columns(
+        nw.new_series(numbers.columns[j], filled[:, j], backend=frame.implementation)
+        for j in np.flatnonzero(np.isnan(values).any(axis=0))
+    ).to_native()
 
 
 class Preparation:
@@ -74,6 +95,21 @@ class Preparation:
     def dataset(self, prepared: Tables) -> _core.Dataset:
         """Of the prepared views, and able to prepare them again."""
         return prepared.read().with_preparation(lambda rows: self.on(rows)[1].views())
+
+    def completed(self, data: _core.Dataset) -> _core.Dataset | None:
+        """That dataset, had the confounds filled the views' gaps. None unless there are both."""
+        if self._tables.confounds is None:
+            return None
+        given = self._tables.values
+        filled = [
+            None if own is None else _completed(_as_table(view), data)
+            for own, view in zip(self._transformers, given, strict=True)
+        ]
+        if all(own is None for own in filled):
+            return None
+        views = [view if own is None else own for own, view in zip(filled, given, strict=True)]
+        tables = self._tables._replace(values=views)
+        return Preparation(self._transformers, tables).on_counted_rows()[1].read()
 
 
 class Prepared(TransformerMixin, BaseEstimator):

@@ -1,4 +1,4 @@
-// Confounds are removed again after each rearrangement, as by Freedman and Lane (1983).
+// Confounds are removed again after each rearrangement, after Freedman and Lane (1983).
 #include <map>
 
 #include "analysis/exchange.hpp"
@@ -20,9 +20,8 @@ constexpr double kSaturated = 0.999;
 struct Shuffled {
   const Adjustment& adjustment;
   const Rearrangements& rearrangements;
-  const Strata* strata;  ///< For confounds among related rows.
+  const Strata* strata;  ///< For confounds.
   Index views;
-  Adjustment plain{adjustment.rows()};
 
   /// The given order comes last.
   Index count() const { return rearrangements.count() + 1; }
@@ -36,13 +35,13 @@ struct Shuffled {
 
 std::unique_ptr<StepDown> step_down_of(ByView<RowMatrix> whitened, const Links& links, Index count,
                                        const Shuffled& rows, Workers& workers) {
-  for (RowMatrix& own : whitened) {
-    if (rows.strata) free_and_whiten(own, rows.adjustment, workers);
+  if (rows.strata) {
+    for (RowMatrix& own : whitened) rows.strata->whiten_as_freed(own, workers);
+    whitened[0] = rows.strata->freed(std::move(whitened[0]), workers);
   }
-  const Adjustment& left = rows.strata ? rows.plain : rows.adjustment;
   return links.is_pair()
-             ? step_down_of_pair(std::move(whitened), left, rows.strata, count, workers)
-             : step_down_of_links(std::move(whitened), left, rows.strata, links, count, workers);
+             ? step_down_of_pair(std::move(whitened), rows.strata, count, workers)
+             : step_down_of_links(std::move(whitened), rows.strata, links, count, workers);
 }
 
 /// The statistics, with a row for each order and a column for each pair.
@@ -81,7 +80,7 @@ void require_unsaturated(const StepDown& step_down, const Shuffled& rows, Worker
 
 Roots plain_roots(const TestedViews& views, const Shuffled& rows, Workers& workers) {
   const Settings& settings = views.settings;
-  auto [whitened, pairs] = views.features(TestedViews::Form::whitened, workers);
+  auto [whitened, pairs] = views.features(Form::whitened, workers);
   require_separate(pairs, settings);
   const auto step_down = step_down_of(std::move(whitened), settings.links, pairs, rows, workers);
   const auto is_given = [](const ViewSettings& view) { return view.regularization.has_value(); };
@@ -193,18 +192,23 @@ PermutationResult permutation_test(const Dataset& given, const Options& options,
   const Index confounds = regression.confounding.rank();
   require(confounds == 0 || adjustment.degrees_of_freedom() >= 2, "the confounds have rank ",
           confounds, ", which leaves too few of the ", adjustment.rows(), " rows to permute");
+  // The t weighs related rows too unevenly for their strata.
+  const Loss loss = test.blocks.empty() ? Loss::student : Loss::huber;
   std::vector<TestedViews> views;
   for (const Options& own :
        test.search ? loosest_options(options, *test.search) : std::vector{options}) {
-    views.emplace_back(data, Settings(own, data.names()), regression, workers);
+    views.emplace_back(data, Settings(own, data.names()), regression, loss, workers);
   }
   const Indices blocks = counted_labels(test.blocks, data);
   require(blocks.empty() || test.permutations.empty() || data.confounds(),
           "permutations stands in place of blocks, which then serve only to remove confounds");
   const Rearrangements rearrangements(views[0].data, confounds, blocks, test, workers);
   std::optional<Strata> strata;
-  if (confounds > 0 && !blocks.empty()) {
-    strata.emplace(groups_of(blocks, adjustment.rows()), rearrangements.moves_groups(),
+  if (confounds > 0) {
+    // Without a penalty, whitening makes up for all that the residuals of unrelated rows lack.
+    const bool restores = test.search || !settings.is_unpenalized() || !blocks.empty();
+    strata.emplace(groups_of(blocks, adjustment.rows()),
+                   blocks.empty() || rearrangements.moves_groups(), restores,
                    adjustment.confounds(), workers);
   }
   const Shuffled rows{adjustment, rearrangements, strata ? &*strata : nullptr, data.size()};

@@ -48,7 +48,7 @@ Retuning::Retuning(const std::vector<TestedViews>& views, const Search& search,
   require(held_out_ >= kLeastScoredRows, "the folds hold out fewer than 3 rows in all");
   for (const TestedViews& own : views) {
     Width& width = widths_.emplace_back();
-    const ByView<RowMatrix> features = own.features(TestedViews::Form::plain, workers).features;
+    const ByView<RowMatrix> features = own.features(Form::plain, workers).features;
     for (const Index view : {0, 1}) {
       width.all[view] = principal(features[view], Matrix(0, features[view].cols()), workers);
       const Vector& squares = width.all[view].squares;
@@ -62,9 +62,7 @@ Retuning::Retuning(const std::vector<TestedViews>& views, const Search& search,
                    workers);
     const Matrix x = width.all.x.train.leftCols(width.useful.x);
     for (const HeldFold& fold : folds_) width.x_folds.push_back(in_fold(x, fold, workers));
-    RowMatrix y = width.all.y.train.leftCols(width.useful.y);
-    if (strata) adjustment.remove_confounds(y, workers);
-    width.y.emplace(std::move(y), strata, workers);
+    width.y.emplace(width.all.y.train.leftCols(width.useful.y), Form::plain, strata, workers);
   }
 }
 

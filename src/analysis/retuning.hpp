@@ -1,6 +1,5 @@
 #pragma once
 
-#include "analysis/strata.hpp"
 #include "analysis/tested_views.hpp"
 #include "analysis/tuning.hpp"
 

@@ -1,15 +1,11 @@
 // The statistics of a permutation test, from whitened features in any order of their rows.
 #pragma once
 
-#include "analysis/strata.hpp"
-#include "data/adjustment.hpp"
+#include "analysis/movable.hpp"
 #include "features/links.hpp"
 
 namespace orkcca::detail {
 
-/// The first view's features are freed of the confounds once. Those of the others are kept as they
-/// are, since only then are their rows exchangeable, and are freed and whitened again in each
-/// order.
 class StepDown {
  public:
   virtual ~StepDown() = default;
@@ -22,16 +18,11 @@ class StepDown {
   Vector correlations;
 };
 
-/// They keep references to their arguments. With `strata`, the features are free of the confounds
-/// already, and the adjustment has none.
-std::unique_ptr<StepDown> step_down_of_pair(ByView<RowMatrix> whitened,
-                                            const Adjustment& adjustment, const Strata* strata,
+/// They keep references to their arguments. `strata` are for confounds: the first view is then
+/// freed of them, and the others are as whiten_as_freed() leaves them.
+std::unique_ptr<StepDown> step_down_of_pair(ByView<RowMatrix> whitened, const Strata* strata,
                                             Index count, Workers& workers);
-std::unique_ptr<StepDown> step_down_of_links(ByView<RowMatrix> whitened,
-                                             const Adjustment& adjustment, const Strata* strata,
+std::unique_ptr<StepDown> step_down_of_links(ByView<RowMatrix> whitened, const Strata* strata,
                                              const Links& links, Index count, Workers& workers);
-
-/// Frees whitened features of the confounds, and whitens them again.
-void free_and_whiten(RowMatrix& whitened, const Adjustment& adjustment, Workers& workers);
 
 }  // namespace orkcca::detail

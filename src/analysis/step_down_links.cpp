@@ -12,13 +12,13 @@ namespace {
 
 class LinkedStepDown : public StepDown {
  public:
-  LinkedStepDown(ByView<RowMatrix> whitened, const Adjustment& adjustment, const Strata* strata,
-                 const Links& links, Index count, Workers& workers)
-      : adjustment_(adjustment), links_(links) {
-    free_and_whiten(whitened[0], adjustment, workers);
-    for (RowMatrix& own : whitened) whitened_.emplace_back(std::move(own), strata, workers);
+  LinkedStepDown(ByView<RowMatrix> whitened, const Strata* strata, const Links& links, Index count,
+                 Workers& workers)
+      : links_(links) {
+    for (RowMatrix& own : whitened)
+      whitened_.emplace_back(std::move(own), Form::whitened, strata, workers);
     const ByView<RowMatrix> features =
-        arranged(ByView<Indices>(links.views(), sequence(adjustment.rows())), workers);
+        arranged(ByView<Indices>(links.views(), sequence(whitened_[0].given().rows())), workers);
     vectors_ = symmetric_eigen(problem_of(features, workers), count, workers).vectors;
     ByView<Matrix> variates;
     for (Index view = 0, first = 0; view < links.views(); first += features[view++].cols()) {
@@ -50,9 +50,7 @@ class LinkedStepDown : public StepDown {
   ByView<RowMatrix> arranged(const ByView<Indices>& orders, Workers& workers) const {
     ByView<RowMatrix> features{whitened_[0].given()};
     for (Index view = 1; view < links_.views(); ++view) {
-      free_and_whiten(
-          features.emplace_back(whitened_[view].whitened_in_order(orders[view], workers)),
-          adjustment_, workers);
+      features.push_back(whitened_[view].in_order(orders[view], workers));
     }
     return features;
   }
@@ -67,7 +65,6 @@ class LinkedStepDown : public StepDown {
     return all;
   }
 
-  const Adjustment& adjustment_;
   const Links& links_;
   ByView<Movable> whitened_;
   Matrix vectors_;  ///< Of the components, in the given order.
@@ -75,11 +72,9 @@ class LinkedStepDown : public StepDown {
 
 }  // namespace
 
-std::unique_ptr<StepDown> step_down_of_links(ByView<RowMatrix> whitened,
-                                             const Adjustment& adjustment, const Strata* strata,
+std::unique_ptr<StepDown> step_down_of_links(ByView<RowMatrix> whitened, const Strata* strata,
                                              const Links& links, Index count, Workers& workers) {
-  return std::make_unique<LinkedStepDown>(std::move(whitened), adjustment, strata, links, count,
-                                          workers);
+  return std::make_unique<LinkedStepDown>(std::move(whitened), strata, links, count, workers);
 }
 
 }  // namespace orkcca::detail

@@ -1,7 +1,11 @@
-// Confounds among related rows. Groups of rows split a view into two strata, as in a split-plot
-// design: the groups' means, and the deviations from those. Their variances differ, and confounds
-// take another share of each. Plain residuals are then not exchangeable: with 40 families at 12
-// sites they gave 11 to 48% false positives.
+// Rearranging the residuals of confounds. They are not exchangeable as they stand, for two reasons.
+//
+// They lack the confounds' dimensions. Shuffled, they lose as many more, which a ridge does not
+// make up for: 20 confounds gave ORCCA 39% false positives. So what they lack is put back first.
+//
+// And groups of rows split a view into two strata, as in a split-plot design: the groups' means,
+// and the deviations from those. Their variances differ, and confounds take another share of each.
+// Unrelated rows are groups of one.
 #pragma once
 
 #include "base/types.hpp"
@@ -13,13 +17,27 @@ namespace orkcca::detail {
 /// confounds. Only those are rearranged.
 class Strata {
  public:
-  /// `confounds` are centred and orthonormal. Unless groups trade places, their means stay fixed.
-  Strata(std::vector<Indices> groups, bool groups_move, const Matrix& confounds, Workers& workers);
+  /// `confounds` are centred and orthonormal, and must outlive it. Unless groups trade places,
+  /// their means stay fixed. Unless it `restores`, errors are the plain residuals.
+  Strata(std::vector<Indices> groups, bool groups_move, bool restores, const Matrix& confounds,
+         Workers& workers);
 
+  /// Turns whitened features into those that are so once they are freed.
+  void whiten_as_freed(RowMatrix& whitened, Workers& workers) const;
+  /// Less the confounds.
+  RowMatrix freed(RowMatrix rows, Workers& workers) const;
   /// What lies in no confound of either stratum.
   RowMatrix residuals(RowMatrix rows, Workers& workers) const;
-  /// From those, what stands for the errors as they were before the confounds took their share.
-  RowMatrix errors(const RowMatrix& residuals, Workers& workers) const;
+
+  /// What stands for the errors as they were before the confounds took their share.
+  struct Errors {
+    RowMatrix rows;  ///< Scaled so that each group's mean has one weight.
+    Matrix kept;     ///< Their parts along the confounds.
+    Vector lacking;  ///< For each part, the root of the share of its variance that is gone.
+  };
+  Errors errors(const RowMatrix& features, Workers& workers) const;
+  /// The residuals of those in another order.
+  RowMatrix rearranged(const Errors& errors, const Indices& order, Workers& workers) const;
 
  private:
   /// A row for each group, and back to a row for each of its members.
@@ -27,28 +45,12 @@ class Strata {
   RowMatrix spread(const RowMatrix& means) const;
 
   std::vector<Indices> groups_;
-  bool groups_move_;
-  Index rows_;
-  // Orthonormal bases: of the confounds in the strata that move, and of their centred means.
-  Matrix basis_, of_means_;
-  double inflation_;  ///< Of the deviations from the means.
-};
-
-/// A view's features in any order of the rows.
-class Movable {
- public:
-  /// With `strata`, which must outlive it, the features are free of the confounds and stay so.
-  Movable(RowMatrix features, const Strata* strata, Workers& workers);
-
-  const RowMatrix& given() const { return given_; }
-  RowMatrix in_order(const Indices& order, Workers& workers) const;
-  /// The same for whitened features, which stay so. The span of any last columns is kept.
-  RowMatrix whitened_in_order(const Indices& order, Workers& workers) const;
-
- private:
-  const Strata* strata_;
-  RowMatrix given_, fixed_, loose_;
-  Matrix penalty_;  ///< I less the products of the given features.
+  bool groups_move_, restores_;
+  const Matrix& confounds_;
+  Vector root_sizes_;
+  // Orthonormal bases of the confounds: among the deviations, among the groups' means, and in the
+  // strata that move, for residuals and for errors.
+  Matrix within_, between_, basis_, of_errors_;
 };
 
 }  // namespace orkcca::detail

@@ -3,53 +3,27 @@
 #include "analysis/resampling.hpp"
 #include "base/memory.hpp"
 #include "fit/view_features.hpp"
-#include "linalg/products.hpp"
-#include "linalg/triangular.hpp"
 
 namespace orkcca::detail {
 namespace {
 
-/// Each round about halves what an outlier still moves.
-constexpr int kRounds = 15;
-/// Keeps the weighted regression regular where a confound's rows are all outliers.
-constexpr double kLeastWeight = 1e-6;
-
-/// Residuals by Huber's regression on whole rows, whose lengths are taken in standard units if
-/// `scale`.
-///
-/// Least squares spreads each rare or outlying value over all rows, as a multiple of the confounds
-/// that a kernel finds in both views. These residuals stay exchangeable.
-Matrix robust_residuals(const AdjustedView& view, const Adjustment& adjustment, bool scale,
-                        Workers& workers) {
+/// What a kernel is of. The lengths of rows are taken in standard units if `scale`.
+Matrix kernel_rows(const AdjustedView& view, const Adjustment& adjustment, bool scale, Loss loss,
+                   Workers& workers) {
   RowMatrix centered = read_all(view.rows, workers);
   const Columns& columns = view.columns.residual;
   columns.center_and_scale(centered, (columns.deviation().array() > 0).cast<double>());
-  const Matrix plain = centered;
-  const Index n = plain.rows();
-  Matrix design = adjustment.confounds(), rest = plain;
-  append_columns(design, Vector::Constant(n, 1 / std::sqrt(real(n))));
+  Matrix plain = centered;
   Vector unit = column_norms(plain);
   if (!scale) unit.setConstant(length(unit));
-  unit = inverse_or_zero(unit);
-  for (int round = 0; round < kRounds; ++round) {
-    const Vector lengths = (rest * unit.asDiagonal()).rowwise().norm();
-    Vector sorted = lengths;
-    std::nth_element(sorted.begin(), sorted.begin() + n / 2, sorted.end());
-    if (sorted[n / 2] == 0) break;
-    const Matrix weighted =
-        (sorted[n / 2] / lengths.array()).min(1.0).max(kLeastWeight).matrix().asDiagonal() * design;
-    Matrix slopes = product(weighted.transpose(), rest, workers);
-    solve_cholesky(semidefinite_cholesky(product(weighted.transpose(), design, workers), workers),
-                   slopes, workers);
-    add_product(-1, design, slopes, rest, workers);
-  }
-  return rest;
+  return robust_residuals(std::move(plain), adjustment.confounds(), inverse_or_zero(unit), loss,
+                          workers);
 }
 
 }  // namespace
 
 TestedViews::TestedViews(const Dataset& given, const Settings& chosen, Regression regression,
-                         Workers& workers)
+                         Loss loss, Workers& workers)
     : data(given),
       settings(chosen),
       degrees_of_freedom(regression.adjustment.degrees_of_freedom()) {
@@ -65,7 +39,7 @@ TestedViews::TestedViews(const Dataset& given, const Settings& chosen, Regressio
                                 settings.random_state, workers)
                      .spec;
     const Vector& epsilons = adjusted.columns.residual.epsilons;
-    return Data(robust_residuals(adjusted, regression.adjustment, *own.scale, workers))
+    return Data(kernel_rows(adjusted, regression.adjustment, *own.scale, loss, workers))
         .rounded_to({epsilons.begin(), epsilons.end()});
   };
   data = Dataset(collect(data.size(), freed), data.names());

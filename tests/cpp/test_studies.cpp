@@ -44,8 +44,10 @@ TEST_CASE("levels of confounds go by their names") {
       VectorXd::NullaryExpr(90, [](Index row) { return static_cast<double>(row % 3); });
   MatrixXd x = all.x, y = all.y;
   for (Index row = 0; row < 90; ++row) {
-    x.row(row) -= all.x(Eigen::seq(row % 3, 89, 3), Eigen::seq(0, 3)).colwise().mean();
-    y.row(row) -= all.y(Eigen::seq(row % 3, 89, 3), Eigen::seq(0, 2)).colwise().mean();
+    x.row(row) -=
+        Eigen::MatrixXd(all.x(Eigen::seq(row % 3, 89, 3), Eigen::seq(0, 3))).colwise().mean();
+    y.row(row) -=
+        Eigen::MatrixXd(all.y(Eigen::seq(row % 3, 89, 3), Eigen::seq(0, 2))).colwise().mean();
   }
   const Dataset data =
       Dataset::pair(all.x, all.y).with_confounds(Data(site).with_levels({{"a", "b", "c"}}));

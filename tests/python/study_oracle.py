@@ -30,6 +30,23 @@ def regression(Z, weights):
     return lambda training, rows, confounds: rows - design(confounds) @ (solver @ training)
 
 
+def rearranged(Y, Z, order):
+    """What a penalised linear model is tested on in this order, as docs/inference.md has it."""
+    n, design = len(Y), np.c_[np.ones(len(Y)), Z]
+    Q, errors = np.linalg.qr(design)[0][:, 1:], regression(Z, np.ones(n))(Y, Y, Z)
+    if Q.size == 0:
+        return errors[order]
+    for _ in range(15):
+        lengths = np.linalg.norm(errors, axis=1)
+        weights = 1 / (4 / Y.shape[1] + (lengths / np.sort(lengths)[n // 2]) ** 2)
+        errors = regression(Z, weights)(errors, errors, Z)
+    errors -= errors.mean(axis=0)
+    rest = errors - Q @ (Q.T @ errors)
+    share = ((errors - rest) ** 2).sum() / (rest**2).sum() * ((n - 1) / Q.shape[1] - 1)
+    C = np.linalg.lstsq(np.eye(Q.shape[1]) + Q.T @ Q[order], Q.T @ rest[order], rcond=1e-8)[0]
+    return errors[order] - np.sqrt(max(1 - share, 0)) * Q[order] @ C
+
+
 def partial_correlations(X, Y, Z, weights):
     """By the generalized eigenproblem of the weighted covariances."""
     free = regression(Z, weights)

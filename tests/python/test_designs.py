@@ -8,7 +8,7 @@ from sklearn.model_selection import KFold, LeaveOneOut
 from threadpoolctl import threadpool_limits
 
 from orkcca import CCA, ORCCA, ORCCACV, ORKCCA, ORKCCACV, MultiCCA, bootstrap, permutation_test
-from study_oracle import partial_correlations, regression, study
+from study_oracle import partial_correlations, rearranged, regression, study
 
 X, Y, W, FRAME, Z = study(90, 5, 4)
 ONES = np.ones(90)
@@ -126,19 +126,14 @@ def test_each_permutation_is_tuned_anew(confounds):
     grid = [0.01, 1, 100]
     search = ORCCACV(1, regularizations=grid, cv=KFold(3))
     known = Z[:, : 0 if confounds is None else 3]
-    residuals = regression(known, ONES)(Y, Y, known)
-    orders = [*TABLE, np.arange(90)]
+    moved = [rearranged(Y, known, order) for order in [*TABLE, np.arange(90)]]
     chosen = [
-        grid.index(search.fit(X, residuals[order], confounds=confounds).regularization_)
-        for order in orders
+        grid.index(search.fit(X, rows, confounds=confounds).regularization_) for rows in moved
     ]
     assert len(set(chosen)) == 3
     fits = [
-        [
-            ORCCA(1, regularization=value).fit(X, residuals[order], confounds=confounds)
-            for value in grid
-        ]
-        for order in orders
+        [ORCCA(1, regularization=value).fit(X, rows, confounds=confounds) for value in grid]
+        for rows in moved
     ]
     mu = np.array([[fit.eigenvalues_[0] for fit in row] for row in fits])
     logits = np.log(mu / (1 - mu))

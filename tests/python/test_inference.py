@@ -11,6 +11,7 @@ from intervals import STUDIES
 from null_cases import CASES, outcomes
 from oracle import linked
 from orkcca import CCA, ORCCA, ORKCCA, Fusion, bootstrap, permutation_test
+from study_oracle import rearranged
 
 X, Y = linked(80, 5, 4)
 MODELS = [CCA(3), ORCCA(3, regularization=0.5), ORKCCA(3), ORKCCA(3, penalty="rkhs", max_rank=30)]
@@ -104,10 +105,11 @@ def test_with_confounds_the_null_is_that_of_refitting_on_permuted_residuals(regu
     A, B, design = X[:6, :1], Y[:6, :2], np.c_[np.ones(6), X[:6, 4]]
     without = np.eye(6) - design @ np.linalg.pinv(design)
     model = ORCCA(1, regularization=regularization)
-    refitted = [
-        model.fit(without @ A, without @ (without @ B)[list(order)]).eigenvalues_[0]
-        for order in permutations(range(6))
-    ]
+    moved = (
+        rearranged(B, design[:, 1:], order) if regularization else (without @ B)[order]
+        for order in map(list, permutations(range(6)))
+    )
+    refitted = [model.fit(without @ A, without @ rows).eigenvalues_[0] for rows in moved]
     result = permutation_test(model, A, B, confounds=design, n_permutations=99, random_state=0)
     assert np.abs(result.null_distribution**2 - refitted).min(axis=1).max() < 1e-9
     assert result.statistics[0] ** 2 == pytest.approx(refitted[0])

@@ -206,3 +206,29 @@ def test_refusals(tmp_path):
         Prepared(PCA()).fit(X, Y)
     with pytest.raises(TypeError, match="cannot hold transformers"):
         imputing(CCA()).fit(X, Y).save(tmp_path / "model")
+
+
+@pytest.mark.parametrize("container", [np.array, pd.DataFrame, pl.DataFrame])
+def test_imputing_beside_confounds_makes_no_link(container):
+    rng = np.random.default_rng(0)
+    age = rng.normal(size=(200, 1))
+    A, B = 3 * age + rng.normal(size=(2, 200, 3))
+    A[:20] = B[:20] = np.nan
+    model = Prepared(CCA(1), SimpleImputer(), SimpleImputer())
+    result = permutation_test(model, container(A), container(B), confounds=age, random_state=0)
+    assert result.statistics[0] > result.null_distribution.max()
+    assert result.pvalues[0] > 0.05
+
+
+def test_gaps_filled_from_confounds_still_suit_an_encoder_and_a_logarithm():
+    rng = np.random.default_rng(0)
+    age = rng.normal(size=(100, 1))
+    signal = rng.normal(size=(100, 1))
+    codes, sizes = np.digitize(age + signal, [-1, 1]) * 10.0, np.exp(2 * age + signal)
+    codes[:10] = sizes[age < -1.5] = np.nan
+    model = Prepared(
+        CCA(1),
+        make_pipeline(SimpleImputer(strategy="most_frequent"), OneHotEncoder()),
+        make_pipeline(FunctionTransformer(np.log), SimpleImputer()),
+    )
+    assert permutation_test(model, codes, sizes, confounds=age, random_state=0).pvalues[0] == 0.001
