@@ -111,7 +111,7 @@ def _families(model: Any, exchange: str, sites: int = 3, kinship: float = 1, **s
 
 
 def _with_gaps(case: Case, same_rows: bool = False) -> Case:
-    """A tenth of the cells are missing, or 70% of those in a tenth of the rows. They are imputed."""
+    """A tenth of the cells are missing, or 70% of those in a tenth of the rows, and imputed."""
 
     def holed(rng: np.random.Generator, strength: float) -> Any:
         model, *views, design, pair = case(rng, strength)
@@ -251,7 +251,7 @@ CASES: dict[str, Case] = {
     "Autocorrelated, with 3 such confounds": _confounded(CCA(1), 3, 1, series, **_SERIES),
     "Autocorrelated, 5 subjects in blocks": _subjects,
 }
-# Many confounds beside wide views, where the test is known to be somewhat liberal.
+# Many confounds beside wide views, where the test is least exact.
 HARD_CASES: dict[str, Case] = {
     "10 confounds, lognormal with σ = 1, ORCCA": _confounded(ORCCA(1), 10, draw=skewed, **_WIDE),
     "The same, σ = 2": _confounded(ORCCA(1), 10, draw=partial(skewed, sigma=2), **_WIDE),

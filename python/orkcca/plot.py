@@ -97,6 +97,7 @@ def loadings(
     ax.axvline(0, color="0.3", linewidth=0.8)
     ax.set_yticks(heights, [printable(names[j], 28) for j in shown], parse_math=False, size="small")
     cut = f" (top {len(shown)} of {len(values)})" if len(shown) < len(values) else ""
+    ax.set_xticks([-1, -0.5, 0, 0.5, 1])
     ax.set(xlim=(-1, 1), xlabel="loading", title=f"{view.upper()}, pair {pair + 1}{cut}")
     return ax
 

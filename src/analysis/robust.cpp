@@ -10,7 +10,7 @@ namespace {
 constexpr int kRounds = 15;
 /// Keeps the weighted regression regular where a confound's rows are all outliers.
 constexpr double kLeastWeight = 1e-6;
-/// Of the t, as Lange, Little and Taylor (1989) advise.
+/// Of the t: the usual choice for robust regression.
 constexpr double kDegreesOfFreedom = 4;
 
 }  // namespace

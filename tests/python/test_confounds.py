@@ -337,5 +337,5 @@ def test_other_refusals():
         CCA().fit(X, Y).transform(X, confounds=Z)
     with pytest.raises(ValueError, match="precomputed kernel; pass the rows"):
         ORKCCA(kernel=("precomputed", "rbf")).fit(gram(X, X, "rbf", 1), Y, confounds=Z)
-    with pytest.raises(ValueError, match="rows less the confounds. That forces"):
+    with pytest.raises(ValueError, match=r"rows less the confounds\. That forces"):
         CCA().fit(X[:12], Y[:12], confounds=Z[:12])

@@ -174,7 +174,8 @@ def test_many_views(options, confounds):
     resampled = bootstrap(model, VIEWS, n_resamples=30, confounds=confounds, random_state=0)
     low, high = resampled.loadings_interval["c"]
     assert_array_equal(resampled.loadings["c"], fitted.loadings_["c"])
-    assert (low < resampled.loadings["c"]).all() and (resampled.loadings["c"] < high).all()
+    assert (low < resampled.loadings["c"]).all()
+    assert (resampled.loadings["c"] < high).all()
     assert resampled.oob_correlations[:, 0].mean() > 0.4
 
 

@@ -196,9 +196,9 @@ def test_many_views():
 def test_refusals(tmp_path):
     with pytest.raises(NotFittedError):
         imputing(CCA()).transform(X)
-    with pytest.raises(ValueError, match="index of Y .* different order"):
+    with pytest.raises(ValueError, match=r"index of Y .* different order"):
         imputing(CCA()).fit(X, Y[::-1])
-    with pytest.raises(ValueError, match="index of confounds .* different order"):
+    with pytest.raises(ValueError, match=r"index of confounds .* different order"):
         imputing(CCA()).fit(X, Y, confounds=FRAME).predict(X, confounds=FRAME[::-1])
     with pytest.raises(ValueError, match="in x, there is no view 'c'"):
         Prepared(MultiCCA(), {"c": PCA()}).fit({"a": X, "b": Y})

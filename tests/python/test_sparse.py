@@ -36,9 +36,10 @@ def assert_as_dense(model, X, Y, weighted=False, confounded=False, solver=None):
     _, _, weights, frame, _ = study(X.shape[0], 1, 1)
     given = {"confounds": frame} if confounded else {}
     dense = tuple(A.toarray() if sparse.issparse(A) else A for A in (X, Y))
-    fit = lambda views: clone(model).fit(
-        *views, sample_weight=weights if weighted else None, **given
-    )  # noqa: E731
+
+    def fit(views):
+        return clone(model).fit(*views, sample_weight=weights if weighted else None, **given)
+
     found = fit((X, Y))
     with forcing(""):
         expected = fit(dense)
