@@ -223,7 +223,6 @@ CASES: dict[str, Case] = {
     "Families of 1 to 4, 4 confounds, exchanged whole, CCA": _families(CCA(2), "whole"),
     "The same, ORKCCA": _families(ORKCCA(), "whole"),
     "The same, imputed, ORCCACV": _with_gaps(_families(_SEARCH, "whole")),
-    "The same, skewed, ORKCCA": _families(ORKCCA(1), "whole", draw=skewed),
     "The same, 150 + 150 columns, ORCCA": _families(ORCCA(1), "whole", **_WIDE),
     "Close families at 12 sites, exchanged whole, CCA": _families(CCA(2), "whole", 12, 2),
     "The same, shuffled within": _families(CCA(2), "within", 12, 2),
@@ -251,12 +250,15 @@ CASES: dict[str, Case] = {
     "Autocorrelated, with 3 such confounds": _confounded(CCA(1), 3, 1, series, **_SERIES),
     "Autocorrelated, 5 subjects in blocks": _subjects,
 }
-# Many confounds beside wide views, where the test is least exact.
+# Where tests with confounds are least exact.
 HARD_CASES: dict[str, Case] = {
-    "10 confounds, lognormal with σ = 1, ORCCA": _confounded(ORCCA(1), 10, draw=skewed, **_WIDE),
+    "Wide, 10 confounds, lognormal with σ = 1, ORCCA": _confounded(
+        ORCCA(1), 10, draw=skewed, **_WIDE
+    ),
     "The same, σ = 2": _confounded(ORCCA(1), 10, draw=partial(skewed, sigma=2), **_WIDE),
-    "10 confounds, imputed, ORCCA": _with_gaps(_confounded(ORCCA(1), 10, **_WIDE)),
-    "40 families at 12 sites, ORKCCA": _families(ORKCCA(1), "whole", 12, **_WIDE),
+    "Wide, 10 confounds, imputed, ORCCA": _with_gaps(_confounded(ORCCA(1), 10, **_WIDE)),
+    "Wide, 40 families at 12 sites, ORKCCA": _families(ORKCCA(1), "whole", 12, **_WIDE),
+    "Skewed, 40 families, 4 confounds, ORKCCA": _families(ORKCCA(1), "whole", draw=skewed),
 }
 RANDOM_WALKS = _plain(CCA(1), **_SERIES | {"draw": lambda *given: normal(*given).cumsum(axis=0)})
 

@@ -78,7 +78,7 @@ def error_rates() -> str:
 
 def hard_designs() -> str:
     rows = [[name, f"{outcomes(case, 0, 1000, 199)[0]:.1%}"] for name, case in HARD_CASES.items()]
-    return table(["100 × (150 + 150)", "False positives"], rows)
+    return table(["Case", "False positives"], rows)
 
 
 def tuning_bias() -> str:

@@ -44,7 +44,7 @@ def _transformed(transformer: Any, view: Any) -> Any:
     return result
 
 
-def _completed(view: Any, data: _core.Dataset) -> Any:
+def _completed(view: Any, data: _core.Dataset, seed: int) -> Any:
     """With the gaps among its numbers filled from the confounds, or None if it has none."""
     frame = as_frame(view)
     if isinstance(frame, nw.DataFrame):
@@ -54,7 +54,7 @@ def _completed(view: Any, data: _core.Dataset) -> Any:
         values = np.asarray(view)
     if values.dtype.kind != "f" or values.ndim != 2 or not np.isnan(values).any():
         return None
-    filled = _core.completed_by_confounds(as_data(values, "a view"), data, run())
+    filled = _core.completed_by_confounds(as_data(values, "a view"), data, seed, run())
     if not isinstance(frame, nw.DataFrame):
         return filled.astype(values.dtype)
     return frame.with_columns(
@@ -102,8 +102,8 @@ class Preparation:
             return None
         given = self._tables.values
         filled = [
-            None if own is None else _completed(_as_table(view), data)
-            for own, view in zip(self._transformers, given, strict=True)
+            None if own is None else _completed(_as_table(given[at]), data, seed=at)
+            for at, own in enumerate(self._transformers)
         ]
         if all(own is None for own in filled):
             return None

@@ -103,11 +103,12 @@ ORKCCA_API PermutationResult permutation_test(const Dataset& data, const Options
                                               const PermutationOptions& test = {},
                                               const Run& run = {});
 
-/// The table, with each NaN replaced by what the dataset's confounds predict. A link among imputed
-/// views is real only if it holds for these too. So that encoders and logarithms still work, a
-/// discrete column gets values that it has, and a positive one stays so.
+/// The table, with each NaN replaced by what the dataset's confounds predict, plus a random row's
+/// residual. A link among imputed views is real only if it holds for these too; give each view its
+/// own random_state. So that encoders and logarithms still work, a discrete column gets values that
+/// it has, and a positive one stays so.
 ORKCCA_API Table completed_by_confounds(const Data& table, const Dataset& data,
-                                        const Run& run = {});
+                                        std::uint64_t random_state, const Run& run = {});
 
 struct BootstrapOptions {
   Index n_resamples = 999;
