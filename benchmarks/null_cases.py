@@ -223,7 +223,9 @@ CASES: dict[str, Case] = {
     "Families of 1 to 4, 4 confounds, exchanged whole, CCA": _families(CCA(2), "whole"),
     "The same, ORKCCA": _families(ORKCCA(), "whole"),
     "The same, imputed, ORCCACV": _with_gaps(_families(_SEARCH, "whole")),
-    "The same, 150 + 150 columns, ORCCA": _families(ORCCA(1), "whole", **_WIDE),
+    "Families of 1 to 4, 4 confounds, 150 + 150 columns, ORCCA": _families(
+        ORCCA(1), "whole", **_WIDE
+    ),
     "Close families at 12 sites, exchanged whole, CCA": _families(CCA(2), "whole", 12, 2),
     "The same, shuffled within": _families(CCA(2), "within", 12, 2),
     "Tuned anew, 20 + 20 columns, ORCCACV": _plain(_SEARCH, columns=20),
