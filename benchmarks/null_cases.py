@@ -236,8 +236,8 @@ CASES: dict[str, Case] = {
         ORKCCACV(1, regularizations=[1e-4, 1e-2, 1], gammas=[0.02, 0.2], cv=3), n=60, columns=3
     ),
     "Three views, MultiCCA": _three_views(_plain(MultiCCA())),
-    "Three views, second component when only the first is real": _three_views(
-        _second_pair(MultiCCA())
+    "Three views, penalty 0.1, second component when only the first is real": _three_views(
+        _second_pair(MultiCCA(regularization=0.1))
     ),
     "Three views, families with confounds": _three_views(_families(MultiCCA(), "whole")),
     "Three views, autocorrelated": _three_views(_plain(MultiCCA(), **_SERIES | {"columns": 5})),
