@@ -118,7 +118,6 @@ Matrix pooled_correlations(const Dataset& data, const Settings& settings, const 
     Indices both = aligning;
     both.insert(both.end(), fold.test.begin(), fold.test.end());
     for (Index& row : aligning) row = std::lower_bound(all.begin(), all.end(), row) - all.begin();
-    pooled_weights.segment(first[number], test) = take_rows(weights, fold.test);
     const auto pool = [&](Index candidate, const PerView<Matrix>& found) {
       const Index count = std::min(pairs, found.x.cols());
       Vector agreement = Vector::Zero(count);
@@ -134,6 +133,8 @@ Matrix pooled_correlations(const Dataset& data, const Settings& settings, const 
       }
     };
     project_grid(fit_grid(data, fold.train, both, settings, grid, workers), workers, pool);
+    // After the fit, which checks that the rows exist.
+    pooled_weights.segment(first[number], test) = take_rows(weights, fold.test);
   });
   Matrix correlations(grid.size(), pairs);
   for (Index i = 0; i < correlations.rows(); ++i) {
