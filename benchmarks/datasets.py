@@ -31,6 +31,18 @@ def latent(n: int, p: int, q: int, seed: int = 0) -> Views:
     return views
 
 
+def planted(
+    n: int, p: int, q: int, active: int, strength: float = 1, signals: int = 1, seed: int = 0
+) -> Views:
+    """Noise of deviation 1. Each signal, 0.8 times the last, is in `active` columns of its own."""
+    rng = np.random.default_rng(seed)
+    shared = strength * rng.normal(size=(n, signals)) * 0.8 ** np.arange(signals)
+    views = rng.normal(size=(n, p)), rng.normal(size=(n, q))
+    for view in views:
+        view[:, : signals * active] += np.repeat(shared, active, axis=1)
+    return views
+
+
 def term_counts(n: int, terms: int) -> Views:
     """Documents of about 200 words on 50 shared topics. The last term repeats the first."""
     rng = np.random.default_rng(0)

@@ -15,6 +15,7 @@ import large
 import multiview
 import peers
 import resampling
+import selection
 import speed
 import studies
 import sweep
@@ -73,6 +74,9 @@ def main() -> None:
         "overhead": lambda: studies.overhead(mnist),
         "sparse-speed": studies.sparse_speed,
         "sparse-growth": studies.sparse_growth,
+        "selection-speed": lambda: selection.speed(data),
+        "selection-growth": selection.growth,
+        "selection-recovery": selection.recovery,
         "beyond-memory": growth.beyond_memory,
         "linear-sweep": lambda: sweep.run(kernel=False),
         "kernel-sweep": lambda: sweep.run(kernel=True),
@@ -85,6 +89,7 @@ def main() -> None:
     if data:
         parts["real-studies"] = lambda: studies.real_studies(data)
         parts["russett"] = lambda: multiview.russett(data)
+        parts["selection-tcga"] = lambda: selection.tcga(data)
     if data and mnist:
         parts["defaults"] = lambda: defaults.held_out(data, mnist)
     if unknown := set(arguments.parts) - set(parts):

@@ -20,22 +20,24 @@ using Splits = std::vector<std::pair<Runs, Runs>>;
 
 Search make_search(const std::vector<PerView<double>>& regularizations,
                    const std::vector<PerView<std::optional<double>>>& gammas,
-                   const Splits& splits) {
-  Search search{{regularizations, gammas}, {}};
+                   const std::vector<PerView<double>>& keeps, const Splits& splits) {
+  Search search{{regularizations, gammas, keeps}, {}};
   for (const auto& [train, test] : splits)
     search.folds.push_back({expanded(train), expanded(test)});
   return search;
 }
 
-std::pair<Table, Index> cross_validate_runs(const Dataset& data, const Options& options,
-                                            const std::vector<PerView<double>>& regularizations,
-                                            const Splits& splits, const Run& run) {
+/// The scores, their number of pairs and, for keeps, the position of the one that is chosen.
+std::tuple<Table, Index, std::optional<Index>> cross_validate_runs(
+    const Dataset& data, const Options& options,
+    const std::vector<PerView<double>>& regularizations, const Splits& splits, const Run& run) {
   const auto fold = [&](Index i) {
     return Fold{expanded(splits[i].first), expanded(splits[i].second)};
   };
   const Scores scores =
       cross_validate(data, options, regularizations, static_cast<Index>(splits.size()), fold, run);
-  return {scores, scores.n_components};
+  if (!std::holds_alternative<SparseCcaOptions>(options)) return {scores, scores.n_components, {}};
+  return {scores, scores.n_components, fewest_within_error(data, regularizations, scores)};
 }
 
 std::vector<std::vector<double>> rows_of(const std::vector<FTest>& tests) {
@@ -100,7 +102,7 @@ void bind_functions(py::module_& module) {
       "default_grid",
       [](const Dataset& data, const Options& options, const Run& run) {
         const SearchGrid grid = default_grid(data, options, run);
-        return std::pair(grid.regularizations, grid.gammas);
+        return std::tuple(grid.regularizations, grid.gammas, grid.keeps);
       },
       WithoutGil());
   py::class_<Search>(module, "Search").def(py::init(&make_search));
@@ -125,7 +127,7 @@ void bind_functions(py::module_& module) {
          const Indices& blocks, Index count, std::uint64_t seed, double level, const Run& run) {
         const auto r = bootstrap(data, options, {count, blocks, seed, level, search}, run);
         return std::tuple(r.model, r.lower, r.upper, r.standard_errors, r.ratios,
-                          r.out_of_bag_correlations, r.block_length);
+                          r.selection_frequency, r.out_of_bag_correlations, r.block_length);
       },
       WithoutGil());
 }

@@ -72,8 +72,10 @@ Data dense_data(const py::array& array, const std::vector<std::string>& names,
 }
 
 Dataset make_dataset(std::vector<Data> views, std::vector<std::string> names,
-                     const std::optional<Data>& weights, const std::optional<Data>& confounds) {
+                     const std::optional<Data>& weights, const std::optional<Data>& confounds,
+                     const std::optional<Data>& labels) {
   Dataset data(std::move(views), std::move(names));
+  if (labels) data = data.with_labels(*labels);
   if (weights) data = data.with_weights(*weights);
   return confounds ? data.with_confounds(*confounds) : data;
 }
@@ -169,6 +171,7 @@ void bind_inputs(py::module_& module) {
       .def_property_readonly("counted_rows",
                              [](const Dataset& data) { return to_array(data.counted_rows()); })
       .def_property_readonly("rows", &Dataset::rows);
+  module.attr("LABELS") = kLabels;
   module.def("view_label", &detail::view_label);
   module.def("check_view_names", &detail::check_view_names);
   module.def("positions", &detail::positions);
@@ -207,17 +210,25 @@ void bind_inputs(py::module_& module) {
       .def_readwrite("penalty", &OrkccaOptions::penalty)
       .def_readwrite("max_rank", &OrkccaOptions::max_rank)
       .def_readwrite("random_state", &OrkccaOptions::random_state);
+  bind_options<SparseCcaOptions>(module, "SparseCcaOptions")
+      .def_readwrite("keep", &SparseCcaOptions::keep)
+      .def_readwrite("nonnegative", &SparseCcaOptions::nonnegative)
+      .def_readwrite("scale", &SparseCcaOptions::scale)
+      .def_readwrite("max_iter", &SparseCcaOptions::max_iter);
   py::class_<ViewOptions>(module, "ViewOptions")
-      .def(py::init<optional<Kernel>, optional<double>, Penalty, optional<bool>>())
+      .def(
+          py::init<optional<Kernel>, optional<double>, Penalty, optional<bool>, optional<double>>())
       .def_readonly("kernel", &ViewOptions::kernel)
       .def_readonly("regularization", &ViewOptions::regularization)
       .def_readonly("penalty", &ViewOptions::penalty)
-      .def_readonly("scale", &ViewOptions::scale);
+      .def_readonly("scale", &ViewOptions::scale)
+      .def_readonly("keep", &ViewOptions::keep);
   bind_options<MultiCcaOptions>(module, "MultiCcaOptions")
       .def_readwrite("views", &MultiCcaOptions::views)
       .def_readwrite("links", &MultiCcaOptions::links)
       .def_readwrite("max_rank", &MultiCcaOptions::max_rank)
-      .def_readwrite("random_state", &MultiCcaOptions::random_state);
+      .def_readwrite("random_state", &MultiCcaOptions::random_state)
+      .def_readwrite("max_iter", &MultiCcaOptions::max_iter);
   module.def("validate", &validate);
 }
 

@@ -48,14 +48,13 @@ static void bind_view_model(py::module_& module) {
       // clang-format off
       ORKCCA_PROPERTY(column_names) ORKCCA_PROPERTY(regularization) ORKCCA_PROPERTY(scale)
       ORKCCA_PROPERTY(gamma) ORKCCA_PROPERTY(kernel_left_out)
-      ORKCCA_PROPERTY(confound_coefficients)
+      ORKCCA_PROPERTY(confound_coefficients) ORKCCA_PROPERTY(selected)
       ORKCCA_ARRAY(mean) ORKCCA_ARRAY(std) ORKCCA_ARRAY(variate_std)
       ORKCCA_ARRAY(loadings) ORKCCA_ARRAY(correlations)
-                      // clang-format on
-                      .def_property_readonly("weights", [](const ViewModel& view) {
-                        return view.has_weights() ? std::optional(view.weights().eval())
-                                                  : std::nullopt;
-                      });
+                  // clang-format on
+                  .def_property_readonly("weights", [](const ViewModel& view) {
+                    return view.has_weights() ? std::optional(view.weights().eval()) : std::nullopt;
+                  });
 }
 
 void bind_models(py::module_& module) {
@@ -102,6 +101,7 @@ void bind_models(py::module_& module) {
       // clang-format off
       ORKCCA_PROPERTY(n_components) ORKCCA_PROPERTY(n_samples) ORKCCA_PROPERTY(view_names)
       ORKCCA_PROPERTY(solver) ORKCCA_PROPERTY(is_loose) ORKCCA_PROPERTY(overfit_warning)
+      ORKCCA_PROPERTY(has_labels) ORKCCA_PROPERTY(n_iterations) ORKCCA_PROPERTY(convergence_warning)
       ORKCCA_ARRAY(correlations) ORKCCA_ARRAY(eigenvalues)
       ORKCCA_PROPERTY(ranks) ORKCCA_PROPERTY(regularization) ORKCCA_PROPERTY(scale)
       ORKCCA_PROPERTY(gamma) ORKCCA_PROPERTY(kernel_left_out) ORKCCA_PROPERTY(x_names)

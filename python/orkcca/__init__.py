@@ -1,4 +1,4 @@
-"""Canonical correlation analysis: classical, regularized, kernel, and of any number of views."""
+"""Canonical correlation analysis: classical, regularized, kernel and sparse, of two views or more."""
 
 from ._base import OverfitWarning
 from ._blocks import canonical_correlations, center_gram, generalized_eigh, rbf_gram
@@ -19,6 +19,7 @@ from ._report import Report
 from ._retrieval import recall_at_k, retrieve
 from ._runtime import VERSION as __version__
 from ._runtime import show_config
+from ._selection import SparseCCA, SparseCCACV
 from ._table import Table
 from ._tuning import ORCCACV, ORKCCACV
 
@@ -36,6 +37,8 @@ __all__ = [
     "PermutationResult",
     "Prepared",
     "Report",
+    "SparseCCA",
+    "SparseCCACV",
     "Table",
     "__version__",
     "bootstrap",

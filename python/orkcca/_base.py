@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar, cast
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.exceptions import NotFittedError
+from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils import Tags
 
 from . import _core, _dask
@@ -33,8 +33,11 @@ class OverfitWarning(UserWarning):
 class FromModel(Generic[T]):
     """A fitted attribute: the core model's property of the same name, without the underscore."""
 
+    def __init__(self, other_name: str = "") -> None:
+        self._name = other_name
+
     def __set_name__(self, owner: type, name: str) -> None:
-        self._name = name.removesuffix("_")
+        self._name = self._name or name.removesuffix("_")
 
     def __get__(self, estimator: "CoreEstimator | None", owner: type) -> T:
         value = self if estimator is None else getattr(estimator._fitted(), self._name)
@@ -44,6 +47,14 @@ class FromModel(Generic[T]):
 def containers(X: Any, Y: Any) -> tuple[bool, bool]:
     """What a model notes of its training containers, in order to answer in kind."""
     return is_flat(Y), has_numbered_columns(X)
+
+
+def selected_columns(view: _core.ViewModel) -> list[list[Any]] | None:
+    """For each component, their names or else their positions. None if the view selects nothing."""
+    names, positions = view.column_names, view.selected
+    if all(name == str(j) for j, name in enumerate(names)):
+        return positions or None
+    return [[names[j] for j in columns] for columns in positions] or None
 
 
 def _lazy_for_dask(kind: type[Estimator]) -> type[Estimator]:
@@ -92,6 +103,8 @@ class CoreEstimator(BaseEstimator):
     ) -> Estimator:
         if model.overfit_warning:
             warnings.warn(model.overfit_warning, OverfitWarning, stacklevel=3)
+        if model.convergence_warning:
+            warnings.warn(model.convergence_warning, ConvergenceWarning, stacklevel=3)
         return self._adopt(model.with_containers(*noted) if any(noted) else model)
 
     def _apply(
@@ -118,7 +131,9 @@ class CoreEstimator(BaseEstimator):
 
     def _score(self, tables: Tables) -> float:
         model = self._fitted()
-        return _dask.score(model, tables) if tables.is_lazy() else model.score(tables.read(), run())
+        if tables.is_lazy() and tables.y is None:
+            return _dask.score(model, tables)
+        return model.score(tables.read(), run())
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model to a file that `orkcca.load` and the C++ library read.

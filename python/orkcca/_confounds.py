@@ -25,7 +25,7 @@ def _has_text(cells: list[Any]) -> bool:
     return any(issubclass(kind, str | bytes) for kind in set(map(type, cells)))
 
 
-def _encoded(cells: list[Any], declared: bool, name: str) -> tuple[NDArray[np.intp], list[str]]:
+def encoded(cells: list[Any], declared: bool, name: str) -> tuple[NDArray[np.intp], list[str]]:
     """Each cell's position among the levels, and those."""
     distinct = list(set(cells))
     if not all(isinstance(cell, str | int) for cell in distinct):
@@ -48,7 +48,7 @@ def read_confounds(value: Any) -> Rows:
 
     def encode(column: int, cells: list[Any], declared: bool) -> NDArray[np.intp]:
         name = f"column {column}{f' ({names[column]!r})' if names else ''} of confounds"
-        codes, levels[column] = _encoded(cells, declared, name)
+        codes, levels[column] = encoded(cells, declared, name)
         return codes
 
     if frame is not None:

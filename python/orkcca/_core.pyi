@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 _Array: TypeAlias = NDArray[np.float64]
 _Stack: TypeAlias = tuple[Any, list[str], list[float]]
 _Folds: TypeAlias = Sequence[tuple[NDArray[np.intp], NDArray[np.intp]]]
-_Options: TypeAlias = CcaOptions | OrccaOptions | OrkccaOptions | MultiCcaOptions
+_Options: TypeAlias = CcaOptions | OrccaOptions | OrkccaOptions | MultiCcaOptions | SparseCcaOptions
+
+LABELS: str
 
 class Data:
     rows: int
@@ -26,7 +28,13 @@ class Dataset:
     rows: int
     counted_rows: NDArray[np.intp]
     def __init__(
-        self, views: list[Data], names: list[str], weights: Data | None, confounds: Data | None, /
+        self,
+        views: list[Data],
+        names: list[str],
+        weights: Data | None,
+        confounds: Data | None,
+        labels: Data | None,
+        /,
     ) -> None: ...
     def __getitem__(self, view: int, /) -> Data: ...
     def with_preparation(self, prepare: Callable[[NDArray[np.intp]], list[Data]], /) -> Dataset: ...
@@ -36,6 +44,7 @@ class Search:
         self,
         regularizations: Sequence[tuple[float, float]],
         gammas: Sequence[tuple[float | None, float | None]],
+        keeps: Sequence[tuple[float, float]],
         folds: _Folds,
         /,
     ) -> None: ...
@@ -95,17 +104,26 @@ class OrkccaOptions:
     max_rank: int | None
     random_state: int
 
+class SparseCcaOptions:
+    n_components: int
+    keep: tuple[float | None, float | None]
+    nonnegative: bool
+    scale: tuple[bool, bool]
+    max_iter: int
+
 class ViewOptions:
     kernel: Kernel | None
     regularization: float | None
     penalty: Penalty
     scale: bool | None
+    keep: float | None
     def __init__(
         self,
         kernel: Kernel | None,
         regularization: float | None,
         penalty: Penalty,
         scale: bool | None,
+        keep: float | None,
         /,
     ) -> None: ...
 
@@ -115,6 +133,7 @@ class MultiCcaOptions:
     links: list[list[float]]
     max_rank: int | None
     random_state: int
+    max_iter: int
 
 class ViewModel:
     column_names: list[str]
@@ -129,6 +148,7 @@ class ViewModel:
     correlations: _Array
     weights: _Array | None
     confound_coefficients: _Array
+    selected: list[list[int]]
 
 class ViewStructure:
     view: int
@@ -150,6 +170,9 @@ class Model:
     solver: str
     is_loose: bool
     overfit_warning: str
+    has_labels: bool
+    n_iterations: list[int]
+    convergence_warning: str
     correlations: _Array
     eigenvalues: _Array
     ranks: tuple[int, int]
@@ -217,16 +240,18 @@ def config() -> tuple[str, str, list[str], int]: ...
 def cross_validate(
     data: Dataset,
     options: _Options,
-    regularizations: Sequence[tuple[float, float]],
+    candidates: Sequence[tuple[float, float]],
     folds: _Folds,
     run: Run,
     /,
-) -> tuple[_Array, int]: ...
+) -> tuple[_Array, int, int | None]: ...
 def choose_scale(data: Dataset, options: _Options, run: Run, /) -> tuple[bool, bool]: ...
 def serial_span(data: Dataset, run: Run, /) -> int: ...
 def default_grid(
     data: Dataset, options: _Options, run: Run, /
-) -> tuple[list[tuple[float, float]], list[tuple[float | None, float | None]]]: ...
+) -> tuple[
+    list[tuple[float, float]], list[tuple[float | None, float | None]], list[tuple[float, float]]
+]: ...
 def permutation_test(
     data: Dataset,
     options: _Options,
@@ -250,4 +275,6 @@ def bootstrap(
     level: float,
     run: Run,
     /,
-) -> tuple[Model, list[_Array], list[_Array], list[_Array], list[_Array], _Array, int]: ...
+) -> tuple[
+    Model, list[_Array], list[_Array], list[_Array], list[_Array], list[_Array], _Array, int
+]: ...

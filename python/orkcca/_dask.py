@@ -81,7 +81,7 @@ class _Columns(NamedTuple):
 def _scan(shared: tuple[_core.LandmarkFit | None, _Columns], start: int, *blocks: Any) -> Any:
     plan, columns = shared
     views, weights, confounds = columns.read(start, blocks)
-    data = _core.Dataset(views, columns.view_names, weights, confounds)
+    data = _core.Dataset(views, columns.view_names, weights, confounds, None)
     return plan.scan(data, run(threads=1)) if plan else _core.Summary(data, run(threads=1))
 
 

@@ -8,11 +8,17 @@ from ._linear import CCA, ORCCA
 from ._multi import MultiCCA
 from ._multi_parameters import multi_parameters
 from ._parameters import parameters_of
+from ._selection import SparseCCA
 
-_ESTIMATORS = {_core.CcaOptions: CCA, _core.OrccaOptions: ORCCA, _core.OrkccaOptions: ORKCCA}
+_ESTIMATORS = {
+    _core.CcaOptions: CCA,
+    _core.OrccaOptions: ORCCA,
+    _core.OrkccaOptions: ORKCCA,
+    _core.SparseCcaOptions: SparseCCA,
+}
 
 
-def load(path: str | PathLike[str]) -> CCA | ORCCA | ORKCCA | MultiCCA:
+def load(path: str | PathLike[str]) -> CCA | ORCCA | ORKCCA | SparseCCA | MultiCCA:
     """Open a model saved from Python or from C++. This runs no code from the file.
 
     Raises
@@ -24,5 +30,7 @@ def load(path: str | PathLike[str]) -> CCA | ORCCA | ORKCCA | MultiCCA:
     options = model.options
     if isinstance(options, _core.MultiCcaOptions):
         return MultiCCA(**multi_parameters(options, model.view_names))._adopt(model)
-    estimator: CCA | ORCCA | ORKCCA = _ESTIMATORS[type(options)](**parameters_of(options))
+    estimator: CCA | ORCCA | ORKCCA | SparseCCA = _ESTIMATORS[type(options)](
+        **parameters_of(options)
+    )
     return estimator._adopt(model)

@@ -11,10 +11,11 @@ from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from ._classes import as_second_view
 from ._inputs import Array, read_view
-from ._labels import as_frame, column_names
+from ._labels import as_frame, column_names, require_aligned
 from ._multi import MultiCCA
-from ._parameters import choice
+from ._parameters import choice, flag
 from ._prepared import Prepared
 
 
@@ -67,38 +68,53 @@ def _named(X: Any, table: Any) -> Any:
 class Fusion(TransformerMixin, BaseEstimator):
     """Split one table into views, and put out their fused variates.
 
-    Labels pass it by, so it can stand before a classifier in a pipeline.
+    It stands before a classifier in a pipeline, and `transform` never needs the labels.
 
     Parameters
     ----------
-    estimator : CCA, ORCCA, ORKCCA, ORCCACV, ORKCCACV, MultiCCA or Prepared
+    estimator : any of orkcca's other estimators
     x_columns : slice, or list of positions or names
         For `MultiCCA`, also a dict of those, by the name of each view.
     y_columns : slice, or list of positions or names, optional
         By default, the columns that are not in `x_columns`.
     how : {"concat", "sum"}, default="concat"
         Put out the views' variates side by side, or their sum.
+    supervised : bool, default=False
+        Hand the pipeline's `y` to the estimator. `MultiCCA` takes it as labels. For an estimator of
+        two views it is the second, with an indicator for each class: there are then no `y_columns`,
+        and only the variates of `x_columns` come out.
 
     Attributes
     ----------
     estimator_ : estimator
         The fitted clone of `estimator`.
     x_columns_, y_columns_ : ndarray of int
-        The positions of each view's columns. For a dict, the first is one too and the second None.
+        The positions of each view's columns. For a dict, the first is one too. The second is None
+        for a dict, and where `y` is the second view.
     """
 
+    supervised = False  # For pickles of release 0.1.
+
     def __init__(
-        self, estimator: Any, x_columns: Any, y_columns: Any = None, *, how: str = "concat"
+        self,
+        estimator: Any,
+        x_columns: Any,
+        y_columns: Any = None,
+        *,
+        how: str = "concat",
+        supervised: bool = False,
     ) -> None:
         self.estimator = estimator
         self.x_columns = x_columns
         self.y_columns = y_columns
         self.how = how
+        self.supervised = supervised
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         tags.input_tags.allow_nan = isinstance(self.estimator, Prepared)
+        tags.target_tags.required = self.supervised is True
         return tags
 
     def _is_multi(self) -> bool:
@@ -120,6 +136,14 @@ class Fusion(TransformerMixin, BaseEstimator):
             _require_disjoint(labels, found)
             return dict(zip(self.x_columns, found, strict=True)), None
         first = _positions("x_columns", self.x_columns, count, names)
+        if self.supervised and not self._is_multi():
+            if self.y_columns is not None:
+                raise ValueError(
+                    "with supervised=True, y is the second view, so there can be no y_columns; to "
+                    "fuse two sets of columns by the labels, use MultiCCA"
+                )
+            _require_disjoint(["x_columns"], [first])
+            return first, None
         if self.y_columns is None:
             second = np.setdiff1d(np.arange(count), first)
         else:
@@ -133,8 +157,10 @@ class Fusion(TransformerMixin, BaseEstimator):
         def take(columns: NDArray[np.intp]) -> Any:
             return nw.to_native(table[:, columns], pass_through=True)
 
-        if second is None:
+        if isinstance(first, dict):
             return [{view: take(columns) for view, columns in first.items()}]
+        if second is None:
+            return [take(first)]
         views = [take(first), take(second)]
         return [views] if self._is_multi() else views
 
@@ -146,17 +172,24 @@ class Fusion(TransformerMixin, BaseEstimator):
         sample_weight: ArrayLike | None = None,
         confounds: ArrayLike | None = None,
     ) -> "Fusion":
-        """Fit the estimator on the sets of columns. `y` is ignored; the keywords go to it."""
+        """Fit the estimator on the sets of columns, with the keywords and, if supervised, `y`."""
         self._sums()
+        if flag("supervised", self.supervised) and y is None:
+            raise ValueError("supervised=True requires y to be passed, but the target y is None")
         table = _table(X)
-        count = table.shape[1]
-        if count < 2:
+        count, least = table.shape[1], 1 if self.supervised else 2
+        if count < least:
             raise ValueError(
-                f"X has {count} feature(s) (shape={table.shape}) while a minimum of 2 is required."
+                f"X has {count} feature(s) (shape={table.shape}) while a minimum of {least} is "
+                "required."
             )
         columns = self._choose(count, column_names(X))
+        arguments = self._arguments(table, *columns)
+        if self.supervised:
+            require_aligned(X=X, y=y)
+            arguments.append(y if self._is_multi() else as_second_view(y))
         estimator = clone(self.estimator).fit(
-            *self._arguments(table, *columns), sample_weight=sample_weight, confounds=confounds
+            *arguments, sample_weight=sample_weight, confounds=confounds
         )
         validate_data(self, _named(X, table), skip_check_array=True)
         self.estimator_, (self.x_columns_, self.y_columns_) = estimator, columns
@@ -174,6 +207,8 @@ class Fusion(TransformerMixin, BaseEstimator):
         found = self.estimator_.transform(
             *self._arguments(table, self.x_columns_, self.y_columns_), confounds=confounds
         )
+        if not isinstance(found, dict | list | tuple):
+            return np.asarray(found)
         variates = list(map(np.asarray, found.values() if isinstance(found, dict) else found))
         return np.asarray(sum(variates)) if self._sums() else np.hstack(variates)
 
@@ -183,8 +218,10 @@ class Fusion(TransformerMixin, BaseEstimator):
         Views by name give name_0, name_1, ... or, summed, sum_0, sum_1, ...
         """
         check_is_fitted(self)
-        if self.y_columns_ is None:
+        if isinstance(self.x_columns_, dict):
             prefixes = [f"{view}_" for view in (["sum"] if self._sums() else self.x_columns_)]
+        elif self.y_columns_ is None:
+            prefixes = ["u"]
         else:
             prefixes = ["uv"] if self._sums() else ["u", "v"]
         components = range(self.estimator_.n_components_)

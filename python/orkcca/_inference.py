@@ -13,10 +13,12 @@ from ._inputs import Array
 from ._kernel import ORKCCA
 from ._linear import CCA, ORCCA
 from ._multi import MultiCCA
+from ._multi_parameters import multi_options
 from ._parameters import Options, Seed, choice, integer, number, seed
 from ._prepared import Preparation, Prepared
 from ._runtime import reporting
-from ._tuning import Search
+from ._search import Search
+from ._selection import SparseCCA
 from ._views import Tables, in_kind
 
 
@@ -32,7 +34,8 @@ class PermutationResult:
     correlations : ndarray of shape (n_components,)
         Pearson correlations on these rows, with any confounds removed.
     statistics : ndarray of shape (n_components,)
-        What is tested: the square roots of the eigenvalues. For CCA, the correlations.
+        What is tested: the square roots of the eigenvalues. For CCA, the correlations. With
+        labels and no `keep`, their leave-one-out twins: see docs/labels.md.
     null_distribution : ndarray of shape (n_permutations, n_components)
         The statistics under each permutation. One series of n rows has at most n - 1 shifts.
     exchange : {"within", "whole", "shift", "given"}
@@ -64,6 +67,8 @@ class BootstrapResult:
         The standard deviations of the resamples' loadings.
     x_bootstrap_ratios, y_bootstrap_ratios : ndarray of shape (n_columns, n_components)
         The loadings over those. Both are None in a result that release 0.1 pickled.
+    x_selection_frequency, y_selection_frequency : ndarray of shape (n_columns, n_components)
+        The share of resamples in which each pair selected each column. None unless it is sparse.
     """
 
     x_loadings: Array
@@ -76,6 +81,8 @@ class BootstrapResult:
     y_loadings_se: Array | None = field(default=None, repr=False)
     x_bootstrap_ratios: Array | None = field(default=None, repr=False)
     y_bootstrap_ratios: Array | None = field(default=None, repr=False)
+    x_selection_frequency: Array | None = field(default=None, repr=False)
+    y_selection_frequency: Array | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +92,7 @@ class MultiBootstrapResult:
     Attributes
     ----------
     loadings, loadings_interval, loadings_se, bootstrap_ratios : dict or list, like the views
+    selection_frequency : dict or list, like the views
     oob_correlations, block_length
         As in `BootstrapResult`. The correlations are means over the links.
     """
@@ -93,6 +101,7 @@ class MultiBootstrapResult:
     loadings_interval: Any
     loadings_se: Any = field(repr=False)
     bootstrap_ratios: Any = field(repr=False)
+    selection_frequency: Any = field(repr=False)
     oob_correlations: Array = field(repr=False)
     block_length: int
 
@@ -121,10 +130,10 @@ def _study(
     estimator: Any, X: Any, Y: Any, sample_weight: Any, confounds: Any, blocks: Any
 ) -> tuple[_Study, Preparation | None]:
     model = estimator.estimator if isinstance(estimator, Prepared) else estimator
-    if not isinstance(model, CCA | ORCCA | ORKCCA | MultiCCA | Search):
+    if not isinstance(model, CCA | ORCCA | ORKCCA | SparseCCA | MultiCCA | Search):
         raise TypeError(
-            "estimator must be a CCA, ORCCA, ORKCCA, MultiCCA or tuning estimator, or a Prepared "
-            f"of one; got {type(model).__name__}"
+            "estimator must be a CCA, ORCCA, ORKCCA, SparseCCA, MultiCCA or tuning estimator, or a "
+            f"Prepared of one; got {type(model).__name__}"
         )
     tables = Tables.for_estimator(isinstance(model, MultiCCA), X, Y).given(sample_weight, confounds)
     tables.aligned(blocks=blocks)
@@ -132,7 +141,9 @@ def _study(
     preparation = estimator._preparation(tables) if isinstance(estimator, Prepared) else None
     data = preparation.dataset(preparation.on_counted_rows()[1]) if preparation else tables.read()
     if isinstance(model, MultiCCA):
-        return _Study(data, model._options_for(tables.names), None, groups), preparation
+        return _Study(
+            data, multi_options(model, tables.names, Y is not None), None, groups
+        ), preparation
     if not isinstance(model, Search):
         return _Study(data, model._options(), None, groups), preparation
     # The folds keep groups whole, unless they are too few to fill them.
@@ -170,11 +181,12 @@ def permutation_test(
 
     Parameters
     ----------
-    estimator : CCA, ORCCA, ORKCCA, ORCCACV, ORKCCACV, MultiCCA or Prepared
-        Only its parameters are used, and it is not changed. A tuning estimator is tuned anew in
-        each permutation.
+    estimator : any of orkcca's but Fusion
+        Only its parameters are used, and it is not changed. Each permutation tunes, and selects
+        columns, anew.
     X, Y : array-like
-        For `MultiCCA`, X holds the views, and all but the first are permuted, each on its own.
+        For `MultiCCA`, X holds the views, and all but the first are permuted, each on its own. If
+        Y holds labels, those alone are.
     n_permutations : int, default=999
     sample_weight : array-like of shape (n_samples,), optional
         Rows of weight 0 are left out. The others must weigh alike, or the test is refused.
@@ -225,7 +237,7 @@ def bootstrap(
 ) -> Any:
     """Refit on resampled rows, with the pairs' order and signs aligned to the full fit.
 
-    Each resample learns its own confounds' effect, transformers and tuning.
+    Each resample learns its own confounds' effect, transformers, tuning and selection.
 
     Parameters
     ----------
@@ -244,7 +256,7 @@ def bootstrap(
     BootstrapResult or, for `MultiCCA`, MultiBootstrapResult
     """
     with reporting(verbose) as reported:
-        model, lower, upper, errors, ratios, out_of_bag, block_length = _core.bootstrap(
+        model, lower, upper, errors, ratios, selected, out_of_bag, block_length = _core.bootstrap(
             *_study(estimator, X, Y, sample_weight, confounds, blocks)[0],
             integer("n_resamples", n_resamples),
             seed(random_state),
@@ -253,12 +265,15 @@ def bootstrap(
         )
     loadings = [view.loadings for view in model.views]
     intervals = list(map(np.stack, zip(lower, upper, strict=True)))
+    shares = [
+        own if view.selected else None for view, own in zip(model.views, selected, strict=True)
+    ]
     if isinstance(model.options, _core.MultiCcaOptions):
-        a, b, c, d = (
-            in_kind(model.view_names, own) for own in (loadings, intervals, errors, ratios)
+        a, b, c, d, e = (
+            in_kind(model.view_names, own) for own in (loadings, intervals, errors, ratios, shares)
         )
-        return MultiBootstrapResult(a, b, c, d, out_of_bag.T, block_length)
+        return MultiBootstrapResult(a, b, c, d, e, out_of_bag.T, block_length)
     (x, y), (x_interval, y_interval) = loadings, intervals
     return BootstrapResult(
-        x, y, x_interval, y_interval, out_of_bag.T, block_length, *errors, *ratios
+        x, y, x_interval, y_interval, out_of_bag.T, block_length, *errors, *ratios, *shares
     )

@@ -27,7 +27,7 @@ class Rows(NamedTuple):
     epsilons: list[float]
     """The precision in which each column came. Empty if the array's type tells."""
     levels: Sequence[list[str]] = ()
-    """For confounds, each column's levels, whose positions it holds. Empty for plain numbers."""
+    """For confounds and labels: each column's levels, whose positions it holds, or none."""
 
     def data(self, first_row: int | None = None) -> _core.Data:
         if issparse(rows := self.values):
@@ -135,7 +135,7 @@ def _from_array_like(value: Any, name: str, names: list[str]) -> Rows:
 
 def may_be_flat(name: str) -> bool:
     """Whether one dimension means one column. For X it might as well mean one row."""
-    return name in ("Y", "confounds", "sample_weight") or name.startswith("view ")
+    return name in ("Y", "y", "confounds", "sample_weight") or name.startswith("view ")
 
 
 def _from_sparse(value: Any, name: str) -> Rows:

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import TransformerMixin
 
 from . import _core
+from ._base import FromModel, selected_columns
 from ._inputs import Array
 from ._multi_parameters import multi_options
 from ._parameters import KernelName, Seed
@@ -30,13 +31,17 @@ class FromViews:
         return in_kind(model.view_names, (getattr(view, self._name) for view in model.views))
 
 
-def _refuse_kernels(options: _core.MultiCcaOptions, tables: Tables, what: str) -> None:
+def _needs_rows(options: _core.MultiCcaOptions, tables: Tables) -> str:
+    """Why a summary of the rows would not do, if it would not."""
     for view, label in zip(options.views, tables.labels, strict=True):
         if view.kernel is not None:
-            raise ValueError(
-                f"{what} serves linear views only, and {label} has a kernel; pass kernel=None, or "
-                "fit on arrays, which may be memory maps, with max_rank"
+            return (
+                f"serves linear views only, and {label} has a kernel; pass kernel=None, or fit on "
+                "arrays, which may be memory maps, with max_rank"
             )
+        if view.keep is not None:
+            return f"selects no columns, and {label} has a keep; fit on arrays"
+    return "" if tables.y is None else "takes no labels; fit on arrays, which may be memory maps"
 
 
 class MultiCCA(TransformerMixin, Streaming, auto_wrap_output_keys=None):  # type: ignore[call-arg]
@@ -44,7 +49,8 @@ class MultiCCA(TransformerMixin, Streaming, auto_wrap_output_keys=None):  # type
 
     Each component has one variate for each view, and makes those of linked views agree. Two views
     give the directions of `ORCCA` or `ORKCCA`. The variates of a component have variances that
-    average 1, so a view that has little to say weighs little.
+    average 1, so a view that has little to say weighs little. With labels, the components are
+    those that tell the classes apart, and with `keep` they use few columns.
 
     Parameters
     ----------
@@ -56,7 +62,8 @@ class MultiCCA(TransformerMixin, Streaming, auto_wrap_output_keys=None):  # type
     gamma, degree, coef0
         As for `ORKCCA`.
     regularization : float or "auto", default="auto"
-        As for `ORCCA` in a linear view, and as for `ORKCCA` in the others.
+        As for `ORCCA` in a linear view, and as for `ORKCCA` in the others. With labels, "auto" is
+        the one under which the view predicts those of left-out rows best.
     penalty : {"rkhs", "coefficients"}, default="rkhs"
         As for `ORKCCA`. It does not affect linear views.
     scale : bool or "auto", default="auto"
@@ -64,7 +71,12 @@ class MultiCCA(TransformerMixin, Streaming, auto_wrap_output_keys=None):  # type
     links : array-like of shape (n_views, n_views), optional
         How much each two views should agree: symmetric weights that are not negative and connect
         all views. They are in the order of the views, or a data frame labelled with their names. By
-        default, 1 between all different views.
+        default, 1 between all different views or, with labels, between each view and those alone.
+    keep : int or float, optional
+        As for `SparseCCA`, for each linear view. If any view has one, the fit is sparse: linear
+        views then have no regularization, and "auto" standardises them.
+    max_iter : int, default=10000
+        As for `SparseCCA`.
     max_rank, random_state, verbose
         As for `ORKCCA`. Linear views stay exact.
 
@@ -73,7 +85,11 @@ class MultiCCA(TransformerMixin, Streaming, auto_wrap_output_keys=None):  # type
     eigenvalues_ : ndarray of shape (n_components,)
         Descending, from 1 where all views agree perfectly to 0.
     correlations_ : ndarray of shape (n_components, n_views, n_views)
-        The Pearson correlations between the views' variates on the training rows.
+        The Pearson correlations between the views' variates on the training rows. Labels are the
+        last view here, and are left out of the other attributes.
+    selected_ : dict or list, like the views
+        For each component of a sparse fit, the names of the columns that it selected, or else their
+        positions. None for other fits, and for a view with a kernel.
     weights_, means_ : dict or list, like the views
         For a linear view, ``(rows - mean) @ weights`` is its variates. One with a kernel has None
         for weights.
@@ -81,6 +97,8 @@ class MultiCCA(TransformerMixin, Streaming, auto_wrap_output_keys=None):  # type
         For each view, as in `ORKCCA`.
     confound_names_, confound_means_, confound_coef_
         As for `CCA`. The last is a dict or list.
+    n_iter_ : list of int
+        As for `SparseCCA`, and empty for other fits.
     n_components_ : int
     solver_ : str
     """
@@ -93,6 +111,7 @@ class MultiCCA(TransformerMixin, Streaming, auto_wrap_output_keys=None):  # type
     scale_ = FromViews("scale")
     gamma_ = FromViews("gamma")
     kernel_left_out_ = FromViews("kernel_left_out")
+    n_iter_ = FromModel[list[int]]("n_iterations")
 
     def __init__(
         self,
@@ -106,6 +125,8 @@ class MultiCCA(TransformerMixin, Streaming, auto_wrap_output_keys=None):  # type
         penalty: ByView[str] = "rkhs",
         scale: ByView[bool | str] = "auto",
         links: ArrayLike | None = None,
+        keep: ByView[float | None] = None,
+        max_iter: int = 10_000,
         max_rank: int | None = None,
         random_state: Seed = 0,
         verbose: bool = False,
@@ -119,6 +140,8 @@ class MultiCCA(TransformerMixin, Streaming, auto_wrap_output_keys=None):  # type
         self.penalty = penalty
         self.scale = scale
         self.links = links
+        self.keep = keep
+        self.max_iter = max_iter
         self.max_rank = max_rank
         self.random_state = random_state
         self.verbose = verbose
@@ -129,17 +152,22 @@ class MultiCCA(TransformerMixin, Streaming, auto_wrap_output_keys=None):  # type
     def _options_for(self, view_names: list[str]) -> _core.MultiCcaOptions:
         return multi_options(self, view_names)
 
-    def _tables(self, views: Views, y: None = None) -> Tables:
+    def _tables(self, views: Views, y: ArrayLike | None = None) -> Tables:
         return Tables.for_estimator(True, views, y, self._fitted().view_names)
 
     @property
     def correlations_(self) -> Array:
         return np.stack([view.correlations for view in self._fitted().views], axis=1)
 
+    @property
+    def selected_(self) -> Any:
+        model = self._fitted()
+        return in_kind(model.view_names, map(selected_columns, model.views))
+
     def fit(
         self,
         views: Views,
-        y: None = None,
+        y: ArrayLike | None = None,
         *,
         sample_weight: ArrayLike | None = None,
         confounds: ArrayLike | None = None,
@@ -150,18 +178,22 @@ class MultiCCA(TransformerMixin, Streaming, auto_wrap_output_keys=None):  # type
         ----------
         views : dict or list of array-likes, each of shape (n_samples, its columns)
             If all are linear, they may be Dask arrays.
+        y : array-like of shape (n_samples,), optional
+            Labels, as one more view. Text, integers and categories are classes, which allow one
+            component fewer than their number. Floats are used as they are.
         sample_weight, confounds : array-like, optional
             As for `CCA.fit`.
         """
         tables = Tables.for_estimator(True, views, y).given(sample_weight, confounds)
-        options = self._options_for(tables.names)
-        if tables.is_lazy():
-            _refuse_kernels(options, tables, "a fit on Dask arrays")
+        options = multi_options(self, tables.names, y is not None)
+        needs_rows = _needs_rows(options, tables)
+        if needs_rows and tables.is_lazy():
+            raise ValueError(f"a fit on Dask arrays {needs_rows}")
         with reporting(self.verbose) as reported:
-            if all(view.kernel is None for view in options.views):
-                model, accumulated = self._summarized(tables, options, reported)
-            else:
+            if needs_rows:
                 model, accumulated = _core.fit(tables.read(), options, reported), None
+            else:
+                model, accumulated = self._summarized(tables, options, reported)
         self._finish_fit(model)
         self._accumulated, self._pending = accumulated, None
         return self
@@ -169,7 +201,7 @@ class MultiCCA(TransformerMixin, Streaming, auto_wrap_output_keys=None):  # type
     def partial_fit(
         self,
         views: Views,
-        y: None = None,
+        y: ArrayLike | None = None,
         *,
         sample_weight: ArrayLike | None = None,
         confounds: ArrayLike | None = None,
@@ -184,11 +216,12 @@ class MultiCCA(TransformerMixin, Streaming, auto_wrap_output_keys=None):  # type
         tables = tables if known is None else tables.arranged(known)
         options = self._options_for(tables.names)
         _core.validate(options, tables.names)
-        _refuse_kernels(options, tables, "partial_fit")
+        if needs_rows := _needs_rows(options, tables):
+            raise ValueError(f"partial_fit {needs_rows}")
         return self._add(tables.given(sample_weight, confounds).read())
 
     def transform(self, views: Views, *, confounds: ArrayLike | None = None) -> Any:
-        """Map rows to their variates. Each view's need that view alone.
+        """Map rows to their variates. Each view's need that view alone, and never the labels.
 
         Parameters
         ----------
@@ -208,14 +241,14 @@ class MultiCCA(TransformerMixin, Streaming, auto_wrap_output_keys=None):  # type
         variates = self._transform_all(positions, tables)
         return dict(zip(views, variates, strict=True)) if isinstance(views, Mapping) else variates
 
-    def fit_transform(self, views: Views, y: None = None, **given: Any) -> Any:
+    def fit_transform(self, views: Views, y: ArrayLike | None = None, **given: Any) -> Any:
         """Fit on the views, and return their variates. Keywords go to `fit`."""
         return self.fit(views, y, **given).transform(views, confounds=given.get("confounds"))
 
     def score(
         self,
         views: Views,
-        y: None = None,
+        y: ArrayLike | None = None,
         *,
         sample_weight: ArrayLike | None = None,
         confounds: ArrayLike | None = None,
@@ -223,12 +256,15 @@ class MultiCCA(TransformerMixin, Streaming, auto_wrap_output_keys=None):  # type
         """Return the mean Pearson correlation between these views' variates.
 
         The mean is over the components and, with the weights of `links`, over the pairs of views.
+        After a fit with labels, `y` gives the views' agreement with those, and without it they are
+        compared with one another.
         """
         return self._score(self._tables(views, y).given(sample_weight, confounds))
 
     def summary(
         self,
         views: Views | None = None,
+        y: ArrayLike | None = None,
         *,
         sample_weight: ArrayLike | None = None,
         confounds: ArrayLike | None = None,
@@ -239,10 +275,10 @@ class MultiCCA(TransformerMixin, Streaming, auto_wrap_output_keys=None):  # type
         ----------
         views : dict or list of array-likes, optional
             Held-out rows of some or all views, whose figures are added to the training ones.
-        sample_weight, confounds : array-like, optional
+        y, sample_weight, confounds : array-like, optional
             Those of these rows.
         """
         held_out = (
-            None if views is None else self._tables(views).given(sample_weight, confounds).read()
+            None if views is None else self._tables(views, y).given(sample_weight, confounds).read()
         )
         return report(type(self).__name__, self._fitted(), held_out)

@@ -10,6 +10,8 @@ from ._labels import column_labels, has_numbered_columns, row_labels
 from ._parameters import (
     integer,
     is_sequence,
+    keep_parameter,
+    keep_value,
     kernel_type,
     number,
     number_or,
@@ -51,15 +53,17 @@ def by_view(
     return [convert(f"{name} for {label}", item) for label, item in pairs]
 
 
-def _links(links: Any, names: list[str]) -> list[list[float]]:
+def _links(links: Any, names: list[str], has_labels: bool) -> list[list[float]]:
     try:
         weights = np.asarray(links, dtype=float)
     except (TypeError, ValueError) as error:
         raise ValueError(f"links must be a square matrix of numbers: {error}") from None
+    if has_labels and weights.shape == (len(names) + 1,) * 2:
+        names = [*names, "y"]
     if weights.shape != (len(names), len(names)):
         raise ValueError(
-            f"links must have a row and a column for each of the {len(names)} views; it has shape "
-            f"{weights.shape}"
+            f"links must have a row and a column for each of the {len(names)} views"
+            f"{', and may have a last one for y' * has_labels}; it has shape {weights.shape}"
         )
     if names[0] and column_labels(links) and not has_numbered_columns(links):
         # Rows without names follow the columns.
@@ -70,7 +74,7 @@ def _links(links: Any, names: list[str]) -> list[list[float]]:
     return list(weights.tolist())
 
 
-def multi_options(model: Any, names: list[str]) -> _core.MultiCcaOptions:
+def multi_options(model: Any, names: list[str], has_labels: bool = False) -> _core.MultiCcaOptions:
     defaults = type(model)()
 
     def each(name: str, convert: Callable[[str, Any], T]) -> list[T]:
@@ -95,11 +99,13 @@ def multi_options(model: Any, names: list[str]) -> _core.MultiCcaOptions:
             each("regularization", number_or("auto")),
             each("penalty", penalty_type),
             each("scale", scale_flag),
+            each("keep", keep_value),
         )
     )
-    options.links = [] if model.links is None else _links(model.links, names)
+    options.links = [] if model.links is None else _links(model.links, names, has_labels)
     options.max_rank = optional_integer("max_rank", model.max_rank)
     options.random_state = seed(model.random_state)
+    options.max_iter = integer("max_iter", model.max_iter)
     return options
 
 
@@ -113,14 +119,17 @@ def _view_parameters(view: _core.ViewOptions) -> dict[str, Any]:
         "regularization": "auto" if view.regularization is None else view.regularization,
         "penalty": view.penalty.name,
         "scale": "auto" if view.scale is None else view.scale,
+        "keep": keep_parameter(view.keep),
     }
 
 
 def multi_parameters(options: _core.MultiCcaOptions, names: list[str]) -> dict[str, Any]:
     parameters = {
-        name: getattr(options, name) for name in ("n_components", "max_rank", "random_state")
+        name: getattr(options, name)
+        for name in ("n_components", "max_rank", "max_iter", "random_state")
     }
     views = list(map(_view_parameters, options.views))
+    names = [name for name in names if name != _core.LABELS]
     for name in views[0] if views else []:
         values = [view[name] for view in views]
         parameters[name] = values[0] if len(set(values)) == 1 else in_kind(names, values)

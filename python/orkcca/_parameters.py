@@ -11,7 +11,11 @@ from . import _core
 
 T = TypeVar("T")
 Options: TypeAlias = (
-    _core.CcaOptions | _core.OrccaOptions | _core.OrkccaOptions | _core.MultiCcaOptions
+    _core.CcaOptions
+    | _core.OrccaOptions
+    | _core.OrkccaOptions
+    | _core.MultiCcaOptions
+    | _core.SparseCcaOptions
 )
 KernelName: TypeAlias = str | Callable[[Any, Any], Any]
 PerView: TypeAlias = T | tuple[T, T]
@@ -85,7 +89,7 @@ def number_or(word: str) -> Callable[[str, Any], float | None]:
     return convert
 
 
-def _flag(name: str, value: Any, allowed: str = "True or False") -> bool:
+def flag(name: str, value: Any, allowed: str = "True or False") -> bool:
     if not isinstance(value, bool | np.bool_):
         raise TypeError(f"{name} must be {allowed}; got {value!r}")
     return bool(value)
@@ -93,7 +97,17 @@ def _flag(name: str, value: Any, allowed: str = "True or False") -> bool:
 
 def scale_flag(name: str, value: Any) -> bool | None:
     automatic = isinstance(value, str) and value == "auto"
-    return None if automatic else _flag(name, value, "True, False or 'auto'")
+    return None if automatic else flag(name, value, "True, False or 'auto'")
+
+
+def keep_value(name: str, value: Any) -> float | None:
+    if value == 1 and isinstance(value, Real) and not isinstance(value, Integral):
+        raise ValueError(f"{name} is 1.0, which could mean two things: 1 column, or None for all")
+    return None if value is None else number(name, value)
+
+
+def keep_parameter(keep: float | None) -> float | None:
+    return int(keep) if keep and keep >= 1 else keep
 
 
 def _or_auto(pair: tuple[Any, Any]) -> Any:
@@ -113,8 +127,8 @@ def penalty_type(name: str, value: Any) -> _core.Penalty:
 def _set_shared(options: _core.OrccaOptions | _core.OrkccaOptions, model: Any) -> None:
     options.regularization = per_view("regularization", model.regularization, number_or("auto"))
     options.scale = per_view("scale", model.scale, scale_flag)
-    options.orthogonal = _flag("orthogonal", model.orthogonal)
-    options.whiten = _flag("whiten", model.whiten)
+    options.orthogonal = flag("orthogonal", model.orthogonal)
+    options.whiten = flag("whiten", model.whiten)
 
 
 def cca_options(model: Any) -> _core.CcaOptions:
@@ -151,12 +165,29 @@ def orkcca_options(model: Any) -> _core.OrkccaOptions:
     return options
 
 
+def sparse_cca_options(model: Any) -> _core.SparseCcaOptions:
+    options = _core.SparseCcaOptions()
+    options.n_components = integer("n_components", model.n_components)
+    options.keep = per_view("keep", model.keep, keep_value)
+    options.nonnegative = flag("nonnegative", model.nonnegative)
+    options.scale = per_view("scale", model.scale, flag)
+    options.max_iter = integer("max_iter", model.max_iter)
+    return options
+
+
 def parameters_of(
-    options: _core.CcaOptions | _core.OrccaOptions | _core.OrkccaOptions,
+    options: _core.CcaOptions | _core.OrccaOptions | _core.OrkccaOptions | _core.SparseCcaOptions,
 ) -> dict[str, Any]:
     """The estimator parameters that give these options."""
     parameters: dict[str, Any] = {"n_components": options.n_components}
-    if not isinstance(options, _core.CcaOptions):
+    if isinstance(options, _core.SparseCcaOptions):
+        parameters |= {
+            "keep": one_or_pair(*map(keep_parameter, options.keep)),
+            "nonnegative": options.nonnegative,
+            "scale": one_or_pair(*options.scale),
+            "max_iter": options.max_iter,
+        }
+    elif not isinstance(options, _core.CcaOptions):
         parameters |= {
             "regularization": _or_auto(options.regularization),
             "scale": _or_auto(options.scale),

@@ -20,7 +20,7 @@ from ._multi import MultiCCA
 from ._multi_parameters import by_view
 from ._report import Report
 from ._runtime import run
-from ._tuning import Search
+from ._search import Search
 from ._views import Tables, in_kind
 
 
@@ -121,7 +121,7 @@ class Prepared(TransformerMixin, BaseEstimator):
 
     Parameters
     ----------
-    estimator : CCA, ORCCA, ORKCCA, ORCCACV, ORKCCACV or MultiCCA
+    estimator : any of orkcca's estimators of two views, or MultiCCA
     x, y : transformer, optional
         For `MultiCCA`, `x` is one for all views, a dict by name or a list, and there is no `y`.
 
@@ -184,7 +184,7 @@ class Prepared(TransformerMixin, BaseEstimator):
     ) -> "Prepared":
         """Fit the transformers, and the estimator on what they give.
 
-        The arguments are the estimator's. For `MultiCCA`, X holds the views.
+        The arguments are the estimator's. For `MultiCCA`, X holds the views and y any labels.
         """
         tables = Tables.for_estimator(self._is_multi(), X, y).given(sample_weight, confounds)
         preparation = self._preparation(tables.aligned(groups=groups))
@@ -195,9 +195,9 @@ class Prepared(TransformerMixin, BaseEstimator):
         elif groups is not None:
             raise TypeError("groups are for the folds of a tuning estimator")
         else:
-            views = (
-                [in_kind(tables.names, prepared.values)] if self._is_multi() else prepared.values
-            )
+            views = prepared.values
+            if self._is_multi():
+                views = [in_kind(tables.names, views), y]
             estimator.fit(*views, sample_weight=sample_weight, confounds=confounds)
         self.estimator_ = estimator
         self.transformers_: Any = (
@@ -219,13 +219,13 @@ class Prepared(TransformerMixin, BaseEstimator):
         fitted = list(own.values() if isinstance(own, dict) else own)
         chosen = [fitted[at] for at in _core.positions(model.view_names, tables.names)]
         views = list(map(_transformed, chosen, tables.values))
-        return [dict(zip(X, views, strict=True)) if isinstance(X, Mapping) else views]
+        return [dict(zip(X, views, strict=True)) if isinstance(X, Mapping) else views, Y]
 
     def transform(
         self, X: Any, y: ArrayLike | None = None, *, confounds: ArrayLike | None = None
     ) -> Any:
         """Prepare rows, and map them to their variates."""
-        views = self._prepare(X, y, confounds=confounds)
+        views = self._prepare(X, y, confounds=confounds)[: 1 if self._is_multi() else 2]
         return self.estimator_.transform(*views, confounds=confounds)
 
     def fit_transform(self, X: Any, y: ArrayLike | None = None, **given: Any) -> Any:

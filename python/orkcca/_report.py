@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
+from ._inputs import Array
 from ._runtime import run
 from ._table import Table, printable
 
@@ -22,7 +23,8 @@ class Report:
     tables : dict of Table
         ``correlations``, ``variance``, and with ``x_`` or ``y_`` before them ``loadings``,
         ``cross_loadings`` and, for linear models, ``weights``. For CCA, ``tests`` and
-        ``sequential_tests``, and for the others ``settings``. With held-out rows, the loadings and
+        ``sequential_tests``, and for the others ``settings``. A sparse fit also has each view's
+        ``selected`` columns, the weightiest first. With held-out rows, the loadings and
         the variance come again with ``held_out_`` before them. `MultiCCA` has its views' names, or
         ``view0`` and so on, for ``x`` and ``y``, and ``between_views`` for the cross-loadings.
     """
@@ -47,14 +49,17 @@ class Report:
         return f"<div><p><b>{escape(self.title)}</b></p>{tables}</div>"
 
 
-def _keys(model: _core.Model) -> list[str]:
+def view_keys(model: _core.Model) -> list[str]:
     """What the keys of each view's tables start with."""
     if not _is_multi(model):
         return ["x", "y"]
-    return [name or f"view{view}" for view, name in enumerate(model.view_names)]
+    keys = [name or f"view{view}" for view, name in enumerate(model.view_names)]
+    if model.has_labels and "labels" not in keys:
+        keys[-1] = "labels"
+    return keys
 
 
-def _titles(model: _core.Model) -> list[str]:
+def view_titles(model: _core.Model) -> list[str]:
     return [printable(name) or f"View {view}" for view, name in enumerate(model.view_names)]
 
 
@@ -63,7 +68,7 @@ def _is_multi(model: _core.Model) -> bool:
 
 
 def column_labels(model: _core.Model, key: str) -> list[str]:
-    view = model.views[_keys(model).index(key)]
+    view = model.views[view_keys(model).index(key)]
     prefix = f"{key}_" if _is_multi(model) else key
     return view.column_names or [f"{prefix}{j}" for j in range(len(view.mean))]
 
@@ -93,21 +98,40 @@ def _tests(model: _core.Model) -> dict[str, Table]:
 
 
 def _settings(model: _core.Model) -> Table:
-    views = model.views
-    names = ["regularization", "scale"] + ["gamma"] * any(view.gamma for view in views)
+    views = model.views[:-1] if model.has_labels else model.views
+    names = ["regularization"] * any(not view.selected for view in views) + ["scale"]
+    names += ["gamma"] * any(view.gamma for view in views)
     values = np.array([[getattr(view, name) for name in names] for view in views], dtype=float)
-    return Table("Settings used", _titles(model), names, values)
+    return Table("Settings used", view_titles(model)[: len(views)], names, values)
 
 
-def _standardized_weights(model: _core.Model) -> dict[str, Table]:
+def standardized_weights(view: _core.ViewModel) -> Array:
+    assert view.weights is not None
+    # A view that has no part in a component has weights of 0.
+    return view.weights * view.std[:, None] / np.where(view.variate_std, view.variate_std, 1)
+
+
+def _selected(title: str, names: list[str], pairs: list[str], view: _core.ViewModel) -> Table:
+    weights = standardized_weights(view)
+    values, rows = np.zeros_like(weights), []
+    for pair, columns in enumerate(view.selected):
+        values[columns, pair] = weights[columns, pair]
+        rows += [columns[i] for i in np.argsort(-np.abs(values[columns, pair]), kind="stable")]
+    rows = list(dict.fromkeys(rows))
+    title = f"{title} selected columns, with their standardised weights"
+    return Table(title, [names[j] for j in rows], pairs, values[rows])
+
+
+def _weights(model: _core.Model) -> dict[str, Table]:
     tables = {}
-    for key, title, view in zip(_keys(model), _titles(model), model.views, strict=True):
+    for key, title, view in zip(view_keys(model), view_titles(model), model.views, strict=True):
         if view.weights is None:
             continue
-        # A view that has no part in a component has weights of 0.
-        values = view.weights * view.std[:, None] / np.where(view.variate_std, view.variate_std, 1)
-        labels = column_labels(model, key), _components(model)
-        tables[f"{key}_weights"] = Table(f"{title} standardised weights", *labels, values)
+        values, names = standardized_weights(view), column_labels(model, key)
+        if view.selected and title != _core.LABELS:
+            tables[f"{key}_selected"] = _selected(title, names, _components(model), view)
+        title = f"{title} standardised weights"
+        tables[f"{key}_weights"] = Table(title, names, _components(model), values)
     return tables
 
 
@@ -133,7 +157,9 @@ def _multi_structure(
 ) -> dict[str, Table]:
     """The views are many, so they go down the side of the tables."""
     components, views = _components(model), range(len(found))
-    keys, names = ([labels[own.view] for own in found] for labels in (_keys(model), _titles(model)))
+    keys, names = (
+        [labels[own.view] for own in found] for labels in (view_keys(model), view_titles(model))
+    )
     tables = {}
     if pairs := list(combinations(views, 2)):
         tables["between_views"] = Table(
@@ -168,7 +194,7 @@ def report(name: str, model: _core.Model, held_out: _core.Dataset | None) -> Rep
     is_classical = isinstance(model.options, _core.CcaOptions)
     tables = _tests(model) if is_classical else {"settings": _settings(model)}
     structure = _multi_structure if _is_multi(model) else _pair_structure
-    tables |= _standardized_weights(model) | structure(model, "training", _core.structure(model))
+    tables |= _weights(model) | structure(model, "training", _core.structure(model))
     if held_out and model.was_fitted_on(held_out, run()):
         title += "; the rows given are those training rows"
     elif held_out:
@@ -179,6 +205,8 @@ def report(name: str, model: _core.Model, held_out: _core.Dataset | None) -> Rep
         tables |= {f"held_out_{k}": t for k, t in structure(model, "held-out", found).items()}
     if model.is_loose:
         title += ". Even unrelated views would correlate near 1 in training: judge it on new rows"
+    if model.convergence_warning:
+        title += ". The selection did not converge"
     values = np.column_stack(list(correlations.values()))
     first = Table("Correlations", _components(model), list(correlations), values)
     return Report(title, {"correlations": first} | tables)

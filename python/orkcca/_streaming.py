@@ -35,7 +35,7 @@ class Streaming(CoreEstimator):
         if self._accumulated is None and self._model is not None:
             raise ValueError(
                 "this model has no summary of its training rows to add to: a model file holds "
-                "none, nor does a fit on no more rows than columns, where it would be those rows. "
+                "none, nor does a fit with keep or labels, or on no more rows than columns. "
                 "Start again with a clone, and pass every chunk to partial_fit"
             )
         summary = _core.Summary(data, run())

@@ -1,57 +1,35 @@
-"""Estimators that choose their own parameters by cross-validation."""
+"""Estimators that choose their regularizations and widths by cross-validation."""
 
 import warnings
 from collections.abc import Iterable
-from itertools import product
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy.stats import rankdata
 from sklearn.base import clone
 
 from . import _core
-from ._base import KernelModel, LinearModel, OverfitWarning, TwoViewModel
-from ._folds import Runs, make_folds
-from ._inputs import Array
+from ._base import KernelModel, LinearModel, OverfitWarning
+from ._folds import make_folds
 from ._kernel import ORKCCA
 from ._linear import ORCCA
 from ._parameters import (
     KernelName,
     PerView,
     Seed,
-    is_sequence,
-    number,
-    number_or,
     one_or_pair,
     per_view,
     seed,
 )
 from ._runtime import reporting, run
+from ._search import Plan, Search, candidates_in, cv_results
 from ._views import Tables
 
-Estimator = TypeVar("Estimator", bound="Search")
-
-
-def _candidates(name: str, grid: Any) -> list[Any]:
-    """A sequence of values or (x, y) pairs as it is; a tuple of two lists as their product."""
-    if not is_sequence(grid):
-        return [grid]
-    if isinstance(grid, tuple) and len(grid) == 2 and all(map(is_sequence, grid)):
-        if any(isinstance(item, tuple) for item in grid):
-            raise ValueError(
-                f"{name}={grid!r} could mean two things. Pass a list of tuples for (x, y) pairs, "
-                "or a tuple of two lists for every combination"
-            )
-        grid = list(product(*grid))
-    if len(grid) == 0:
-        raise ValueError(f"{name} must hold at least one candidate")
-    return [tuple(item) if is_sequence(item) else item for item in grid]
+Estimator = TypeVar("Estimator", bound="_PenaltySearch")
 
 
 def _first_given(name: str, grid: Any, automatic: str) -> tuple[Any, Any]:
     """For each view, the first number among the user's candidates, or else `automatic`."""
-    candidates = [] if grid is None else _candidates(name, grid)
+    candidates = [] if grid is None else candidates_in(name, grid)
     pairs = [per_view(name, candidate, lambda _, value: value) for candidate in candidates]
     x, y = (
         next((pair[view] for pair in pairs if not isinstance(pair[view], str)), automatic)
@@ -60,41 +38,7 @@ def _first_given(name: str, grid: Any, automatic: str) -> tuple[Any, Any]:
     return x, y
 
 
-def _results(candidates: list[dict[str, Any]], scores: Array) -> dict[str, Any]:
-    """In the layout of GridSearchCV."""
-    results: dict[str, Any] = {"params": candidates}
-    for name in candidates[0]:
-        values = (candidate[name] for candidate in candidates)
-        results[f"param_{name}"] = np.fromiter(values, dtype=object)
-    results |= {f"split{fold}_test_score": column for fold, column in enumerate(scores.T)}
-    mean = scores.mean(axis=1)
-    return results | {
-        "mean_test_score": mean,
-        "std_test_score": scores.std(axis=1),
-        "rank_test_score": rankdata(-mean, method="min").astype(int),
-    }
-
-
-class Plan(NamedTuple):
-    """What a search will try, and on which folds."""
-
-    plain: Any
-    """The estimator that is tuned, with its scale settled."""
-    settings: list[dict[str, Any]]
-    """Those that each need their own kernel."""
-    regularizations: list[Any]
-    folds: list[tuple[Runs, Runs]]
-
-    def pairs(self) -> list[tuple[float, float]]:
-        return [per_view("regularizations", value, number) for value in self.regularizations]
-
-    def for_core(self) -> _core.Search:
-        gammas = [own["gamma"] for own in self.settings if own]
-        widths = [per_view("gammas", gamma, number_or("median")) for gamma in gammas]
-        return _core.Search(self.pairs(), widths, self.folds)
-
-
-class Search(TwoViewModel):
+class _PenaltySearch(Search):
     def _plain(self) -> ORCCA | ORKCCA:
         """The estimator that is tuned."""
         raise NotImplementedError
@@ -120,33 +64,9 @@ class Search(TwoViewModel):
         grid = self._grid(plain, data)
         return Plan(plain, *grid, make_folds(self.cv, data, y, groups, self.random_state))
 
-    def fit(
-        self: Estimator,
-        X: ArrayLike,
-        y: ArrayLike,
-        groups: Any = None,
-        *,
-        sample_weight: ArrayLike | None = None,
-        confounds: ArrayLike | None = None,
-    ) -> Estimator:
-        """Score every candidate on held-out rows, and refit the best on all rows.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_samples, n_features)
-        y : array-like of shape (n_samples, n_targets) or (n_samples,)
-        groups : array-like of shape (n_samples,), optional
-            Labels for the splitter. With an integer `cv`, no group is split across folds.
-        sample_weight, confounds : array-like, optional
-            As for `CCA.fit`. The scores are weighted, and the confounds' effect is learnt in each
-            fold.
-        """
-        tables = Tables.pair(X, y, sample_weight, confounds).aligned(groups=groups)
-        return self._search(tables, tables.read(), groups)
-
     def _search(self: Estimator, tables: Tables, data: _core.Dataset, groups: Any) -> Estimator:
         plan = self._plan(data, tables.values[1], groups)
-        plain, settings, regularizations, folds = plan
+        plain, settings, regularizations, folds, _ = plan
         pairs = plan.pairs()
         with reporting(getattr(self, "verbose", False)) as reported:
             scored = [
@@ -157,7 +77,7 @@ class Search(TwoViewModel):
         is_chosen = np.any(plain.scale) and not np.array_equal(self.scale, plain.scale)
         chosen = {"scale": plain.scale} if is_chosen else {}
         candidates = [s | {"regularization": r} | chosen for s in settings for r in regularizations]
-        results = _results(candidates, np.vstack([scores for scores, _ in scored]))
+        results = cv_results(candidates, np.vstack([scores for scores, _, _ in scored]))
         best = int(np.argmax(results["mean_test_score"]))
         with warnings.catch_warnings():
             # A loose fit that beat tighter ones has been judged on held-out rows.
@@ -175,7 +95,7 @@ class Search(TwoViewModel):
         return self._adopt(plain._fitted())
 
 
-class ORCCACV(Search, LinearModel):
+class ORCCACV(_PenaltySearch, LinearModel):
     """ORCCA with its regularization chosen by held-out correlation.
 
     Parameters
@@ -232,11 +152,11 @@ class ORCCACV(Search, LinearModel):
     def _grid(self, plain: Any, data: _core.Dataset) -> tuple[list[dict[str, Any]], list[Any]]:
         grid = self.regularizations
         if grid is None:
-            grid, _ = _core.default_grid(data, plain._options(), run())
-        return [{}], _candidates("regularizations", grid)
+            grid, _, _ = _core.default_grid(data, plain._options(), run())
+        return [{}], candidates_in("regularizations", grid)
 
 
-class ORKCCACV(Search, KernelModel):
+class ORKCCACV(_PenaltySearch, KernelModel):
     """ORKCCA with its regularization and kernel width chosen by held-out correlation.
 
     Parameters
@@ -299,11 +219,11 @@ class ORKCCACV(Search, KernelModel):
     def _grid(self, plain: Any, data: _core.Dataset) -> tuple[list[dict[str, Any]], list[Any]]:
         gammas, grid = self.gammas, self.regularizations
         if gammas is None or grid is None:
-            default, widths = _core.default_grid(data, plain._options(), run())
+            default, widths, _ = _core.default_grid(data, plain._options(), run())
             grid = default if grid is None else grid
             if gammas is None and widths:
                 gammas = [tuple(width or "median" for width in pair) for pair in widths]
         settings = [
-            {"gamma": g} for g in _candidates("gammas", "median" if gammas is None else gammas)
+            {"gamma": g} for g in candidates_in("gammas", "median" if gammas is None else gammas)
         ]
-        return settings, _candidates("regularizations", grid)
+        return settings, candidates_in("regularizations", grid)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from . import _core
+from ._classes import read_labels
 from ._confounds import read_confounds
 from ._inputs import as_data, read_view
 from ._labels import is_dask, require_aligned
@@ -19,7 +20,9 @@ def labels_of(names: list[str]) -> list[str]:
 
 
 def in_kind(names: list[str], values: Iterable[T]) -> dict[str, T] | list[T]:
-    return dict(zip(names, values, strict=True)) if names[0] else list(values)
+    """By name or in a list, as the views came, and so without the labels."""
+    views = [view for view in zip(names, values, strict=True) if view[0] != _core.LABELS]
+    return dict(views) if names[0] else [value for _, value in views]
 
 
 class Tables(NamedTuple):
@@ -30,6 +33,8 @@ class Tables(NamedTuple):
     labels: list[str]
     sample_weight: Any = None
     confounds: Any = None
+    y: Any = None
+    """The labels, for MultiCCA."""
 
     @classmethod
     def pair(cls, X: Any, Y: Any, sample_weight: Any = None, confounds: Any = None) -> "Tables":
@@ -47,6 +52,8 @@ class Tables(NamedTuple):
                 f"views must be a dict of tables by name, or a list of them; got a "
                 f"{type(views).__name__}. To split one table by its columns, use Fusion"
             )
+        if _core.LABELS in names:
+            raise ValueError(f"the name {_core.LABELS!r} is kept for the labels; pass those as y")
         _core.check_view_names(names)
         if isinstance(views, Mapping) and not names[0]:
             raise ValueError("view 0 has an empty name; name all the views or none")
@@ -59,19 +66,16 @@ class Tables(NamedTuple):
     def for_estimator(
         cls, is_multi: bool, X: Any, Y: Any, known: list[str] | None = None
     ) -> "Tables":
-        """For the calls that take X and Y or, for MultiCCA, all views in X."""
-        if is_multi and Y is not None:
-            raise TypeError("MultiCCA takes no y; pass all the views in one dict or list")
-        return cls.of(X, known) if is_multi else cls.pair(X, Y)
+        """For the calls that take X and Y or, for MultiCCA, all views in X and any labels in Y."""
+        return cls.of(X, known)._replace(y=Y).aligned() if is_multi else cls.pair(X, Y)
 
     def given(self, sample_weight: Any = None, confounds: Any = None) -> "Tables":
         return self._replace(sample_weight=sample_weight, confounds=confounds).aligned()
 
     def aligned(self, **others: Any) -> "Tables":
         views = dict(zip(self.labels, self.values, strict=True))
-        require_aligned(
-            **views, sample_weight=self.sample_weight, confounds=self.confounds, **others
-        )
+        given = {"y": self.y, "sample_weight": self.sample_weight, "confounds": self.confounds}
+        require_aligned(**views, **given, **others)
         return self
 
     def arranged(self, known: list[str]) -> "Tables":
@@ -94,4 +98,5 @@ class Tables(NamedTuple):
             None if self.sample_weight is None else as_data(self.sample_weight, "sample_weight")
         )
         confounds = None if self.confounds is None else read_confounds(self.confounds).data()
-        return _core.Dataset(self.views(), self.names, weights, confounds)
+        labels = None if self.y is None else read_labels(self.y).data()
+        return _core.Dataset(self.views(), self.names, weights, confounds, labels)

@@ -39,34 +39,34 @@ Matrix alignment(const Matrix& agreement) {
   return matching;
 }
 
-/// Resamples must not differ in which views they standardise.
-Options with_scales_of(const Fitted& fitted, Options options) {
+/// Resamples must not differ in which views they standardise. Nor can they choose penalties by the
+/// labels, since a row that is left out has copies that stay in.
+Options with_choices_of(const Fitted& fitted, Options options) {
+  const Settings& settings = fitted.settings;
   if (auto* multi = std::get_if<MultiCcaOptions>(&options)) {
-    multi->views.resize(fitted.views.size(),
+    multi->views.resize(count_unlabelled(settings.view_names),
                         multi->views.empty() ? ViewOptions{} : multi->views[0]);
-    for (std::size_t view = 0; view < fitted.views.size(); ++view)
+    for (Index view = 0; view < count_of(multi->views); ++view) {
       multi->views[view].scale = fitted.views[view].scaled;
+      if (settings.has_labels() && !settings.selection)
+        multi->views[view].regularization = fitted.views[view].regularization;
+    }
   }
   return changed(options, [&](auto& chosen) {
     chosen.scale = PerView<bool>{fitted.views[0].scaled, fitted.views[1].scaled};
   });
 }
 
-/// The rows that count, with a preparation and folds that go by their positions among those.
-std::pair<Dataset, std::optional<Search>> counted_study(const Dataset& given,
-                                                        std::optional<Search> search) {
+/// The rows that count, with a preparation that goes by their positions among those.
+Dataset counted_with_preparation(const Dataset& given) {
   const Indices kept = given.counted_rows();
-  if (count_of(kept) == given.rows()) return {given, std::move(search)};
-  for (Index i = 0; search && i < count_of(search->folds); ++i) {
-    search->folds[i] = fold_among(search->folds[i], kept, given.rows());
-  }
-  if (!given.has_preparation()) return {counted(given), std::move(search)};
+  if (count_of(kept) == given.rows() || !given.has_preparation()) return counted(given);
   const auto prepare = [given, kept](Indices rows) {
     for (Index& row : rows) row = kept[row];
     const Dataset prepared = given.prepared_on(rows).take_rows(kept);
-    return collect(given.size(), [&](Index view) { return prepared[view]; });
+    return collect(count_unlabelled(given.names()), [&](Index view) { return prepared[view]; });
   };
-  return {counted(given).with_preparation(prepare), std::move(search)};
+  return counted(given).with_preparation(prepare);
 }
 
 /// The search on these rows of the data, without the folds that hold none of them out.
@@ -85,13 +85,14 @@ class Refits {
   Refits(const Dataset& data, const Options& options, const std::optional<Search>& search,
          const Fitted& full, Workers& workers)
       : data_(data),
-        options_(with_scales_of(full, options)),
+        options_(with_choices_of(full, options)),
         search_(search),
         full_(full),
         ranks_(collect(data.size(), [&](Index view) { return full.views[view].rank; })),
         reference_(HeldOut(full, data, workers).unit_variates(workers)) {
-    if (suits_wide_route(data, full.settings) && !has_sparse(data) && !data.has_preparation()) {
-      wide_.emplace(data, Settings(with_scales_of(full, full.settings.options), data.names()),
+    if (suits_wide_route(data, full.settings) && !full.settings.selection && !has_sparse(data) &&
+        !data.has_preparation()) {
+      wide_.emplace(data, Settings(with_choices_of(full, full.settings.options), data.names()),
                     workers);
     }
   }
@@ -101,6 +102,7 @@ class Refits {
   struct Outcome {
     ByView<Matrix> loadings;
     Vector out_of_bag;
+    ByView<Matrix> selected = {};  ///< 1 where a pair selected a column.
   };
 
   /// Throws InvalidInput if these rows cannot be fitted.
@@ -131,6 +133,9 @@ class Refits {
     for (Index view = 0; view < data_.size(); ++view) {
       const Matrix& own = again.empty() ? model.fitted().views[view].loadings[view] : again[view];
       outcome.loadings.push_back(product(own, matching, workers));
+      if (!full_.settings.selection) continue;
+      outcome.selected.push_back(
+          product(selected_by(model.fitted(), view), Matrix(matching.cwiseAbs()), workers));
     }
     return outcome;
   }
@@ -167,6 +172,24 @@ class Refits {
     }
   }
 
+  /// Among the full fit's columns, which those of another preparation match by their names.
+  Matrix selected_by(const Fitted& fitted, Index view) const {
+    const Names &known = full_.views[view].names, &own = fitted.views[view].names;
+    const std::vector<Indices>& columns = fitted.selection.columns[view];
+    const Index cols = data_[view].cols();
+    require(own != known || fitted.views[view].mean.size() == cols, "the preparation of ",
+            data_[view].label(), " gives other columns, and no names to match them by");
+    Matrix selected = Matrix::Zero(cols, fitted.correlations.size());
+    for (Index pair = 0; pair < count_of(columns); ++pair) {
+      for (Index j : columns[pair]) {
+        if (own != known && !own.empty())
+          j = std::find(known.begin(), known.end(), own[j]) - known.begin();
+        if (j < cols) selected(j, pair) = 1;
+      }
+    }
+    return selected;
+  }
+
   /// A preparation may give each resample columns of its own, such as other principal components.
   ByView<Matrix> loadings_of_full_columns(const Indices& rows, const ByView<Matrix>& variates,
                                           Workers& workers) const {
@@ -196,19 +219,22 @@ Bootstrap<ByView<Table>> bootstrap(const Dataset& given, const Options& options,
   require_repeats("n_resamples", count);
   const double level = resampling.confidence_level;
   require(level > 0 && level < 1, "confidence_level must lie between 0 and 1; got ", level);
-  const Settings settings = usable_settings(given, options, workers);
+  const Settings settings = usable_settings(
+      given, resampling.search ? loosest_options(options, *resampling.search)[0] : options,
+      workers);
+  if (resampling.search) require_keepable(given, settings, resampling.search->keeps);
   for (const ViewSettings& view : settings.views) {
     require(!view.is_precomputed(),
             "a precomputed kernel has no columns whose loadings could be resampled; pass the rows");
   }
-  const auto study = counted_study(given, resampling.search);
-  const Dataset& data = study.first;
+  const Dataset data = counted_with_preparation(given);
+  const std::optional<Search> search = counted_search(resampling.search, given);
   const Resampler resampler(data, counted_labels(resampling.blocks, given), workers);
-  const Model model = fit(
-      data, study.second ? Settings(tuned(given, options, *resampling.search, workers)) : settings,
-      workers);
+  const Model model =
+      fit(data, search ? Settings(tuned(given, options, *resampling.search, workers)) : settings,
+          workers);
   const Fitted& full = model.fitted();
-  const Refits refits(data, options, study.second, full, workers);
+  const Refits refits(data, options, search, full, workers);
   require_mostly_unforced(resampler, full.settings, refits.ranks(), full.confounding.rank());
 
   const Index pairs = model.n_components();
@@ -218,6 +244,11 @@ Bootstrap<ByView<Table>> bootstrap(const Dataset& given, const Options& options,
   auto loadings =
       collect(data.size(), [&](Index view) { return Matrix(data[view].cols() * pairs, count); });
   Matrix out_of_bag(pairs, count);
+  // Whole numbers add up to the same in any order.
+  auto selected = collect(data.size(), [&](Index view) -> Matrix {
+    return Matrix::Zero(full.settings.selection ? data[view].cols() : 0, pairs);
+  });
+  std::mutex adding;
   repeat_fits("bootstrap", count, data, settings, workers, [&](Index number) {
     constexpr int kAttempts = 20;
     Random random(resampling.random_state, number);
@@ -227,6 +258,9 @@ Bootstrap<ByView<Table>> bootstrap(const Dataset& given, const Options& options,
         for (Index view = 0; view < data.size(); ++view)
           loadings[view].col(number) = outcome.loadings[view].reshaped();
         out_of_bag.col(number) = outcome.out_of_bag;
+        const std::lock_guard lock(adding);
+        for (Index view = 0; view < count_of(outcome.selected); ++view)
+          selected[view] += outcome.selected[view];
         return;
       } catch (const InvalidInput& error) {
         require(attempt < kAttempts, "the resampled rows cannot be fitted: ", error.what());
@@ -243,6 +277,7 @@ Bootstrap<ByView<Table>> bootstrap(const Dataset& given, const Options& options,
     result.upper.push_back(to_table(found.upper));
     result.standard_errors.push_back(to_table(found.standard_errors));
     result.ratios.push_back(to_table(found.ratios));
+    result.selection_frequency.push_back(to_table(selected[view] / real(count)));
   }
   return result;
 }
@@ -253,9 +288,15 @@ BootstrapResult bootstrap(const Data& x, const Data& y, const Options& options,
   const auto pair = [](ByView<Table>& tables) {
     return PerView<Table>(std::move(tables[0]), std::move(tables[1]));
   };
-  return {
-      found.model,       pair(found.loadings), found.out_of_bag_correlations, pair(found.lower),
-      pair(found.upper), found.block_length,   pair(found.standard_errors),   pair(found.ratios)};
+  return {found.model,
+          pair(found.loadings),
+          found.out_of_bag_correlations,
+          pair(found.lower),
+          pair(found.upper),
+          found.block_length,
+          pair(found.standard_errors),
+          pair(found.ratios),
+          pair(found.selection_frequency)};
 }
 
 }  // namespace orkcca

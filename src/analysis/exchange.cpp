@@ -29,8 +29,10 @@ Rearrangements::Rearrangements(const Dataset& data, Index confounds, const Indic
       scheme_(test.exchange),
       seed_(test.random_state),
       table_(test.permutations) {
+  // Beside labels, the other views stay together as one.
+  const Index views = data.has_labels() ? 2 : data.size();
   if (!table_.empty() || scheme_ == Exchange::given) {
-    take_table(data.size(), blocks);
+    take_table(views, blocks);
     return;
   }
   require(scheme_ >= Exchange::within && scheme_ <= Exchange::automatic,
@@ -60,8 +62,8 @@ Rearrangements::Rearrangements(const Dataset& data, Index confounds, const Indic
       for (const Index row : group) pools_.back().push_back({row});
     }
   }
-  require_enough(data.size());
-  if (scheme_ != Exchange::shift || pools_.size() > 1 || data.size() > 2) return;
+  require_enough(views);
+  if (scheme_ != Exchange::shift || pools_.size() > 1 || views > 2) return;
   shifts_ = Random(seed_).permutation(rows_ - 1);
   for (Index& shift : shifts_) ++shift;
   count_ = std::min(count_, rows_ - 1);

@@ -1,5 +1,6 @@
 // An imputer does not see the confounds, so it leaves their effect out of the cells that it fills,
 // and the residuals have it with the opposite sign. That is a link between any two views.
+#include "analysis/robust.hpp"
 #include "base/random.hpp"
 #include "data/weights.hpp"
 #include "features/regression.hpp"
@@ -53,8 +54,7 @@ Table completed_by_confounds(const Data& table, const Dataset& data, std::uint64
   Workers workers(run);
   const Indices kept = data.counted_rows();
   const Regression regression(counted(data).with_weights(Vector::Ones(count_of(kept))), workers);
-  Matrix design = regression.adjustment.confounds();
-  append_columns(design, Vector::Constant(count_of(kept), 1 / std::sqrt(real(count_of(kept)))));
+  const Matrix design = with_constant(regression.adjustment.confounds());
   RowMatrix values(table.rows(), table.cols());
   table.read(0, table.rows(), values.data(), table.cols());
   Random random(random_state);

@@ -36,6 +36,19 @@ std::vector<double> linear_grid(double median, double least) {
   return grid;
 }
 
+/// Longer lists are read by nobody, and on weak links take thousands of sweeps.
+constexpr double kLargestKeep = 640;
+
+std::vector<PerView<double>> default_keeps(const Dataset& data) {
+  const double x = real(data[0].cols()), y = real(data[1].cols());
+  std::vector<PerView<double>> keeps;
+  for (double keep = 1; keep <= kLargestKeep; keep = keep == 2 ? 5 : 2 * keep) {
+    keeps.emplace_back(std::min(keep, x), std::min(keep, y));
+    if (keep >= std::max(x, y)) break;
+  }
+  return keeps;
+}
+
 }  // namespace
 
 PerView<bool> choose_scale(const Dataset& given, const Options& options, const Run& run) {
@@ -86,6 +99,7 @@ NaturalScale natural_scale(const Dataset& given, const Options& options, const R
 }
 
 SearchGrid default_grid(const Dataset& data, const Options& options, const Run& run) {
+  if (tunable_settings(options, data.names()).selection) return {{}, {}, default_keeps(data)};
   const auto [variance, gamma, least] = natural_scale(data, options, run);
   SearchGrid grid;
   const auto* kernel = std::get_if<OrkccaOptions>(&options);

@@ -6,6 +6,7 @@
 #include "analysis/step_down.hpp"
 #include "base/memory.hpp"
 #include "base/random.hpp"
+#include "solver/tolerances.hpp"
 
 namespace orkcca {
 
@@ -21,14 +22,15 @@ struct Shuffled {
   const Adjustment& adjustment;
   const Rearrangements& rearrangements;
   const Strata* strata;  ///< For confounds.
-  Index views;
+  Index views, first_moved;
 
   /// The given order comes last.
   Index count() const { return rearrangements.count() + 1; }
   ByView<Indices> orders(Index number) const {
     return collect(views, [&](Index view) {
-      if (view == 0) return Indices();
-      return number + 1 < count() ? rearrangements(number, view) : sequence(adjustment.rows());
+      if (view < first_moved) return Indices();
+      return number + 1 < count() ? rearrangements(number, view - first_moved + 1)
+                                  : sequence(adjustment.rows());
     });
   }
 };
@@ -91,32 +93,33 @@ Roots plain_roots(const TestedViews& views, const Shuffled& rows, Workers& worke
   return roots_of(*step_down, pairs, rows, workers);
 }
 
+/// A search, as each order of Y's rows repeats it.
+struct Repeated {
+  std::function<Choice(const Indices& order)> choose;
+  /// For so many pairs under one of its choices.
+  std::function<std::unique_ptr<StepDown>(const Choice&, Index pairs)> step_down;
+};
+
 /// Roots under different penalties cannot be compared. So each order's root, under the candidate
 /// that it chose, is standardised by that candidate's roots in all orders, and then put on the
 /// scale of the given order's candidate. That treats all orders alike, so the test stays exact.
-Roots tuned_roots(const Retuning& search, const Settings& settings, const Shuffled& rows,
+Roots tuned_roots(const Repeated& search, const Settings& settings, const Shuffled& rows,
                   Workers& workers) {
   std::vector<Choice> choices(rows.count());
-  choices.back() = search.choose(rows.orders(rows.count() - 1)[1], workers);
+  choices.back() = search.choose(rows.orders(rows.count() - 1)[1]);
   const Index pairs = choices.back().pairs;
   require_separate(pairs, settings);
-  workers.staged("tuning in each permutation", rows.count() - 1, [&](Index number) {
-    choices[number] = search.choose(rows.orders(number)[1], workers);
-  });
+  workers.staged("tuning in each permutation", rows.count() - 1,
+                 [&](Index number) { choices[number] = search.choose(rows.orders(number)[1]); });
   std::map<std::pair<Index, Index>, Indices> chosen_by;
   for (Index number = 0; number < rows.count(); ++number) {
-    chosen_by[{choices[number].width, choices[number].regularization}].push_back(number);
+    chosen_by[{choices[number].width, choices[number].candidate}].push_back(number);
   }
   Eigen::ArrayXXd standardized = Eigen::ArrayXXd::Zero(rows.count(), pairs);
   Eigen::ArrayXd given_mean, given_deviation;
   Roots given;
   for (const auto& [candidate, numbers] : chosen_by) {
-    ByView<RowMatrix> whitened = search.whitened(choices[numbers[0]]);
-    const Index rank = std::min(whitened[0].cols(), whitened[1].cols());
-    require(rank >= pairs, "some candidate leaves only ", rank,
-            " pairs; ask for fewer, or search a narrower grid");
-    const auto step_down = step_down_of(std::move(whitened), settings.links, pairs, rows, workers);
-    const Roots own = roots_of(*step_down, pairs, rows, workers);
+    const Roots own = roots_of(*search.step_down(choices[numbers[0]], pairs), pairs, rows, workers);
     // The logarithm of an F ratio, which is near normal.
     const Eigen::ArrayXXd mu = own.values.array().square().max(1e-300).min(1 - kEpsilon),
                           logits = (mu / (1 - mu)).log();
@@ -135,6 +138,46 @@ Roots tuned_roots(const Retuning& search, const Settings& settings, const Shuffl
                           .exp())
                      .rsqrt();
   return given;
+}
+
+Roots retuned_roots(const std::vector<TestedViews>& views, const Search& search,
+                    const Shuffled& rows, Workers& workers) {
+  const Settings& settings = views[0].settings;
+  const Retuning retuning(views, search, rows.adjustment, rows.strata, workers);
+  const auto step_down = [&](const Choice& choice, Index pairs) {
+    ByView<RowMatrix> whitened = retuning.whitened(choice);
+    const Index rank = std::min(whitened[0].cols(), whitened[1].cols());
+    require(rank >= pairs, "some candidate leaves only ", rank,
+            " pairs; ask for fewer, or search a narrower grid");
+    return step_down_of(std::move(whitened), settings.links, pairs, rows, workers);
+  };
+  const auto choose = [&](const Indices& order) { return retuning.choose(order, workers); };
+  return tuned_roots({choose, step_down}, settings, rows, workers);
+}
+
+Roots selected_roots(const TestedViews& views, const std::optional<Search>& search,
+                     const Shuffled& rows, Workers& workers) {
+  const auto features = make_features(views.data, views.settings, Need::explicit_features, workers);
+  const auto step_down_at = [&](const ByView<double>& keeps) {
+    return step_down_of_selection(*features, keeps, rows.first_moved, rows.strata, workers);
+  };
+  const Eigenproblem problem = features->eigenproblem();
+  if (!search) return roots_of(*step_down_at(views.settings.keeps()), problem.count, rows, workers);
+  require_keepable(views.data, views.settings, search->keeps);
+  Settings settings = views.settings;
+  settings.selection->tolerance = tolerance::kSparseStatistic;
+  const RowMatrix x = problem.selectable[0]->held;
+  const Movable y(problem.selectable[1]->held, Form::plain, rows.strata, workers);
+  const auto choose = [&](const Indices& order) {
+    Dataset data = Dataset::pair(x, y.in_order(order, workers));
+    if (rows.strata) data = data.with_confounds(rows.adjustment.confounds());
+    return choose_keep(data, settings, *search, workers);
+  };
+  const auto step_down = [&](const Choice& choice, Index) {
+    const auto& [for_x, for_y] = search->keeps[choice.candidate];
+    return step_down_at({for_x, for_y});
+  };
+  return tuned_roots({choose, step_down}, settings, rows, workers);
 }
 
 /// The roots of a chance link whose variance is `factor` times as large. That scales mu / (1 - mu),
@@ -186,7 +229,9 @@ PermutationResult permutation_test(const Dataset& given, const Options& options,
   Workers workers(run);
   require_repeats("n_permutations", test.n_permutations);
   const Dataset data = test.confounds ? given.with_confounds(*test.confounds) : given;
-  const Settings settings = usable_settings(data, options, workers);
+  const std::vector<Options> searched =
+      test.search ? loosest_options(options, *test.search) : std::vector{options};
+  const Settings settings = usable_settings(data, searched[0], workers);
   const Regression regression(unweighted(data), workers);
   const Adjustment& adjustment = regression.adjustment;
   const Index confounds = regression.confounding.rank();
@@ -195,8 +240,7 @@ PermutationResult permutation_test(const Dataset& given, const Options& options,
   // The t weighs related rows too unevenly for their strata.
   const Loss loss = test.blocks.empty() ? Loss::student : Loss::huber;
   std::vector<TestedViews> views;
-  for (const Options& own :
-       test.search ? loosest_options(options, *test.search) : std::vector{options}) {
+  for (const Options& own : searched) {
     views.emplace_back(data, Settings(own, data.names()), regression, loss, workers);
   }
   const Indices blocks = counted_labels(test.blocks, data);
@@ -211,14 +255,14 @@ PermutationResult permutation_test(const Dataset& given, const Options& options,
                    blocks.empty() || rearrangements.moves_groups(), restores,
                    adjustment.confounds(), workers);
   }
-  const Shuffled rows{adjustment, rearrangements, strata ? &*strata : nullptr, data.size()};
-  if (!test.search) return result_of(plain_roots(views[0], rows, workers), rows);
-  const auto folds =
-      collect(count_of(test.search->folds), [&, kept = data.counted_rows()](Index number) {
-        return fold_among(test.search->folds[number], kept, data.rows());
-      });
-  const Retuning search(views, *test.search, folds, adjustment, rows.strata, workers);
-  return result_of(tuned_roots(search, settings, rows, workers), rows);
+  const Shuffled rows{adjustment, rearrangements, strata ? &*strata : nullptr, data.size(),
+                      data.has_labels() ? data.size() - 1 : 1};
+  const std::optional<Search> search = counted_search(test.search, data);
+  if (settings.selection) return result_of(selected_roots(views[0], search, rows, workers), rows);
+  if (search) return result_of(retuned_roots(views, *search, rows, workers), rows);
+  if (!data.has_labels()) return result_of(plain_roots(views[0], rows, workers), rows);
+  const auto step_down = step_down_of_labels(data, settings, adjustment, rows.strata, workers);
+  return result_of(roots_of(*step_down, *settings.n_components, rows, workers), rows);
 }
 
 }  // namespace orkcca

@@ -54,6 +54,13 @@ Fold fold_among(const Fold& fold, const Indices& rows, Index total) {
   return {positions(fold.train), positions(fold.test)};
 }
 
+std::optional<Search> counted_search(std::optional<Search> search, const Dataset& data) {
+  if (!search) return {};
+  const Indices kept = data.counted_rows();
+  for (Fold& fold : search->folds) fold = fold_among(fold, kept, data.rows());
+  return search;
+}
+
 void require_repeats(const char* name, Index count) {
   require(count >= 1 && count <= kMostRepeats, name, " must be a positive integer of at most ",
           kMostRepeats, "; got ", count);

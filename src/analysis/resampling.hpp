@@ -19,6 +19,8 @@ Dataset residuals_of(const Dataset& data, Workers& workers);
 Indices counted_labels(const Indices& labels, const Dataset& data);
 /// A fold of these rows of the data, as positions among them. A row's copies stay together.
 Fold fold_among(const Fold& fold, const Indices& rows, Index total);
+/// With its folds among the rows that count.
+std::optional<Search> counted_search(std::optional<Search> search, const Dataset& data);
 
 /// Refuses a number of permutations or resamples that is out of range.
 void require_repeats(const char* name, Index count);

@@ -27,10 +27,9 @@ PerView<Matrix> leading_pairs(const Matrix& cross, Index count, Workers& workers
 }  // namespace
 
 Retuning::Retuning(const std::vector<TestedViews>& views, const Search& search,
-                   const std::vector<Fold>& folds, const Adjustment& adjustment,
-                   const Strata* strata, Workers& workers)
+                   const Adjustment& adjustment, const Strata* strata, Workers& workers)
     : grid_(search.regularizations), settings_(views[0].settings), rows_(adjustment.rows()) {
-  for (const Fold& fold : folds) {
+  for (const Fold& fold : search.folds) {
     if (fold.test.empty()) continue;
     require(fold.train.size() > 1, "each fold needs training and test rows");
     held_out_ += count_of(fold.test);
@@ -134,7 +133,7 @@ Choice Retuning::choose(const Indices& order, Workers& workers) const {
 ByView<RowMatrix> Retuning::whitened(const Choice& choice) const {
   return collect(2, [&](Index view) -> RowMatrix {
     const Principal& all = widths_[choice.width].all[view];
-    const double penalty = real(rows_) * grid_[choice.regularization][view];
+    const double penalty = real(rows_) * grid_[choice.candidate][view];
     return all.train * whitening_factors(all.squares, penalty).asDiagonal();
   });
 }

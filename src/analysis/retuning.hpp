@@ -13,8 +13,7 @@ class Retuning {
  public:
   /// `views` has one entry for each width. It keeps references to the search and the strata.
   Retuning(const std::vector<TestedViews>& views, const Search& search,
-           const std::vector<Fold>& folds, const Adjustment& adjustment, const Strata* strata,
-           Workers& workers);
+           const Adjustment& adjustment, const Strata* strata, Workers& workers);
 
   Choice choose(const Indices& order, Workers& workers) const;
   /// Both views' whitened features under that choice.

@@ -18,8 +18,7 @@ constexpr double kDegreesOfFreedom = 4;
 Matrix robust_residuals(Matrix rows, const Matrix& confounds, const Vector& unit, Loss loss,
                         Workers& workers) {
   const Index n = rows.rows();
-  Matrix design = confounds;
-  append_columns(design, Vector::Constant(n, 1 / std::sqrt(real(n))));
+  const Matrix design = with_constant(confounds);
   for (int round = 0; round < kRounds; ++round) {
     Eigen::ArrayXd lengths = (rows * unit.asDiagonal()).rowwise().norm();
     Vector sorted = lengths;

@@ -34,9 +34,11 @@ ByView<Matrix> loadings_on(const Data& rows, const ByView<Matrix>& variates,
 
 Data like_training(const Fitted& fitted, Index view, const Data& rows) {
   const FittedView& own = fitted.views[view];
-  Data labelled = rows.called(fitted.settings.views[view].label);
+  const bool is_labels = fitted.settings.view_names[view] == kLabels;
+  Data labelled =
+      (is_labels ? in_classes(rows, own.names) : rows).called(fitted.settings.views[view].label);
   require_not_empty(labelled);
-  require_columns(labelled.label(), rows.cols(), rows.names(), own.mean.size(), own.names);
+  require_columns(labelled.label(), labelled.cols(), labelled.names(), own.mean.size(), own.names);
   return labelled;
 }
 
@@ -65,9 +67,15 @@ ByView<Matrix> HeldOut::unit_variates(Workers& workers) const {
   return found;
 }
 
+Links scored_links(const Fitted& fitted, const Indices& positions) {
+  const Links& links = fitted.settings.links;
+  const bool lacks_labels = fitted.settings.has_labels() && positions.back() + 1 < links.views();
+  return lacks_labels && links.is_star() ? Links::complete(links.views()) : links;
+}
+
 Vector mean_correlations(const Fitted& fitted, const Indices& positions,
                          const ByView<Matrix>& variates) {
-  return fitted.settings.links.mean(positions, [&](Index i, Index j) -> Vector {
+  return scored_links(fitted, positions).mean(positions, [&](Index i, Index j) -> Vector {
     return column_dots(variates[i], variates[j]).cwiseMax(-1).cwiseMin(1);
   });
 }

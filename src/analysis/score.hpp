@@ -21,7 +21,10 @@ ByView<Matrix> loadings_on(const Data& rows, const ByView<Matrix>& variates,
 /// The rows under the label of the model's view. Refuses other columns than those of the fit.
 Data like_training(const Fitted& fitted, Index view, const Data& rows);
 
-/// For each component, the mean correlation over the links between the views at these positions,
+/// The model's links or, if those join the views at these positions to absent labels alone, all.
+Links scored_links(const Fitted& fitted, const Indices& positions);
+
+/// For each component, the mean correlation over those links between the views at these positions,
 /// from their variates as unit_columns(). Empty if they have none.
 Vector mean_correlations(const Fitted& fitted, const Indices& positions,
                          const ByView<Matrix>& variates);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/movable.hpp"
-#include "features/links.hpp"
+#include "fit/features.hpp"
 
 namespace orkcca::detail {
 
@@ -10,8 +10,8 @@ class StepDown {
  public:
   virtual ~StepDown() = default;
 
-  /// With the later views' rows in these orders: for each j under `count`, the largest root once
-  /// the first j components are gone.
+  /// With the views' rows in these orders, which are empty for those that stay: for each j under
+  /// `count`, the largest root once the first j components are gone.
   virtual Vector roots(const ByView<Indices>& orders, Index count, Workers& workers) const = 0;
 
   /// Pearson, in the given order.
@@ -24,5 +24,13 @@ std::unique_ptr<StepDown> step_down_of_pair(ByView<RowMatrix> whitened, const St
                                             Index count, Workers& workers);
 std::unique_ptr<StepDown> step_down_of_links(ByView<RowMatrix> whitened, const Strata* strata,
                                              const Links& links, Index count, Workers& workers);
+/// For a sparse fit, from its features in the data's rows. Views from `first_moved` on will move.
+std::unique_ptr<StepDown> step_down_of_selection(const Features& features,
+                                                 const ByView<double>& keeps, Index first_moved,
+                                                 const Strata* strata, Workers& workers);
+/// For any other fit with labels, from the data with their confounds.
+std::unique_ptr<StepDown> step_down_of_labels(const Dataset& data, const Settings& settings,
+                                              const Adjustment& adjustment, const Strata* strata,
+                                              Workers& workers);
 
 }  // namespace orkcca::detail

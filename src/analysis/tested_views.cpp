@@ -58,7 +58,9 @@ TestedViews::Explicit TestedViews::features(Form form, Workers& workers) const {
       collect(data.size(), [&](Index view) { return made->readied(view, data[view], workers); });
   made.reset();
   settings.require_unforced(ranks, degrees_of_freedom + 1, "the rows less the confounds");
-  require_memory(real(data.rows()) * real(starts_of(ranks).back()) * (1 + workers.threads()),
+  // Confounds add the errors, the fixed part, and their copies in each order.
+  const Index copies = (degrees_of_freedom + 1 < data.rows() ? 3 : 1) * (1 + workers.threads());
+  require_memory(real(data.rows()) * real(starts_of(ranks).back()) * real(copies),
                  "a permutation test on these features", "set or lower max_rank", workers);
   const auto of = [&](Index view) {
     return Projector(std::move(maps[view])).apply(readied[view], workers);

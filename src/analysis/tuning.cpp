@@ -1,6 +1,7 @@
 #include "analysis/tuning.hpp"
 
 #include "analysis/score.hpp"
+#include "solver/tolerances.hpp"
 
 namespace orkcca {
 
@@ -168,8 +169,11 @@ Index pairs_that_hold_up(const std::vector<Matrix>& by_fold, Index held_out) {
 }
 
 /// Rows of weight 0 leave the folds, and a fold that then holds out none is passed over.
-Scores score_folds(const Dataset& data, const Settings& loosest, const Grid& grid, Index n_folds,
+Scores score_folds(const Dataset& data, Settings loosest, const Grid& grid, Index n_folds,
                    const Folds& given, Workers& workers) {
+  if (auto& rule = loosest.selection) {
+    rule->tolerance = std::max(rule->tolerance, tolerance::kSparseScore);
+  }
   require(n_folds > 0, "cv must give at least one fold");
   const Indices kept = data.counted_rows();
   const auto counted_fold = [&](const Fold& whole) {
@@ -208,13 +212,19 @@ Scores score_folds(const Dataset& data, const Settings& loosest, const Grid& gri
 
 Settings detail::tunable_settings(const Options& options, const Names& view_names) {
   require(!std::holds_alternative<MultiCcaOptions>(options),
-          "the options must be those of CCA, ORCCA or ORKCCA");
+          "the options must be those of CCA, ORCCA, ORKCCA or SparseCCA");
   return Settings(options, view_names);
 }
 
 std::vector<Options> detail::loosest_options(const Options& options, const SearchGrid& grid) {
   const Settings given = tunable_settings(options, pair_names());
   require(!given.is_classical(), "CCA has no regularization to choose; use ORCCA");
+  if (given.selection) {
+    require(!grid.keeps.empty(), "keeps must hold at least one candidate");
+    SparseCcaOptions all = std::get<SparseCcaOptions>(options);
+    all.keep = {};
+    return {all};
+  }
   require(!grid.regularizations.empty(), "regularizations must hold at least one candidate");
   PerView<double> least = grid.regularizations[0];
   for (const auto& candidate : grid.regularizations) {
@@ -233,12 +243,19 @@ std::vector<Options> detail::loosest_options(const Options& options, const Searc
   return all;
 }
 
-Options detail::with_choice(const Options& options, const PerView<double>& regularization,
-                            Index pairs) {
-  return changed(options, [&](auto& chosen) {
-    chosen.regularization = regularization;
-    chosen.n_components = pairs;
-  });
+void detail::require_keepable(const Dataset& data, const Settings& settings, const Grid& keeps) {
+  for (Index i = 0; settings.selection && i < count_of(keeps); ++i) {
+    for (const Index view : {0, 1})
+      settings.views[view].require_keepable(keeps[i][view], data[view].cols());
+  }
+}
+
+Choice detail::choose_keep(const Dataset& data, const Settings& settings, const Search& search,
+                           Workers& workers) {
+  const Folds folds = [&](Index number) { return search.folds[number]; };
+  const Scores scores =
+      score_folds(data, settings, search.keeps, count_of(search.folds), folds, workers);
+  return {0, fewest_within_error(data, search.keeps, scores), scores.n_components};
 }
 
 Scores detail::scores_of(const std::vector<Matrix>& by_fold, std::optional<Index> wanted,
@@ -262,19 +279,51 @@ void Choice::consider(Index its_width, const Scores& scores) {
 Options detail::tuned(const Dataset& data, const Options& options, const Search& search,
                       Workers& workers) {
   const std::vector<Options> widths = loosest_options(options, search);
+  if (const auto* sparse = std::get_if<SparseCcaOptions>(&options)) {
+    SparseCcaOptions chosen = *sparse;
+    chosen.keep = search.keeps[choose_keep(data, Settings(widths[0]), search, workers).candidate];
+    return chosen;
+  }
   const Folds folds = [&](Index number) { return search.folds[number]; };
   Choice best;
   for (Index width = 0; width < count_of(widths); ++width) {
     best.consider(width, score_folds(data, Settings(widths[width]), search.regularizations,
                                      count_of(search.folds), folds, workers));
   }
-  return with_choice(widths[best.width], search.regularizations[best.regularization], best.pairs);
+  return changed(widths[best.width], [&](auto& chosen) {
+    chosen.regularization = search.regularizations[best.candidate];
+    chosen.n_components = best.pairs;
+  });
+}
+
+Index fewest_within_error(const Dataset& data, const Grid& keeps, const Scores& scores) {
+  require(data.size() == 2 && !keeps.empty() && scores.rows == count_of(keeps) && scores.cols > 0,
+          "the scores must have a row for each of the keeps, of two views");
+  const Eigen::Map<const Matrix> by_fold(scores.values.data(), scores.rows, scores.cols);
+  const Vector means = by_fold.rowwise().mean();
+  Index chosen = 0;
+  const double best = means.maxCoeff(&chosen), folds = real(scores.cols);
+  // One score has the error of one correlation.
+  const double error = scores.cols > 1 ? (by_fold.row(chosen).array() - best).matrix().norm() /
+                                             std::sqrt(folds * (folds - 1))
+                                       : (1 - best * best) / std::sqrt(size_of(data).effective());
+  const auto rank_of = [&](Index i) {
+    return std::pair(
+        columns_kept(keeps[i].x, data[0].cols()) + columns_kept(keeps[i].y, data[1].cols()),
+        -means[i]);
+  };
+  for (Index i = 0; i < means.size(); ++i) {
+    if (means[i] >= best - error && rank_of(i) < rank_of(chosen)) chosen = i;
+  }
+  return chosen;
 }
 
 Scores cross_validate(const Dataset& data, const Options& options, const Grid& grid, Index n_folds,
                       const Folds& folds, const Run& run) {
   Workers workers(run);
-  const Settings loosest = usable_settings(data, loosest_options(options, {grid, {}})[0], workers);
+  const Settings loosest =
+      usable_settings(data, loosest_options(options, {grid, {}, grid})[0], workers);
+  require_keepable(data, loosest, grid);
   return score_folds(data, loosest, grid, n_folds, folds, workers);
 }
 

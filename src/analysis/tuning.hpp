@@ -12,23 +12,28 @@ inline constexpr Index kLeastScoredRows = 3;
 Settings tunable_settings(const Options& options, const Names& view_names);
 
 /// The options under which features serve a whole search: for each of its widths, with its least
-/// regularizations.
+/// regularizations, or with all columns.
 std::vector<Options> loosest_options(const Options& options, const SearchGrid& grid);
-/// With the regularizations and the number of pairs that a search chose.
-Options with_choice(const Options& options, const PerView<double>& regularization, Index pairs);
+/// For a sparse fit, refuses keeps that are out of range.
+void require_keepable(const Dataset& data, const Settings& settings,
+                      const std::vector<PerView<double>>& keeps);
 
 /// From each fold's held-out correlations: a row for each candidate, and a column for each pair.
 Scores scores_of(const std::vector<Matrix>& by_fold, std::optional<Index> pairs, Index held_out);
 
 /// The best candidate of a search, the first if they tie.
 struct Choice {
-  Index width = 0, regularization = 0, pairs = 0;
+  Index width = 0, candidate = 0, pairs = 0;
   double score = -HUGE_VAL;
 
   void consider(Index its_width, const Scores& scores);
 };
 
-/// The options with that candidate.
+/// By fewest_within_error().
+Choice choose_keep(const Dataset& data, const Settings& settings, const Search& search,
+                   Workers& workers);
+
+/// The options with the candidate that a search chooses.
 Options tuned(const Dataset& data, const Options& options, const Search& search, Workers& workers);
 
 }  // namespace orkcca::detail

@@ -67,6 +67,11 @@ bool ViewModel::has_weights() const {
   return !fitted_->views[view_].to_variates.projection().basis;
 }
 
+const std::vector<Indices>& ViewModel::selected() const {
+  static const std::vector<Indices> none;
+  return fitted_->selection.columns.empty() ? none : fitted_->selection.columns[view_];
+}
+
 std::optional<double> ViewModel::gamma() const {
   const auto& basis = fitted_->views[view_].to_variates.projection().basis;
   return basis ? basis->kernel().spec.gamma : std::nullopt;
@@ -100,6 +105,8 @@ Index Model::n_samples() const { return fitted_->size.rows; }
 double Model::total_weight() const { return fitted_->size.total(); }
 Names Model::confound_names() const { return fitted_->confounding.design.labels(); }
 Index Model::n_views() const { return count_of(fitted_->views); }
+bool Model::has_labels() const { return fitted_->settings.has_labels(); }
+const Indices& Model::n_iterations() const { return fitted_->selection.iterations; }
 const std::string& Model::solver() const { return fitted_->solver; }
 bool Model::is_loose() const { return fitted_->loose; }
 const Names& Model::view_names() const { return fitted_->settings.view_names; }
@@ -131,6 +138,14 @@ const std::string& Model::overfit_warning() const {
                                      "model on new rows, by their held-out correlation";
   // Very wide views are loose even at the best penalty, and the defaults need no second look.
   return fitted_->loose && !fitted_->settings.is_automatic() ? warning : none;
+}
+
+const std::string& Model::convergence_warning() const {
+  static const std::string none, warning =
+                                     "the selection did not converge within max_iter sweeps, so "
+                                     "its columns and weights may still change; raise max_iter, "
+                                     "or try another keep or fewer components";
+  return fitted_->selection.converged ? none : warning;
 }
 
 std::vector<double> Model::correlations_on(const Dataset& data, const Run& run) const {
@@ -169,8 +184,9 @@ bool Model::was_fitted_on(const Dataset& data, const Run& run) const {
              .matches(fitted_->size.rows, fitted_->views[at[i]].mean))
       return false;
   }
-  const Vector in_training = fitted_->settings.links.mean(
-      at, [&](Index i, Index j) { return fitted_->views[at[i]].correlations.col(at[j]); });
+  const Vector in_training = scored_links(*fitted_, at).mean(at, [&](Index i, Index j) {
+    return fitted_->views[at[i]].correlations.col(at[j]);
+  });
   // Standardised tables all have the same means. The margin is for landmarks in single precision.
   return ((mean_correlations(*fitted_, at, held_out.unit_variates(workers)) - in_training)
               .array()

@@ -50,6 +50,8 @@ Model Summary::fit(const Options& options, const Run& run) const {
       scatter_ != nullptr,
       "the summary has 0 sample(s), so its rank is 0; a fit needs rows whose weight is not zero");
   const Settings settings(options, scatter_->view_names);
+  require(!settings.selection && !settings.has_labels(),
+          "a Summary serves neither keep nor labels; fit on the rows");
   for (const ViewSettings& view : settings.views) {
     require(!view.kernel, "a Summary serves linear views, and ", view.label,
             " has a kernel; for ORKCCA use LandmarkFit");

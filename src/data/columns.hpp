@@ -12,6 +12,11 @@ Vector deviation_above_rounding(const Vector& spread, const Vector& mean, const 
 /// The deviation in each column that may be no more than rounding, and so counts for no rank.
 Vector noise_of(const Vector& deviation, const Vector& mean, const Vector& epsilons);
 
+/// What columns of these deviations are multiplied by to give features. A constant one drops out.
+inline Vector units_of(const Vector& deviation, bool standardize) {
+  return standardize ? inverse_or_zero(deviation) : Vector((deviation.array() > 0).cast<double>());
+}
+
 /// A difference of sums of squares keeps twelve digits down to this share of the larger.
 inline constexpr double kSafeDifference = 1e-3;
 

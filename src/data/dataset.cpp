@@ -1,6 +1,7 @@
 #include "orkcca/dataset.hpp"
 
 #include "base/check.hpp"
+#include "data/labels.hpp"
 #include "data/weights.hpp"
 
 namespace orkcca {
@@ -70,6 +71,22 @@ Dataset Dataset::with_confounds(const Data& confounds) const {
   return result;
 }
 
+Dataset Dataset::with_labels(const Data& labels) const {
+  std::vector<Data> views(views_.begin(), views_.begin() + count_unlabelled(names_));
+  Names names(names_.begin(), names_.begin() + count_of(views));
+  views.push_back(as_view(labels.called("y")));
+  names.push_back(kLabels);
+  const Dataset checked(std::move(views), std::move(names));
+  Dataset result = *this;
+  result.views_ = checked.views_;
+  result.names_ = checked.names_;
+  return result;
+}
+
+Dataset Dataset::with_labels(const Names& class_of_each_row) const {
+  return with_labels(coded(class_of_each_row));
+}
+
 Dataset Dataset::with_preparation(Preparation preparation) const {
   Dataset result = *this;
   result.preparation_ = std::move(preparation);
@@ -77,7 +94,10 @@ Dataset Dataset::with_preparation(Preparation preparation) const {
 }
 
 Dataset Dataset::prepared_on(const Indices& training_rows) const {
-  return preparation_ ? with_views(preparation_(training_rows)) : *this;
+  if (!preparation_) return *this;
+  std::vector<Data> views = preparation_(training_rows);
+  if (has_labels()) views.push_back(views_.back());
+  return with_views(std::move(views));
 }
 
 Dataset Dataset::with_views(std::vector<Data> views) const {
@@ -113,14 +133,16 @@ const std::vector<double>& Dataset::weights() const {
 
 std::string detail::view_label(const Names& view_names, Index view) {
   const std::string& name = view_names[view];
+  if (name == kLabels) return "y";
   if (name == "X" || name == "Y") return name;
   return name.empty() ? "view " + std::to_string(view) : "view '" + name + "'";
 }
 
 void detail::check_view_names(const Names& view_names) {
-  require(!view_names.empty(), "no views were given");
-  for (Index view = 0; view < count_of(view_names); ++view) {
+  require(count_unlabelled(view_names) > 0, "no views were given");
+  for (Index view = 0; view < count_unlabelled(view_names); ++view) {
     const std::string& name = view_names[view];
+    require(name != kLabels, "the name '", name, "' is kept for the labels");
     require(name.empty() == view_names[0].empty(), "view ", name.empty() ? view : 0,
             " has an empty name; name all the views or none");
     require(name.empty() || std::count(view_names.begin(), view_names.end(), name) == 1,
@@ -130,15 +152,17 @@ void detail::check_view_names(const Names& view_names) {
 
 Indices detail::positions(const Names& known, const Names& given) {
   check_view_names(given);
-  if (given[0].empty()) {
-    require(given.size() == known.size(), "there are ", known.size(),
-            " views, and a list must hold them all; got ", given.size(),
-            ". Give views by name to leave some out");
-    return sequence(count_of(known));
-  }
+  const Index views = count_unlabelled(known), listed = count_unlabelled(given);
+  require(listed == count_of(given) || views < count_of(known),
+          "this model was fitted without labels; leave out y, or fit with it");
+  require(!given[0].empty() || listed == views, "there are ", views,
+          " views, and a list must hold them all; got ", listed,
+          ". Give views by name to leave some out");
   return collect(count_of(given), [&](Index i) {
+    if (i == listed) return views;
+    if (given[i].empty()) return i;
     std::string labels;
-    for (Index view = 0; view < count_of(known); ++view) {
+    for (Index view = 0; view < views; ++view) {
       if (given[i] == (known[view].empty() ? std::to_string(view) : known[view])) return view;
       labels += (view > 0 ? ", " : "") + view_label(known, view);
     }

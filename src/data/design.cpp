@@ -107,9 +107,10 @@ Data Design::expand(const Data& confounds) const {
     const Indices places = find_levels(given.levels[j], levels[j]);
     for (Index i = 0; i < values.rows(); ++i) {
       const double code = values(i, j);
-      require(code >= 0 && code < real(count_of(places)) && code == std::floor(code), label(j),
-              " holds ", code, " at row ", confounds.row_number(i),
-              ", which is not the position of one of its ", places.size(), " levels");
+      require(code >= 0 && code < real(count_of(places)) && code == std::floor(code),
+              confounds.label() == "y" ? "y" : label(j), " holds ", code, " at row ",
+              confounds.row_number(i), ", which is not the position of one of its ", places.size(),
+              " levels");
       const auto level = static_cast<Index>(code);
       if (places[level] < 0) {
         throw unseen_level(*this, j, given.levels[j][level], confounds.row_number(i));

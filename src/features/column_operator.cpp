@@ -38,8 +38,7 @@ ColumnOperator::ColumnOperator(const AdjustedView& view, bool standardize,
                                const Regression& regression, Workers& workers)
     : data_(view.rows), adjustment_(regression.adjustment), mean_(view.columns.residual.mean()) {
   const Vector deviation = view.columns.residual.deviation();
-  units_ =
-      standardize ? inverse_or_zero(deviation) : Vector((deviation.array() > 0).cast<double>());
+  units_ = units_of(deviation, standardize);
   diagonal_ = (adjustment_.size().unit_length() * deviation.cwiseProduct(units_)).cwiseAbs2();
   require(trace() > 1e-140 && trace() < 1e140, "the variances of ", data_.label(),
           " are beyond the range of double precision; rescale it or pass scale=True");

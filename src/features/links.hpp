@@ -30,6 +30,11 @@ class Links {
     return weights_.trace() == 0 &&
            (weights_.array() == weight(0, 1)).count() == views() * (views() - 1);
   }
+  /// Whether each view is linked to the last alone, as to labels.
+  bool is_star() const {
+    return weights_.topLeftCorner(views() - 1, views() - 1).isZero(0) &&
+           weight(views() - 1, views() - 1) == 0;
+  }
   /// C's eigenvector of eigenvalue 1.
   const Vector& perron_vector() const { return perron_vector_; }
   /// From 1 down to C's next eigenvalue.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "linalg/products.hpp"
 #include "linalg/tile_store.hpp"
 
 namespace orkcca::detail {
@@ -36,6 +37,24 @@ class ProductOperator : public FeatureOperator {
   virtual Index cols() const = 0;
   /// What stands in for the inverse of F*F + penalty I, and costs less than a product.
   virtual std::function<Matrix(const Matrix&)> rough_inverse(double penalty, Workers&) const = 0;
+};
+
+/// Features among which a solver selects. They are held, or else known by their products.
+struct SelectableColumns {
+  Matrix held;
+  const FeatureOperator* products = nullptr;
+  Vector lengths;
+  Vector noise;  ///< The length of each that may be no more than rounding.
+
+  Index rows() const { return products ? products->rows() : held.rows(); }
+  Index cols() const { return lengths.size(); }
+  Matrix apply(const Matrix& directions, Workers& workers) const {
+    return products ? products->apply(directions, workers) : product(held, directions, workers);
+  }
+  Matrix adjoint(const Matrix& variates, Workers& workers) const {
+    return products ? products->adjoint(variates, workers)
+                    : product(held.transpose(), variates, workers);
+  }
 };
 
 /// Features with a sketch: explicit features that stand for the leading part of F F*, and whose

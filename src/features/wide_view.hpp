@@ -1,13 +1,11 @@
 #pragma once
 
-#include "data/adjustment.hpp"
-#include "data/columns.hpp"
+#include "features/adjusted_columns.hpp"
 
 namespace orkcca::detail {
 
-/// A linear view that is read a block of columns at a time, and never copied whole. Its features F
-/// are its adjusted columns, each times its unit. It keeps a reference to the adjustment.
-class WideView {
+/// A linear view that is known by its Gram matrix, and never copied whole.
+class WideView : public AdjustedColumns {
  public:
   /// Whether to standardise columns that have these deviations.
   using Standardizes = std::function<bool(const Vector& deviations)>;
@@ -26,21 +24,12 @@ class WideView {
   /// neither weighed nor freed of confounds: a row for each.
   Matrix gram_with(const Data& rows, Workers& workers) const;
 
-  Vector mean, deviation, noise, units;
-  Matrix slopes;  ///< On the adjustment's confounds.
-  Matrix gram;    ///< Empty if squares overflow or underflow.
+  Matrix gram;  ///< Empty if squares overflow or underflow.
 
  private:
-  WideView(const Data& data, const Adjustment& adjustment);
-
   void scan(bool standardize, Workers& workers);
-  /// Returns whether the squares are in range.
-  bool adjust(Index first, Out block, Workers& workers);
   RowMatrix read_centered(const Data& rows, Index first, Index count) const;
   Matrix sparse_products(const Data* rows, Workers& workers) const;
-
-  Data data_;
-  const Adjustment* adjustment_;
 };
 
 }  // namespace orkcca::detail

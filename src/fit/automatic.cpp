@@ -8,12 +8,16 @@ namespace {
 constexpr double kMixedUnits = 100;
 /// Full shrinkage would be an infinite penalty. The directions no longer move by here.
 constexpr double kMostShrinkage = 0.999;
+/// Among three views or more the penalty also sets a view's weight. Uncorrelated columns of equal
+/// variance are shrunk fully, and would hardly count; this leaves them a third of their
+/// correlation.
+constexpr double kMostShrinkageAmongRivals = 0.9;
 
 /// Oracle approximating shrinkage: Chen, Wiesel, Eldar and Hero, "Shrinkage algorithms for MMSE
 /// covariance estimation", 2010. With t = tr S and t2 = tr S^2, the weight of the target t/p I is
 /// (t2 + t^2) / ((n + 1)(t2 - t^2/p)). Here t2 comes in units where t is 1.
-double shrinkage_regularization(double t2, double trace, double n, double p) {
-  const double shrinkage = (t2 + 1) / std::max((n + 1) * (t2 - 1 / p), (t2 + 1) / kMostShrinkage);
+double shrinkage_regularization(double t2, double trace, double n, double p, double most) {
+  const double shrinkage = (t2 + 1) / std::max((n + 1) * (t2 - 1 / p), (t2 + 1) / most);
   return shrinkage / (1 - shrinkage) * trace / (n * p);
 }
 
@@ -43,9 +47,11 @@ double regularization_for(const ViewSettings& view, const std::function<double()
                           double trace, const Vector& deviations, const Adjustment& adjustment) {
   if (view.regularization) return *view.regularization;
   const double chosen =
-      view.is_kernel ? kernel_regularization(view.penalty, trace, adjustment.total_weight())
-                     : shrinkage_regularization(concentration(), trace, adjustment.total_weight(),
-                                                real((deviations.array() > 0).count()));
+      view.is_kernel
+          ? kernel_regularization(view.penalty, trace, adjustment.total_weight())
+          : shrinkage_regularization(concentration(), trace, adjustment.total_weight(),
+                                     real((deviations.array() > 0).count()),
+                                     view.has_rivals ? kMostShrinkageAmongRivals : kMostShrinkage);
   require(view.kernel || (chosen > 1e-280 && chosen < 1e280), "the variances of ", view.label,
           " are beyond the range of double precision; rescale it or pass scale=True");
   return chosen;

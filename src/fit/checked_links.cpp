@@ -1,7 +1,7 @@
 #include "fit/checked_links.hpp"
 
 #include "base/check.hpp"
-#include "data/input.hpp"
+#include "data/labels.hpp"
 
 namespace orkcca::detail {
 namespace {
@@ -18,10 +18,22 @@ Indices reachable(const Matrix& weights, Index start) {
   return found;
 }
 
+/// Links among all views but the last, or none, and then one of 1 from each to the last.
+std::vector<std::vector<double>> with_links_to_labels(std::vector<std::vector<double>> links,
+                                                      Index views) {
+  links.resize(views - 1, std::vector<double>(views - 1));
+  for (std::vector<double>& row : links) row.push_back(1);
+  links.emplace_back(views, 1.0).back() = 0;
+  return links;
+}
+
 }  // namespace
 
-Links checked_links(const std::vector<std::vector<double>>& given, const Names& view_names) {
-  const Index views = count_of(view_names);
+Links checked_links(std::vector<std::vector<double>> given, const Names& view_names) {
+  const Index views = count_of(view_names), unlabelled = count_unlabelled(view_names);
+  if (unlabelled < views && (given.empty() || count_of(given) == unlabelled)) {
+    given = with_links_to_labels(std::move(given), views);
+  }
   if (given.empty()) return Links::complete(views);
   const auto label = [&](Index view) { return view_label(view_names, view); };
   require(count_of(given) == views, "links must have a row for each of the ", views,

@@ -50,8 +50,10 @@ Matrix scales_of(const Settings& settings, const Solution& solution) {
     deviations.col(view) = own * sizes;
   }
   if (!settings.is_multi()) return scales;
-  // The views keep their proportions, and their variances average 1.
-  return (std::sqrt(real(views)) * inverse_or_zero(column_norms(deviations.transpose())))
+  // The views keep their proportions, and their variances average 1, but for the labels'.
+  const Index unlabelled = count_unlabelled(settings.view_names);
+  return (std::sqrt(real(unlabelled)) *
+          inverse_or_zero(column_norms(deviations.leftCols(unlabelled).transpose())))
              .asDiagonal() *
          scales;
 }
@@ -66,18 +68,21 @@ bool is_loose(const Fitted& fitted, const std::function<double(Index, Index)>& c
 
 }  // namespace
 
-Model describe(std::unique_ptr<Features> features, Solution solution, Workers& workers) {
+Model describe(const Settings& settings, std::unique_ptr<Features> features, Solution solution,
+               Workers& workers) {
   Relations relations = std::move(*features).finish(solution, workers);
   const auto chance = [&](Index a, Index b) { return features->chance_correlation(a, b, workers); };
-  return describe(features->settings, *features, features->views, std::move(solution),
-                  std::move(relations), chance, workers);
+  return describe(settings, *features, features->views, std::move(solution), std::move(relations),
+                  chance, workers);
 }
 
 Model describe(const Settings& settings, const Regression& regression,
                const ByView<ViewOutline>& outlines, Solution solution, Relations relations,
                const std::function<double(Index, Index)>& chance, Workers& workers) {
   const Index count = solution.roots.size(), views = settings.view_count();
-  const Vector signs = signs_of(relations, count, settings.linear);
+  const bool nonnegative = settings.selection && settings.selection->nonnegative;
+  const Vector signs =
+      nonnegative ? Vector::Ones(count) : signs_of(relations, count, settings.linear);
   const auto between = [&](Index a, Index b) {
     return relations.variates.block(a * count, b * count, count, count);
   };
@@ -89,6 +94,7 @@ Model describe(const Settings& settings, const Regression& regression,
   fitted.solver = solution.solver;
   fitted.eigenvalues = solution.roots.cwiseAbs2().cwiseMin(1);
   fitted.all_correlations = solution.all_roots.cwiseMin(1);
+  fitted.selection = std::move(solution.selection);
   fitted.views.resize(views);
   for (Index view = 0; view < views; ++view) {
     FittedView& own = fitted.views[view];
@@ -115,7 +121,8 @@ Model describe(const Settings& settings, const Regression& regression,
           settings.is_classical()
               ? solution.roots
               : between(std::max(view, other), std::min(view, other)).diagonal().eval();
-      own.correlations.col(other) = found.cwiseMax(settings.links.is_pair() ? 0 : -1).cwiseMin(1);
+      own.correlations.col(other) =
+          found.cwiseMax(settings.links.is_pair() && !nonnegative ? 0 : -1).cwiseMin(1);
     }
   }
   fitted.correlations = settings.links.mean(
@@ -126,7 +133,7 @@ Model describe(const Settings& settings, const Regression& regression,
                             fitted.views[view].variate_deviation.minCoeff();
     if (!(steepest < 1e250)) fitted.to_other_view(view);
   }
-  fitted.loose = !settings.is_classical() && is_loose(fitted, chance);
+  fitted.loose = !settings.is_classical() && !settings.selection && is_loose(fitted, chance);
   return Model(std::make_shared<const Fitted>(std::move(fitted)));
 }
 

@@ -5,8 +5,10 @@
 
 namespace orkcca::detail {
 
-/// The solution must be the one at the features' own regularizations. They are used up.
-Model describe(std::unique_ptr<Features> features, Solution solution, Workers& workers);
+/// The solution must be the one at the features' own regularizations. They are used up. The
+/// settings are the caller's, before any choice was made for them.
+Model describe(const Settings& settings, std::unique_ptr<Features> features, Solution solution,
+               Workers& workers);
 
 /// The same from its parts, where the relations took a pass of their own. chance(a, b) is
 /// Features::chance_correlation().

@@ -39,6 +39,7 @@ struct Solution {
   Vector roots;  ///< sqrt(mu)
   ByView<SolvedView> views;
   Vector all_roots;  ///< For plain CCA: also those beyond the components wanted.
+  Selection selection = {};
 
   ByView<In> unit_variates() const {
     return collect(count_of(views), [&](Index view) { return In(views[view].unit_variates); });

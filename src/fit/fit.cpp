@@ -3,8 +3,10 @@
 #include "fit/describe.hpp"
 #include "fit/exact_route.hpp"
 #include "fit/landmark_route.hpp"
+#include "fit/leave_one_out.hpp"
 #include "fit/linear_route.hpp"
 #include "fit/products_route.hpp"
+#include "fit/selection_route.hpp"
 #include "fit/sparse_route.hpp"
 #include "fit/wide_route.hpp"
 #include "linalg/triangular.hpp"
@@ -17,7 +19,7 @@ Model fit(const Dataset& data, const Settings& settings, Workers& workers,
   with_features(data, settings, workers, [&](std::unique_ptr<Features> features) {
     Solution solution = solve(*features, workers);
     if (kept) *kept = features->scatter();
-    model = describe(std::move(features), std::move(solution), workers);
+    model = describe(settings, std::move(features), std::move(solution), workers);
   });
   return *model;
 }
@@ -26,7 +28,7 @@ Model fit(std::shared_ptr<const Scatter> scatter, const Settings& settings, Work
   settings.require_several_rows(scatter->size);
   auto features = linear_route(std::move(scatter), settings, workers);
   Solution solution = solve(*features, workers);
-  return describe(std::move(features), std::move(solution), workers);
+  return describe(settings, std::move(features), std::move(solution), workers);
 }
 
 bool is_brief(const Dataset& data, const Settings& settings) {
@@ -37,8 +39,11 @@ bool is_brief(const Dataset& data, const Settings& settings) {
 
 void check(const Dataset& data, const Settings& settings) {
   settings.require_several_rows(size_of(counted(data)));
+  if (data.has_labels()) require_usable_classes(counted(data)[data.size() - 1]);
   for (Index view = 0; view < data.size(); ++view) {
-    if (!settings.views[view].is_precomputed()) continue;
+    const ViewSettings& own = settings.views[view];
+    if (own.keep) own.require_keepable(*own.keep, data[view].cols());
+    if (!own.is_precomputed()) continue;
     require_square(data[view].called("the precomputed kernel " + data[view].label()));
     require(!data.confounds(),
             "confounds cannot be removed from a precomputed kernel; pass the rows");
@@ -65,16 +70,19 @@ std::unique_ptr<Features> linear_features(const Dataset& data, const Settings& s
 
 }  // namespace
 
-std::unique_ptr<Features> make_features(const Dataset& given, const Settings& settings, Need need,
+std::unique_ptr<Features> make_features(const Dataset& given, const Settings& chosen, Need need,
                                         Workers& workers) {
-  check(given, settings);
+  check(given, chosen);
+  const Settings settings = tuned_to_labels(given, chosen, workers);
+  if (settings.selection)
+    return selection_route(given, settings, need == Need::explicit_features, workers);
   const Dataset data = counted(given);
   if (settings.kernel_count() == 0) return linear_features(data, settings, need, workers);
   if (settings.max_rank && *settings.max_rank < data.rows()) {
     return landmark_route(data, settings, workers);
   }
   return exact_route(data, data.rows() < given.rows() ? given.counted_rows() : Indices(), settings,
-                     need == Need::explicit_features, workers);
+                     need == Need::explicit_features || data.has_labels(), workers);
 }
 
 void with_features(const Dataset& data, const Settings& settings, Workers& workers,
@@ -110,7 +118,8 @@ Solution express(const Features& features, Components found, Workers& workers) {
   const Index views = count_of(features.views), rows = features.adjustment.rows();
   Solution solution{found.method ? found.method : features.route(), std::move(found.roots),
                     ByView<SolvedView>(views),
-                    features.settings.is_classical() ? std::move(found.all_roots) : Vector()};
+                    features.settings.is_classical() ? std::move(found.all_roots) : Vector(),
+                    std::move(found.selection)};
   workers.views(views, rows < 20000 && features.settings.kernel_count() > 0, [&](Index view) {
     SolvedView& solved = solution.views[view];
     auto& [coefficients, variates] = found.directions[view];
@@ -123,17 +132,32 @@ Solution express(const Features& features, Components found, Workers& workers) {
   return solution;
 }
 
+void select_for_grid(const Features& features, const std::vector<ByView<double>>& grid,
+                     Workers& workers, const std::function<void(Index, Solution)>& use) {
+  const Eigenproblem problem = features.eigenproblem();
+  const auto candidates =
+      collect(count_of(grid), [&](Index number) { return columns_kept(grid[number], problem); });
+  auto found = select_columns(problem, *features.settings.selection, candidates, workers);
+  for (Index number = 0; number < count_of(grid); ++number) {
+    const Index count = found[number].roots.size();
+    if (count < problem.count) throw features.settings.rank_too_low(found[number].spent, count);
+    use(number, express(features, std::move(found[number]), workers));
+  }
+}
+
 }  // namespace
 
 Solution solve(Features& features, Workers& workers) {
   Solution only;
-  solve_grid(features, {features.regularizations()}, workers,
-             [&](Index, Solution solution) { only = std::move(solution); });
+  const Settings& settings = features.settings;
+  solve_grid(features, {settings.selection ? settings.keeps() : features.regularizations()},
+             workers, [&](Index, Solution solution) { only = std::move(solution); });
   return only;
 }
 
 void solve_grid(Features& features, const std::vector<ByView<double>>& grid, Workers& workers,
                 const std::function<void(Index, Solution)>& use) {
+  if (features.settings.selection) return select_for_grid(features, grid, workers, use);
   // The strongest penalty goes first: it is the easiest, and each solve starts from the last.
   const auto strength = [&](Index number) {
     return std::accumulate(grid[number].begin(), grid[number].end(), 1.0, std::multiplies<>());

@@ -21,8 +21,8 @@ void check(const Dataset& data, const Settings& settings);
 
 enum class Need { components, explicit_features };
 
-/// Checks the data and picks the route. The features keep the data. They serve the settings'
-/// regularizations, and any that are larger.
+/// Checks the data, makes the choices that look at labels, and picks the route. The features keep
+/// the data. They serve the settings' regularizations, and any that are larger.
 std::unique_ptr<Features> make_features(const Dataset& data, const Settings& settings, Need need,
                                         Workers& workers);
 
@@ -31,9 +31,9 @@ std::unique_ptr<Features> make_features(const Dataset& data, const Settings& set
 void with_features(const Dataset& data, const Settings& settings, Workers& workers,
                    const std::function<void(std::unique_ptr<Features>)>& use);
 
-/// At the features' own regularizations.
+/// At the features' own regularizations or, in a sparse fit, keeps.
 Solution solve(Features& features, Workers& workers);
-/// Calls use(number, solution) for each of a grid of regularizations, in an order of its own.
+/// Calls use(number, solution) for each of a grid of those, in an order of its own.
 void solve_grid(Features& features, const std::vector<ByView<double>>& grid, Workers& workers,
                 const std::function<void(Index, Solution)>& use);
 

@@ -22,6 +22,7 @@ struct Findings {
   Containers containers;
   std::string solver;
   bool loose = false;
+  Selection selection;  ///< With no columns unless the fit was sparse.
   Vector correlations, eigenvalues, all_correlations;
 };
 

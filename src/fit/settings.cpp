@@ -3,6 +3,7 @@
 #include "fit/automatic.hpp"
 #include "fit/checked_links.hpp"
 #include "kernels/kernel.hpp"
+#include "solver/tolerances.hpp"
 
 namespace orkcca::detail {
 namespace {
@@ -38,14 +39,37 @@ ByView<ViewOptions> unpack(const OrkccaOptions& options, Settings& settings) {
   return views;
 }
 
+ByView<ViewOptions> unpack(const SparseCcaOptions& options, Settings& settings) {
+  settings.selection = {options.nonnegative, options.max_iter, tolerance::kSparseFit};
+  return collect(2, [&](Index view) {
+    return ViewOptions{{}, {}, Penalty::rkhs, options.scale[view], options.keep[view]};
+  });
+}
+
 ByView<ViewOptions> unpack(const MultiCcaOptions& options, Settings& settings) {
   settings.max_rank = options.max_rank;
   settings.random_state = options.random_state;
-  const std::size_t count = settings.view_names.size(), given = options.views.size();
+  const Index count = count_unlabelled(settings.view_names), given = count_of(options.views);
   require(given <= 1 || given == count, "there are options for ", given, " views, and ", count,
           " views; give one for all or one for each");
-  if (given > 1) return options.views;
-  return ByView<ViewOptions>(count, given == 1 ? options.views[0] : ViewOptions{});
+  ByView<ViewOptions> views = options.views;
+  views.resize(count, given == 1 ? options.views[0] : ViewOptions{});
+  if (std::any_of(views.begin(), views.end(), [](auto& view) { return view.keep; })) {
+    settings.selection = {false, options.max_iter, tolerance::kSparseFit};
+  }
+  if (count == count_of(settings.view_names)) return views;
+  // The labels have no penalty.
+  views.push_back(
+      {{}, settings.selection ? std::nullopt : std::optional(0.0), Penalty::rkhs, true});
+  return views;
+}
+
+void validate_selection(const ViewSettings& view) {
+  require(!view.keep || !view.kernel, "keep selects columns, and ", view.label,
+          " has a kernel, which has no weights on them; set keep for the linear views alone");
+  if (view.keep) view.require_keepable(*view.keep);
+  require(view.kernel || !view.regularization, "with keep, linear views have no regularization, ",
+          "and ", view.label, " was given one; leave it automatic");
 }
 
 void validate_view(const ViewSettings& view, bool landmarks) {
@@ -87,8 +111,29 @@ void ViewSettings::require_in_range(double given) const {
           " for ", label);
 }
 
+void ViewSettings::require_keepable(double given, Index cols) const {
+  require(given > 0 && std::isfinite(given) && (given < 1 || given == std::floor(given)),
+          "keep must be a whole number of columns, or a share between 0 and 1; got ", given,
+          " for ", label);
+  require(given <= real(cols), "keep is ", given, " for ", label, ", which has only ", cols,
+          " column(s)");
+}
+
+Index columns_kept(double keep, Index cols) {
+  const double count = keep < 1 ? std::round(keep * real(cols)) : keep;
+  return static_cast<Index>(std::clamp(count, 1.0, real(cols)));
+}
+
+Indices columns_kept(const ByView<double>& keeps, const Eigenproblem& problem) {
+  return collect(count_of(keeps), [&](Index view) {
+    return columns_kept(keeps[view], problem.selectable[view]->cols());
+  });
+}
+
 Settings::Settings(const Options& chosen, const Names& names)
     : options(chosen), view_names(is_multi() ? names : pair_names()) {
+  require(is_multi() || count_unlabelled(names) == count_of(names),
+          "only MultiCCA takes labels; give the other models their indicators as Y");
   require(is_multi() ? names.size() >= 2 : names.size() == 2,
           is_multi() ? "MultiCCA needs at least 2 views; got "
                      : "only MultiCCA takes other than 2 views; got ",
@@ -101,13 +146,18 @@ Settings::Settings(const Options& chosen, const Names& names)
     views.push_back({given, view_label(view_names, view_count()), given.kernel.has_value()});
     ViewSettings& view = views.back();
     validate_view(view, max_rank.has_value());
+    if (selection) validate_selection(view);
+    view.has_rivals = names.size() > 2;
     if (!view.kernel) view.penalty = Penalty::rkhs;
+    if (selection && !view.kernel) view.scale = view.scale.value_or(true);
     if (!view.scale.has_value() && view.has_option_in_units()) view.scale = false;
     linear = linear && view.penalty == Penalty::rkhs &&
              (!view.kernel || view.kernel->type == KernelType::linear);
   }
   require(n_components.value_or(1) >= 1, "n_components must be a positive integer; got ",
           n_components.value_or(1));
+  require(!selection || selection->most_iterations >= 1,
+          "max_iter must be a positive integer; got ", selection ? selection->most_iterations : 0);
   require(!max_rank || *max_rank > *n_components,
           "max_rank must be an integer above n_components=", n_components.value_or(0), "; got ",
           max_rank.value_or(0));
@@ -115,7 +165,7 @@ Settings::Settings(const Options& chosen, const Names& names)
                      : Links::complete(2);
   // The linear route never squares the data.
   for (ViewSettings& view : views) {
-    if (linear && !max_rank) view.kernel.reset();
+    if (linear && !max_rank && !selection) view.kernel.reset();
   }
 }
 
@@ -128,8 +178,12 @@ bool Settings::is_unpenalized() const {
                      [](auto& view) { return view.regularization == 0.0; });
 }
 
+ByView<double> Settings::keeps() const {
+  return collect(view_count(), [&](Index view) { return views[view].keep.value_or(HUGE_VAL); });
+}
+
 bool Settings::is_automatic() const {
-  return std::none_of(views.begin(), views.end(),
+  return std::none_of(views.begin(), views.begin() + count_unlabelled(view_names),
                       [](auto& view) { return view.regularization || view.has_option_in_units(); });
 }
 
@@ -142,17 +196,22 @@ Index Settings::count_within(const Indices& ranks) const {
   }
   const Index rank = ranks[limiting], count = n_components.value_or(std::max<Index>(rank, 1));
   if (count <= rank) return count;
-  const bool kernel = views[limiting].kernel.has_value();
-  const char* advice = rank == 0 ? "the view is constant"
-                       : kernel
-                           ? "ask for fewer pairs, or raise gamma if the kernel is nearly constant"
-                           : "ask for fewer pairs";
-  throw RankTooLow(
-      text("n_components=", count, " exceeds the rank: ", kernel ? "the centred kernel of " : "",
-           views[limiting].label, " has rank ", rank,
-           rank > 0 && view_count() > 2 ? ", and no two linked views both have more; " : "; ",
-           advice),
-      rank);
+  throw rank_too_low(limiting, rank);
+}
+
+RankTooLow Settings::rank_too_low(Index view, Index rank) const {
+  const bool kernel = views[view].kernel.has_value();
+  const char* advice =
+      rank == 0 ? "the view is constant"
+      : view_names[view] == kLabels
+          ? "classes allow one component fewer than their number, and floats one for each column"
+      : kernel ? "ask for fewer pairs, or raise gamma if the kernel is nearly constant"
+               : "ask for fewer pairs";
+  const bool by_links = rank > 0 && view_count() > 2 && view_names[view] != kLabels;
+  return {text("n_components=", n_components.value_or(1), " exceeds the rank: ",
+               kernel ? "the centred kernel of " : "", views[view].label, " has rank ", rank,
+               by_links ? ", and no two linked views both have more; " : "; ", advice),
+          rank};
 }
 
 void Settings::require_unforced(Index a, Index b, const Indices& ranks, Index rows,

@@ -57,6 +57,7 @@ void fields(Archive& archive, StoredModel& stored) {
   archive(stored.containers.numbered_columns);
   for (StoredView& view : stored.views) archive(view.fitted.regularization, view.fitted.scaled);
   archive(stored.size.sum, stored.size.squares, stored.confounding);
+  archive(stored.selection.columns, stored.selection.iterations, stored.selection.converged);
 }
 
 /// Version 1 had no automatic choices, and took names that are all digits for numbers.
@@ -86,6 +87,17 @@ void require_shapes(const StoredModel& stored) {
                        std::all_of(own.loadings.begin(), own.loadings.end(), fits) &&
                        own.correlations.rows() == count && own.correlations.cols() == views,
                    "a view has the wrong shape");
+  }
+  const auto& selected = stored.selection.columns;
+  require_intact(selected.empty() || count_of(selected) == views, "the selection is miscounted");
+  for (Index view = 0; view < count_of(selected); ++view) {
+    const auto is_within = [cols = stored.views[view].fitted.mean.size()](const Indices& columns) {
+      return std::all_of(columns.begin(), columns.end(), [&](Index j) { return j < cols; });
+    };
+    require_intact(selected[view].empty() ||
+                       (count_of(selected[view]) == count &&
+                        std::all_of(selected[view].begin(), selected[view].end(), is_within)),
+                   "a selected column is out of range");
   }
   const Confounding& known = stored.confounding;
   const Design& design = known.design;

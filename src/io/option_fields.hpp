@@ -47,21 +47,27 @@ template <class Archive>
 void fields(Archive& archive, ViewOptions& options) {
   archive(options.kernel, options.regularization);
   archive.bounded(options.penalty, Penalty::rkhs);
-  archive(options.scale);
+  archive(options.scale, options.keep);
 }
 
 template <class Archive>
 void fields(Archive& archive, MultiCcaOptions& options) {
   archive(options.n_components, options.views, options.links, options.max_rank,
-          options.random_state);
+          options.random_state, options.max_iter);
+}
+
+template <class Archive>
+void fields(Archive& archive, SparseCcaOptions& options) {
+  archive(options.n_components, options.keep, options.nonnegative, options.scale, options.max_iter);
 }
 
 template <class Archive>
 void fields(Archive& archive, Options& options) {
   std::size_t kind = options.index();
-  archive.bounded(kind, std::size_t{archive.version() > 1 ? 3u : 2u});
+  archive.bounded(kind, std::size_t{archive.version() > 1 ? 4u : 2u});
   if constexpr (Archive::kReading) {
-    const Options kinds[] = {CcaOptions{}, OrccaOptions{}, OrkccaOptions{}, MultiCcaOptions{}};
+    const Options kinds[] = {CcaOptions{}, OrccaOptions{}, OrkccaOptions{}, MultiCcaOptions{},
+                             SparseCcaOptions{}};
     options = kinds[kind];
   }
   std::visit([&](auto& chosen) { archive(chosen); }, options);

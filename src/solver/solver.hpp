@@ -22,11 +22,19 @@ struct Eigenproblem {
   ByView<const ProductOperator*> products = {};  ///< In place of moments and operators.
   /// How often those may be applied to a block before a factorisation had better take over.
   double most_products = HUGE_VAL;
+  ByView<const SelectableColumns*> selectable = {};  ///< In place of all those, for a sparse fit.
 
   const FeatureOperator& features(Index view) const {
     return products.empty() ? static_cast<const FeatureOperator&>(*operators[view])
                             : *products[view];
   }
+};
+
+/// What a sparse fit finds beside its directions.
+struct Selection {
+  ByView<std::vector<Indices>> columns;  ///< For each component, ascending.
+  Indices iterations;                    ///< For each component.
+  bool converged = true;
 };
 
 struct Components {
@@ -38,6 +46,8 @@ struct Components {
   ByView<Vector> sizes;
   const char* method = nullptr;  ///< Unless it is the dense solver.
   Vector all_roots = {};         ///< As in Eigenvectors.
+  Selection selection = {};
+  Index spent = 0;  ///< If a sparse fit has fewer components than were wanted, a view that ran out.
 };
 
 class Solver {

@@ -82,4 +82,18 @@ inline constexpr double kRemainderAtLastPair = 1e-7;
 /// Rounding may hide eigenvalues of K up to this share of the one where the penalty takes over.
 inline constexpr double kHiddenSpectrum = kVariates;
 
+// Sparse fits: by how much of its length a variate may still move in a sweep. At a rate of
+// convergence c, it is then c / (1 - c) times that from its limit.
+
+/// Keeps the correlations within 1e-8 at the usual rates, and the variates within 1e-5 up to
+/// 0.9999.
+inline constexpr double kSparseFit = 1e-9;
+/// For held-out scores, whose standard errors are thousands of times as large.
+inline constexpr double kSparseScore = 1e-7;
+/// For a permuted statistic, which is only ranked among others.
+inline constexpr double kSparseStatistic = 1e-5;
+/// Products of columns with a target tie if they differ by less than this share of the largest. A
+/// column and its copy in other units differ by some rounding errors, and in a root by hundreds.
+inline constexpr double kTie = 1e-12;
+
 }  // namespace orkcca::detail::tolerance

@@ -47,6 +47,17 @@ std::optional<Spectrum> shifted_lanczos(Matrix matrix, Index count, double toler
                   lanczos.images(lanczos.ritz()).colwise().normalized()};
 }
 
+/// A star is a pair: its centre, and all other views side by side.
+Spectrum spectrum_of_star(const Links& links, const std::vector<Matrix>& cross, Index count,
+                          Workers& workers) {
+  Matrix to_center;
+  for (std::size_t i = 0; i < cross.size(); ++i) {
+    append_columns(to_center, links.all()[i].weight * cross[i].transpose());
+  }
+  const SingularTriplets top = largest_singular(to_center, count, workers);
+  return {top.values, stacked(top.vectors.y, top.vectors.x) / std::sqrt(2.0)};
+}
+
 }  // namespace
 
 Indices sizes_of(const Links& links, const std::vector<Matrix>& cross) {
@@ -82,7 +93,9 @@ Eigenvectors leading_eigenvectors(const Links& links, const std::vector<Matrix>&
   }
   std::optional<Spectrum> top;
   const Indices starts = starts_of(sizes_of(links, cross));
-  if (lanczos_pays(starts.back(), count)) {
+  if (links.is_star()) {
+    top = spectrum_of_star(links, cross, count, workers);
+  } else if (lanczos_pays(starts.back(), count)) {
     top = shifted_lanczos(joined(links, cross), count, tolerance, workers);
   }
   if (!top) top = symmetric_eigen(joined(links, cross), count, workers);

@@ -14,7 +14,19 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from oracle import curve, gram, linked
-from orkcca import CCA, ORCCA, ORCCACV, ORKCCA, ORKCCACV, Fusion, recall_at_k, retrieve
+from orkcca import (
+    CCA,
+    ORCCA,
+    ORCCACV,
+    ORKCCA,
+    ORKCCACV,
+    Fusion,
+    MultiCCA,
+    SparseCCA,
+    SparseCCACV,
+    recall_at_k,
+    retrieve,
+)
 
 X, Y = linked(120, 5, 4)
 
@@ -43,7 +55,10 @@ def exemptions(estimator):
         named_cca(ORKCCA)(1),
         named_cca(ORCCACV)(1, regularizations=[0.1, 1], cv=2),
         named_cca(ORKCCACV)(1, regularizations=[0.1], gammas=["median"], cv=2),
+        named_cca(SparseCCA)(1, keep=None),
+        named_cca(SparseCCACV)(1, cv=2),
         Fusion(ORCCA(1), [0]),
+        Fusion(MultiCCA(1), {"all": slice(None)}, supervised=True),
     ],
     expected_failed_checks=exemptions,
 )

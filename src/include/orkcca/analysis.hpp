@@ -9,14 +9,15 @@ struct Fold {
   std::vector<Index> train, test;
 };
 
-/// Held-out mean correlations: a row per regularization, a column per fold. If some fold holds out
+/// Held-out mean correlations: a row per candidate, a column per fold. If some fold holds out
 /// fewer than 3 rows, the held-out variates of all folds are pooled and there is one column.
 struct Scores : Table {
   Index n_components = 0;  ///< The mean is over this many pairs.
 };
 
-/// Scores ORCCA or ORKCCA. With no n_components, over the pairs that hold up on held-out rows. The
-/// confounds' effect is learnt in each fold.
+/// Scores ORCCA or ORKCCA at each of the regularizations, or SparseCCA with those as its keeps.
+/// With no n_components, over the pairs that hold up on held-out rows. The confounds' effect is
+/// learnt in each fold.
 ORKCCA_API Scores cross_validate(const Dataset& data, const Options& options,
                                  const std::vector<PerView<double>>& regularizations,
                                  const std::vector<Fold>& folds, const Run& run = {});
@@ -25,6 +26,11 @@ ORKCCA_API Scores cross_validate(const Dataset& data, const Options& options,
 ORKCCA_API Scores cross_validate(const Dataset& data, const Options& options,
                                  const std::vector<PerView<double>>& regularizations, Index n_folds,
                                  const std::function<Fold(Index)>& fold, const Run& run = {});
+
+/// The position of the keeps that select the fewest columns, among those whose mean score is within
+/// one standard error of the best (Breiman et al., 1984). The error is that of the best's mean.
+ORKCCA_API Index fewest_within_error(const Dataset& data, const std::vector<PerView<double>>& keeps,
+                                     const Scores& scores);
 
 /// Which views a fit with these options would standardise. A search sets its options' scale to this
 /// first, since the numbers that it tries would switch the automatic choice off.
@@ -51,13 +57,16 @@ struct SearchGrid {
   std::vector<PerView<double>> regularizations;
   /// A quarter of, once and four times the widths. Empty if no kernel has one.
   std::vector<PerView<std::optional<double>>> gammas;
+  /// For SparseCCA, in place of both: 1, 2, 5, 10 and then doubling to 640, as far as each view has
+  /// columns.
+  std::vector<PerView<double>> keeps = {};
 };
 
-/// About natural_scale().
+/// The regularizations and widths lie about natural_scale().
 ORKCCA_API SearchGrid default_grid(const Dataset& data, const Options& options,
                                    const Run& run = {});
 
-/// A search that a test or the bootstrap repeats, for ORCCA or ORKCCA.
+/// A search that a test or the bootstrap repeats, for ORCCA, ORKCCA or SparseCCA.
 struct Search : SearchGrid {
   std::vector<Fold> folds;
 };
@@ -66,7 +75,8 @@ struct Search : SearchGrid {
 /// rows are independent, or merely sorted. Folds should keep such a gap about their test rows.
 ORKCCA_API Index serial_span(const Dataset& data, const Run& run = {});
 
-/// How the rows of all views but the first are rearranged. With no blocks, all rows are one group.
+/// How the rows of all views but the first, or of the labels alone, are rearranged. With no blocks,
+/// all rows are one group.
 enum class Exchange {
   within,     ///< Shuffle the rows within each group.
   whole,      ///< Exchange whole groups with those of their size.
@@ -93,7 +103,7 @@ struct PermutationOptions {
 struct PermutationResult {
   std::vector<double> pvalues;       ///< One per pair, corrected for the family-wise error.
   std::vector<double> correlations;  ///< Pearson, with the confounds removed.
-  std::vector<double> statistics;    ///< sqrt(eigenvalue), which is what is tested.
+  std::vector<double> statistics;    ///< What is tested: sqrt(eigenvalue), but see docs/labels.md.
   Table null_distribution;           ///< The statistic: a row per permutation, a column per pair.
   Exchange exchange = Exchange::within;  ///< The scheme that was used.
 };
@@ -131,6 +141,8 @@ struct Bootstrap {
   Index block_length = 1;         ///< Of the stretches, if the rows were taken for a series.
   Tables standard_errors = {};    ///< The deviations of the resamples' loadings.
   Tables ratios = {};             ///< The loadings over those; 0 for a constant column.
+  /// For a sparse fit, the share of resamples in which each pair selected each column.
+  Tables selection_frequency = {};
 };
 using BootstrapResult = Bootstrap<PerView<Table>>;
 

@@ -88,8 +88,9 @@ class ORKCCA_API Data {
   Data named(std::vector<std::string> column_names) const;
   const std::vector<std::string>& names() const;
 
-  /// For confounds: a list of levels for each column, empty if it holds plain numbers. The other
-  /// columns hold positions in their lists. New rows are matched to a model by the levels' names.
+  /// For confounds and labels: a list of levels for each column, empty if it holds plain numbers.
+  /// The other columns hold positions in their lists. New rows are matched to a model by the
+  /// levels' names.
   Data with_levels(std::vector<std::vector<std::string>> levels) const;
   /// No lists, or one for each column.
   const std::vector<std::vector<std::string>>& levels() const;

@@ -8,9 +8,12 @@
 
 namespace orkcca {
 
-/// Gives the views of all rows anew, from a preparation that has learnt from these rows alone.
-/// Threads call it at once.
+/// Gives the views of all rows anew, but for any labels, from a preparation that has learnt from
+/// these rows alone. Threads call it at once.
 using Preparation = std::function<std::vector<Data>(const std::vector<Index>& training_rows)>;
+
+/// The name of the view that holds a Dataset's labels. It comes last, also after a list.
+inline constexpr const char* kLabels = "(labels)";
 
 /// Any number of views of the same objects, in a list or by name:
 ///   Dataset{genes, proteins, images}
@@ -31,6 +34,10 @@ class ORKCCA_API Dataset {
   Dataset with_weights(const Data& weights) const;
   /// What to regress out of every view.
   Dataset with_confounds(const Data& confounds) const;
+  /// One more view, which MultiCCA links the others to. A column that has levels becomes an
+  /// indicator for each class; numbers stay as they are.
+  Dataset with_labels(const Data& labels) const;
+  Dataset with_labels(const std::vector<std::string>& class_of_each_row) const;
   /// For views that were imputed or otherwise prepared. Tuning and the bootstrap then prepare them
   /// again in each fold or resample.
   Dataset with_preparation(Preparation preparation) const;
@@ -47,6 +54,7 @@ class ORKCCA_API Dataset {
   /// Those whose weight is neither 0 nor lost in rounding beside the largest.
   std::vector<Index> counted_rows() const;
   const std::optional<Data>& confounds() const { return confounds_; }
+  bool has_labels() const { return names_.back() == kLabels; }
   bool has_preparation() const { return preparation_ != nullptr; }
 
   Index size() const { return static_cast<Index>(views_.size()); }
@@ -69,7 +77,7 @@ ORKCCA_API std::string view_label(const std::vector<std::string>& view_names, In
 /// Refuses no views, a repeated name, and a mix of names and empty ones.
 ORKCCA_API void check_view_names(const std::vector<std::string>& view_names);
 /// Where the views of the names `given` are among those `known`. A known view that has no name goes
-/// by its position. Given views that have none must be all the known ones.
+/// by its position. Given views that have none must be all the known ones, with or without labels.
 ORKCCA_API std::vector<Index> positions(const std::vector<std::string>& known,
                                         const std::vector<std::string>& given);
 }  // namespace detail

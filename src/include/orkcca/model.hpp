@@ -17,7 +17,7 @@ struct Containers {
 };
 }  // namespace detail
 
-/// A fitted CCA, ORCCA, ORKCCA or MultiCCA. It never changes: copies are cheap and threads may
+/// A fitted model of any kind. It never changes: copies are cheap and threads may
 /// share one. Its vectors and matrices are views into it, and keep it alive.
 class ORKCCA_API Model {
  public:
@@ -38,11 +38,17 @@ class ORKCCA_API Model {
   bool is_loose() const;
   /// Empty unless the fit is loose at a regularization or gamma that was given.
   const std::string& overfit_warning() const;
+  /// The sweeps that each component of a sparse fit took. Empty for other fits.
+  const std::vector<Index>& n_iterations() const;
+  /// Empty unless max_iter stopped a sparse fit.
+  const std::string& convergence_warning() const;
   /// Of each component on the training rows. For several views, the weighted mean over the links.
   VectorView correlations() const { return vector(Field::correlations); }
   VectorView eigenvalues() const { return vector(Field::eigenvalues); }
 
+  /// Labels count as one, the last.
   Index n_views() const;
+  bool has_labels() const;
   /// Those of the Dataset, or X and Y.
   const std::vector<std::string>& view_names() const;
   ViewModel view(Index position) const;
@@ -60,7 +66,8 @@ class ORKCCA_API Model {
     }
     return variates;
   }
-  /// What correlations() would be on these rows. Empty if no two of the views are linked.
+  /// What correlations() would be on these rows. Empty if no two of the views are linked. Views
+  /// that are linked to labels alone, and come without them, are compared with one another.
   std::vector<double> correlations_on(const Dataset& data, const Run& run = {}) const;
   /// Their mean.
   double score(const Dataset& data, const Run& run = {}) const;

@@ -86,26 +86,43 @@ struct OrkccaOptions {
   std::uint64_t random_state = 0;      ///< Seeds the landmarks and the sample for the median.
 };
 
+/// The most sweeps over the views that a sparse fit takes for one component, by default. Unrelated
+/// views of 20,000 columns take some thousands, and a clear link about ten.
+inline constexpr Index kSparseIterations = 10'000;
+
+struct SparseCcaOptions {
+  Index n_components = 2;
+  /// How many columns a pair may use in a view: a count, or a share under 1. Empty: all.
+  PerView<std::optional<double>> keep = 0.1;
+  bool nonnegative = false;    ///< Allow no weight under 0.
+  PerView<bool> scale = true;  ///< Standardise each column first.
+  Index max_iter = kSparseIterations;
+};
+
 /// How MultiCCA treats one view.
 struct ViewOptions {
   std::optional<Kernel> kernel = {};          ///< Empty: linear, as in ORCCA.
   std::optional<double> regularization = {};  ///< Empty: chosen from the data.
   Penalty penalty = Penalty::rkhs;            ///< For a kernel.
   std::optional<bool> scale = {};             ///< Empty: chosen from the data.
+  std::optional<double> keep = {};  ///< As for SparseCCA. In any view, it makes the fit sparse.
 };
 
 struct MultiCcaOptions {
   Index n_components = 2;
   std::vector<ViewOptions> views = {};  ///< None for the defaults, one for all, or one for each.
   /// How much each two views should agree: a symmetric matrix of weights that are not negative.
-  /// Empty: 1 between all different views.
+  /// Empty: 1 between all different views. Labels are the last view; if the matrix leaves them out,
+  /// each view has a link of 1 to them, and if it is empty no other.
   std::vector<std::vector<double>> links = {};
   std::optional<Index> max_rank =
       {};                          ///< Approximate each kernel with at most this many landmarks.
   std::uint64_t random_state = 0;  ///< Seeds the landmarks and the sample for the median.
+  Index max_iter = kSparseIterations;
 };
 
-using Options = std::variant<CcaOptions, OrccaOptions, OrkccaOptions, MultiCcaOptions>;
+using Options =
+    std::variant<CcaOptions, OrccaOptions, OrkccaOptions, MultiCcaOptions, SparseCcaOptions>;
 
 /// Throws InvalidInput, naming the option and what it accepts. Every fit calls it. MultiCCA's
 /// options are also checked against the names of a Dataset's views, if those are given.

@@ -37,6 +37,9 @@ class ORKCCA_API ViewModel {
   double kernel_left_out() const;
   /// Whether the variates are linear in the columns, and not made through a kernel.
   bool has_weights() const;
+  /// For each component of a sparse fit, the positions of the columns that it selected, ascending.
+  /// Empty for other fits, and for a view with a kernel.
+  const std::vector<std::vector<Index>>& selected() const;
 
   // Of the training rows, weighted. All but the mean are of their residuals.
   VectorView mean() const { return as<VectorView>(Field::mean); }
