@@ -23,6 +23,11 @@ Options options_from(std::istream& words) {
   words >> model >> pairs >> regularization;
   if (model == "CCA") return CcaOptions{pairs};
   if (model == "ORCCA") return OrccaOptions{pairs, regularization};
+  if (model == "SparseCCA") {
+    double y_keep = 0;
+    words >> y_keep;
+    return SparseCcaOptions{pairs, {regularization, y_keep}};
+  }
   OrkccaOptions options;
   options.n_components = pairs;
   options.regularization = regularization;
@@ -34,8 +39,9 @@ Options options_from(std::istream& words) {
 
 }  // namespace
 
-// Reads: file dtype rows p q model pairs regularization [penalty gamma gamma]. Prints the best of
-// the runs that start within three seconds, and the first eigenvalue.
+// Reads: file dtype rows p q model pairs regularization [penalty gamma gamma], or for SparseCCA
+// two keeps after the pairs. Prints the best of the runs that start within three seconds, and the
+// first eigenvalue.
 int main() {
   std::string path, dtype;
   Index rows = 0, p = 0, q = 0;

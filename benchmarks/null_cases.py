@@ -11,7 +11,18 @@ import numpy as np
 from sklearn.impute import SimpleImputer
 
 from datasets import Array, normal, series, skewed
-from orkcca import CCA, ORCCA, ORCCACV, ORKCCA, ORKCCACV, MultiCCA, Prepared, permutation_test
+from orkcca import (
+    CCA,
+    ORCCA,
+    ORCCACV,
+    ORKCCA,
+    ORKCCACV,
+    MultiCCA,
+    Prepared,
+    SparseCCA,
+    SparseCCACV,
+    permutation_test,
+)
 
 Case = Callable[[np.random.Generator, float], tuple[Any, Any, Any, dict[str, Any], int]]
 Draw = Callable[[np.random.Generator, tuple[int, int]], Array]
@@ -151,6 +162,30 @@ def _three_views(case: Case) -> Case:
     return with_third
 
 
+def _labelled(case: Case) -> Case:
+    """Three classes of unequal size, cut from Y's second column. X falls into two views."""
+
+    def with_labels(rng: np.random.Generator, strength: float) -> Any:
+        model, X, Y, design, pair = case(rng, strength)
+        classes = np.digitize(Y[:, 1], np.quantile(Y[:, 1], [0.5, 0.8]))
+        return model, np.array_split(X, 2, axis=1), classes, design, pair
+
+    return with_labels
+
+
+def _second_contrast(model: Any) -> Case:
+    """Three classes in order. The first stands out and, with the link, so does the last."""
+
+    def case(rng: np.random.Generator, strength: float) -> Any:
+        views, classes = _views(rng, 0, 90, 20), np.arange(90) // 30
+        for view in views:
+            view[:, :3] += 1.5 * (classes == 0)[:, None]
+            view[:, 3:6] += strength * (classes == 2)[:, None]
+        return model, views, classes, {}, 1
+
+    return case
+
+
 def _bent(rng: np.random.Generator, strength: float) -> Any:
     X, Y = _views(rng, 0, columns=2)
     Y[:, 0] += strength * X[:, 0] ** 2
@@ -190,6 +225,7 @@ def tuned_on_the_same_rows(rng: np.random.Generator, strength: float) -> Any:
 # One outlier holds most of such a column's variance, and drowns a link of the usual size.
 _HEAVY = {"columns": 3, "draw": partial(skewed, sigma=2), "gain": 3}
 _WIDE = {"columns": 150, "factor": 30}
+_FEW = {"columns": 150, "factor": 10}
 _SERIES = {"n": 200, "columns": 3, "draw": series}
 _GRID = [0.01, 0.1, 1, 10, 100]
 _SEARCH = ORCCACV(1, regularizations=_GRID)
@@ -236,11 +272,28 @@ CASES: dict[str, Case] = {
         ORKCCACV(1, regularizations=[1e-4, 1e-2, 1], gammas=[0.02, 0.2], cv=3), n=60, columns=3
     ),
     "Three views, MultiCCA": _three_views(_plain(MultiCCA())),
-    "Three views, penalty 0.1, second component when only the first is real": _three_views(
-        _second_pair(MultiCCA(regularization=0.1))
+    "Three views, second component when only the first is real": _three_views(
+        _second_pair(MultiCCA())
     ),
     "Three views, families with confounds": _three_views(_families(MultiCCA(), "whole")),
     "Three views, autocorrelated": _three_views(_plain(MultiCCA(), **_SERIES | {"columns": 5})),
+    "Sparse, 150 + 150 columns, SparseCCA": _plain(SparseCCA(1), **_FEW),
+    "Sparse, binary, nonnegative": _binary(SparseCCA(1, keep=2, nonnegative=True)),
+    "Sparse, skewed": _plain(SparseCCA(1, keep=2), **_HEAVY),
+    "Sparse, second pair when only the first is real": _second_pair(SparseCCA(keep=2)),
+    "Sparse, 10 confounds, 150 + 150 columns": _confounded(SparseCCA(1), 10, **_FEW),
+    "Sparse, families with confounds": _families(SparseCCA(1, keep=2), "whole"),
+    "Sparse, tuned anew, SparseCCACV": _plain(SparseCCACV(1, keeps=[1, 4], cv=2), n=60),
+    "Sparse, three views": _three_views(_plain(MultiCCA(1, keep=2))),
+    "Labels, MultiCCA": _labelled(_plain(MultiCCA())),
+    "Labels, 150 columns, RBF kernels": _labelled(_plain(MultiCCA(kernel="rbf"), **_WIDE)),
+    "Labels, 150 columns, sparse": _labelled(_plain(MultiCCA(1, keep=5), **_FEW)),
+    "Labels, 3 confounds": _labelled(_confounded(MultiCCA(), 3, 0.5)),
+    "Labels, 3 confounds, 150 columns, RBF kernels": _labelled(
+        _confounded(MultiCCA(kernel="rbf"), 3, 0.5, **_WIDE)
+    ),
+    "Labels in order, second component when only the first is real": _second_contrast(MultiCCA()),
+    "The same, sparse": _second_contrast(MultiCCA(keep=5)),
     "Weights of 0, and otherwise equal": _left_out,
     "Rows sorted by group": _sorted_by_group,
     "Autocorrelated, AR(0.8), 200 × (3 + 3), CCA": _plain(CCA(1), **_SERIES),
@@ -254,6 +307,12 @@ CASES: dict[str, Case] = {
 }
 # Where tests with confounds are least exact.
 HARD_CASES: dict[str, Case] = {
+    "Sparse, second pair when the first keeps 5 of its 10 columns": lambda rng, _: (
+        SparseCCA(keep=5),
+        *_views(rng, 1, columns=50, factor=10),
+        {},
+        1,
+    ),
     "Wide, 10 confounds, lognormal with σ = 1, ORCCA": _confounded(
         ORCCA(1), 10, draw=skewed, **_WIDE
     ),

@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_info
 
 import defaults
 import growth
+import labels
 import large
 import multiview
 import peers
@@ -74,9 +75,10 @@ def main() -> None:
         "overhead": lambda: studies.overhead(mnist),
         "sparse-speed": studies.sparse_speed,
         "sparse-growth": studies.sparse_growth,
-        "selection-speed": lambda: selection.speed(data),
+        "selection-speed": lambda: selection.speed(data, arguments.cpp),
         "selection-growth": selection.growth,
         "selection-recovery": selection.recovery,
+        "labels-speed": lambda: labels.speed(mnist),
         "beyond-memory": growth.beyond_memory,
         "linear-sweep": lambda: sweep.run(kernel=False),
         "kernel-sweep": lambda: sweep.run(kernel=True),

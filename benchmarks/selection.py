@@ -15,6 +15,7 @@ from sklearn.model_selection import KFold
 from datasets import Array, Views, planted
 from measure import duration, isolated, race, size, table, timed, times
 from orkcca import SparseCCA, SparseCCACV
+from races import from_cpp
 
 FOLDS = KFold(5, shuffle=True, random_state=0)
 
@@ -75,13 +76,15 @@ def careful(X: Array, Y: Array, pairs: int, keeps: Array, tolerance: float) -> l
         starts = [_start(*F, grams, own[:, :pair]) for own in bases[: len(keeps) if pair else 1]]
         U = np.array([np.broadcast_to(starts, (len(keeps), len(X)))] * 2)
         active = every = np.arange(len(keeps))
-        for _ in range(10_000):
+        for sweep in range(10_000):
             before = U[1, active]
             for view in (0, 1):
                 products = deflated(view, U[1 - view, active], active, pair) @ F[view]
                 weights[view][active, pair] = A = _soft(products, keeps[active, view])
                 U[view, active] = deflated(view, _times(F[view], A), active, pair)
             moved = np.linalg.norm(U[1, active] - before, axis=1) / np.linalg.norm(before, axis=1)
+            if sweep >= 100:  # Half steps end a cycle.
+                U[1, active] = (U[1, active] + before) / 2
             if len(active := active[moved > tolerance]) == 0:
                 break
         for view, W in enumerate(weights):
@@ -125,7 +128,9 @@ def zoo(X: Array, Y: Array, pairs: int, keeps: Array, rows: Sequence[Array]) -> 
                 SpanCCA(pairs, span=keep, random_state=0).fit(views)
 
 
-def _row(name: str, views: Views, pairs: int, keep: Sequence[int] | None) -> list[str]:
+def _row(
+    program: Path | None, name: str, views: Views, pairs: int, keep: Sequence[int] | None
+) -> list[str]:
     if keep:
         model, work = SparseCCA(pairs, keep=tuple(keep)), f"{pairs} of {keep[0]:,} + {keep[1]:,}"
         numpy = partial(careful_fit, *views, pairs, keep)
@@ -141,22 +146,24 @@ def _row(name: str, views: Views, pairs: int, keep: Sequence[int] | None) -> lis
     if error > 1e-6:
         raise AssertionError(f"{name}, {work}: the correlations differ by {error}")
     seconds = careful_lap.seconds, timed(theirs)[0], ours.seconds
-    return [name, work, *map(duration, seconds), f"**{times(min(seconds[:2]) / seconds[2])}**"]
+    best = min(seconds[:2])
+    in_cpp = times(best / from_cpp(program, model, views)) if program and keep else ""
+    return [name, work, *map(duration, seconds), f"**{times(best / ours.seconds)}**", in_cpp]
 
 
-def speed(data: Path | None) -> str:
-    rows = []
+def speed(data: Path | None, program: Path | None) -> str:
+    rows, row = [], partial(_row, program)
     if data:
         files = (data / "liver_toxicity" / f"{name}.csv" for name in ("gene", "clinic"))
         liver = tuple(np.array(pd.read_csv(file, index_col=0), order="C") for file in files)
         name = "Liver toxicity, 64 × (3,116 + 10)"
-        rows += [_row(name, liver, 2, keep) for keep in [(50, 5), (312, 1), None]]
+        rows += [row(name, liver, 2, keep) for keep in [(50, 5), (312, 1), None]]
     name, views = "500 × (20,000 + 20,000)", planted(500, 20_000, 20_000, 100, signals=2)
-    rows += [_row(name, views, 2, keep) for keep in [(100, 100), (2000, 2000), None]]
-    rows.append(_row("The same, unrelated", planted(500, 20_000, 20_000, 0), 1, (100, 100)))
-    rows.append(_row("150 × (2,000 + 2,000)", planted(150, 2000, 2000, 15), 1, None))
-    rows.append(_row("50,000 × (200 + 100)", planted(50_000, 200, 100, 15, signals=2), 2, (20, 20)))
-    return table(["Data", "Pairs", "NumPy", "cca-zoo", "orkcca", "Speed-up"], rows)
+    rows += [row(name, views, 2, keep) for keep in [(100, 100), (2000, 2000), None]]
+    rows.append(row("The same, unrelated", planted(500, 20_000, 20_000, 0), 1, (100, 100)))
+    rows.append(row("150 × (2,000 + 2,000)", planted(150, 2000, 2000, 15), 1, None))
+    rows.append(row("50,000 × (200 + 100)", planted(50_000, 200, 100, 15, signals=2), 2, (20, 20)))
+    return table(["Data", "Pairs", "NumPy", "cca-zoo", "orkcca", "Speed-up", "From C++"], rows)
 
 
 def _fit(n: int, p: int) -> Callable[[], list[int]]:

@@ -1,7 +1,5 @@
 """The main table: orkcca beside the yardstick, from Python and from C++."""
 
-import subprocess
-import tempfile
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -19,7 +17,7 @@ import yardstick
 from datasets import Views, curve, latent, mnist_halves, term_counts
 from measure import duration, race, table, timed, times
 from orkcca import CCA, ORCCA, ORKCCA
-from races import Model, median_gammas, ways
+from races import Model, from_cpp, median_gammas, ways
 
 KERNEL_CASES = {
     "A": (10, 1e-3, "coefficients"),
@@ -50,23 +48,6 @@ def _compare(work: str, ours: Callable[[], Any], theirs: list[Any], operations: 
     own, other = race(ours, theirs)
     error = np.abs(own.result - other.result).max()
     return Row(work, other.seconds, own.seconds, operations, error)
-
-
-def _from_cpp(program: Path, model: Model, views: Views) -> float:
-    X, Y = views
-    words = [X.dtype, *X.shape, Y.shape[1], type(model).__name__, model.n_components]
-    words.append(model.regularization_[0])
-    if isinstance(model, ORKCCA):
-        words += [model.penalty, *model.gamma_]
-    with tempfile.NamedTemporaryFile() as file:
-        X.tofile(file)
-        Y.tofile(file)
-        file.flush()
-        asked = f"{file.name}\n{' '.join(map(str, words))}\n"
-        answer = subprocess.run(program, input=asked, stdout=subprocess.PIPE, text=True, check=True)
-    seconds, first = map(float, answer.stdout.split())
-    np.testing.assert_allclose(first, model.eigenvalues_[0], rtol=1e-9)
-    return seconds
 
 
 def _operations(model: Model, views: Views) -> float:
@@ -112,7 +93,7 @@ def _fit_rows(mnist: Path | None, program: Path | None) -> Iterator[Row]:
             ways(model, *views),
             _operations(model, views),
         )
-        row.from_cpp = _from_cpp(program, model, views) if program else None
+        row.from_cpp = from_cpp(program, model, views) if program else None
         yield row
 
 

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from sklearn.datasets import load_digits
 from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
 
 from common import accuracy, table
 from features import Array, feature_sets
-from orkcca import ORCCA, ORKCCA
+from orkcca import ORCCA, ORKCCA, MultiCCA
 
 
 def _draw(mnist: Path | None, rng: np.random.Generator) -> tuple[Array, Array, int]:
@@ -34,6 +35,11 @@ def _fused(model: Any, X: Array, Y: Array, n: int) -> Array:
 
 def _score(features: Array, labels: Array, n: int) -> float:
     return accuracy(features[:n], labels[:n], features[n:], labels[n:])
+
+
+def _with_labels(X: Array, Y: Array, labels: Array, n: int) -> Array:
+    model = MultiCCA(9, kernel="rbf").fit([X[:n], Y[:n]], labels[:n])
+    return np.hstack(model.transform([X, Y]))
 
 
 def tune(X: Array, Y: Array, labels: Array) -> tuple[ORKCCA, str]:
@@ -73,10 +79,17 @@ def fusion(mnist: Path | None, rng: np.random.Generator) -> str:
             100, regularization=1, scale=False, whiten=True
         )
         models["ORKCCA, tuned"], choice = tune(X[:n], Y[:n], labels[:n])
-        column: dict[str, Any] = {"Concatenation": _score(np.c_[X, Y], labels, n)}
+        both = np.c_[X, Y]
+        column: dict[str, Any] = {
+            "Concatenation": _score(both, labels, n),
+            "Concatenation, SVM": SVC().fit(both[:n], labels[:n]).score(both[n:], labels[n:]),
+            "MultiCCA with labels": _score(_with_labels(X, Y, labels, n), labels, n),
+        }
         column |= {
             name: _score(_fused(model, X, Y, n), labels, n) for name, model in models.items()
         }
         for name, cell in (column | {"Its choice": choice}).items():
             rows.setdefault(name, []).append(cell)
-    return table(header, rows)
+    for row in rows.values():
+        row.append("" if isinstance(row[0], str) else np.mean(row))
+    return table([*header, "Mean"], rows)

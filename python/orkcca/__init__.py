@@ -1,4 +1,4 @@
-"""Canonical correlation analysis: classical, regularized, kernel and sparse, of two views or more."""
+"""Canonical correlation analysis: classical, regularized, kernel and sparse, of many views."""
 
 from ._base import OverfitWarning
 from ._blocks import canonical_correlations, center_gram, generalized_eigh, rbf_gram

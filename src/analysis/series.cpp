@@ -3,7 +3,9 @@
 #include "analysis/resampling.hpp"
 #include "analysis/sorted_rows.hpp"
 #include "base/check.hpp"
+#include "data/column_products.hpp"
 #include "data/columns.hpp"
+#include "data/sources.hpp"
 #include "orkcca/analysis.hpp"
 
 namespace orkcca {
@@ -118,10 +120,26 @@ SerialDependence between(const Series& x, const Series& y, const Indices& edges,
   return clear ? bartlett(slow, edges, workers) : SerialDependence{0, (1 + ab) / (1 - ab)};
 }
 
+/// Rows often come sorted by their labels. A view is a series only by what those leave of it.
+Dataset beside_labels(const Dataset& data, Workers& workers) {
+  const Data labels = data[data.size() - 1].with_levels({});
+  if (!data.has_labels() || 2 * labels.cols() > data.rows()) return data;
+  const Matrix basis =
+      Regression(Dataset{labels}.with_confounds(labels), workers).adjustment.confounds();
+  return data.with_views(collect(data.size(), [&](Index view) {
+    const Data& rows = data[view];
+    if (view + 1 == data.size() || basis.cols() == 0) return rows;
+    const Vector zeros = Vector::Zero(rows.cols()), ones = Vector::Ones(rows.cols());
+    return less_product(rows, basis, column_products(rows, zeros, {{basis, ones}}, workers)[0],
+                        workers);
+  }));
+}
+
 }  // namespace
 
-SerialDependence serial_dependence(const Dataset& data, const std::vector<Indices>& groups,
+SerialDependence serial_dependence(const Dataset& given, const std::vector<Indices>& groups,
                                    Workers& workers) {
+  const Dataset data = beside_labels(given, workers);
   const Index n = data.rows();
   Indices order, edges{0};
   for (const Indices& group : groups) {

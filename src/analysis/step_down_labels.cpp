@@ -34,10 +34,7 @@ class LabelStepDown : public StepDown {
                     {}});
       own.inflation = own.path.inflation(own.features, 0, workers);
     }
-    const Predictor& any = views_.front();
-    unaided_ =
-        any.path.inflation(Matrix::Zero(any.features.rows(), any.features.cols()), 0, workers)
-            .col(0);
+    unaided_ = inflation_of(Vector::Zero(adjustment.rows()), 0, adjustment);
     const Matrix basis = label_basis(rows, settings, workers);
     const Matrix contrasts =
         symmetric_eigen(predicted(basis, workers), basis.cols(), workers).vectors;

@@ -72,6 +72,11 @@ class ExactRoute : public FactorRoute {
             product(gram.confounded().transpose(), a, workers)};
   }
 
+  const Matrix* held_features(Index view) const override {
+    const HeldView& held = held_[view];
+    return held.gram || held.sketch->mixing().size() > 0 ? nullptr : &held.factor;
+  }
+
   void measure(Index view, SolvedView& solved, Workers& workers) const override {
     solved.set_variates(held_[view].sketch->apply(solved.directions, workers), adjustment.size());
   }

@@ -73,6 +73,8 @@ class Features : public Regression {
   /// Until finish(), it is of the residuals as readied() gives them.
   virtual Projection projection(Index view, const Matrix& directions, Workers& workers) const = 0;
   virtual Data readied(Index /*view*/, const Data& rows, Workers&) const { return rows; }
+  /// A view's adjusted features, a row for each training row, if the route holds them as they are.
+  virtual const Matrix* held_features(Index /*view*/) const { return nullptr; }
   /// What linear views that are not wide need for more rows to follow.
   virtual std::shared_ptr<const Scatter> scatter() const { return nullptr; }
   /// Sets the deviations of the variates of `solved.directions`, and if it can the variates.

@@ -82,7 +82,7 @@ std::unique_ptr<Features> make_features(const Dataset& given, const Settings& ch
     return landmark_route(data, settings, workers);
   }
   return exact_route(data, data.rows() < given.rows() ? given.counted_rows() : Indices(), settings,
-                     need == Need::explicit_features || data.has_labels(), workers);
+                     need == Need::explicit_features, workers);
 }
 
 void with_features(const Dataset& data, const Settings& settings, Workers& workers,

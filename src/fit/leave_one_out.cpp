@@ -1,5 +1,8 @@
 #include "fit/leave_one_out.hpp"
 
+#include "base/memory.hpp"
+#include "linalg/triangular.hpp"
+
 namespace orkcca::detail {
 namespace {
 
@@ -12,6 +15,14 @@ constexpr Index kStepsPerDecade = 4;
 /// The features are held whole up to this many numbers, or if they are a square matrix's worth.
 constexpr Index kHeldNumbers = 1 << 22;
 
+Vector penalty_grid(double trace, Penalty penalty) {
+  const Index decades = penalty == Penalty::rkhs ? kDecades : kDecadesOfSquares;
+  return Vector::NullaryExpr(decades * kStepsPerDecade + 1, [&](Index i) {
+    return kLargestShare * trace * std::pow(10.0, -real(i) / kStepsPerDecade);
+  });
+}
+
+/// Every penalty is tried.
 double best_penalty(const PrincipalFeatures& features, const ViewSettings& view,
                     const Matrix& targets, const Adjustment& adjustment, Workers& workers) {
   const RidgePath path(features.squares(), view, adjustment);
@@ -40,32 +51,69 @@ double best_penalty(const PrincipalFeatures& features, const ViewSettings& view,
   return path.penalties()[best];
 }
 
+/// For a Gram matrix K of high rank. With G = inverse(I + K / penalty), the residuals are G times
+/// the targets, and the leverages 1 less its diagonal. A penalty then costs a fifteenth of the
+/// spectrum, so the search goes downhill on the grid, in ever shorter steps.
+double best_penalty(const SketchedOperator& features, const ViewSettings& view,
+                    const Matrix& targets, const Adjustment& adjustment, Workers& workers) {
+  const Index n = targets.rows();
+  require_memory(3 * real(n) * real(n), text("choosing the regularization of ", view.label),
+                 "set max_rank, or give a regularization", workers);
+  Matrix gram = zeros(n, n, workers);
+  features.add_square(1, gram, workers);
+  const Vector penalties = penalty_grid(gram.trace(), view.penalty);
+  Vector errors = Vector::Constant(penalties.size(), NAN);
+  const auto error = [&](Index i) {
+    if (i < 0 || i >= errors.size()) return HUGE_VAL;
+    if (!std::isnan(errors[i])) return errors[i];
+    workers.report("choosing the regularization");
+    Matrix lower = filled(n, n, workers, [&](Index j, Eigen::Ref<Vector> column) {
+      column.head(j).setZero();
+      column.tail(n - j) = gram.col(j).tail(n - j) / penalties[i];
+      column[j] += 1;
+    });
+    if (!cholesky(lower, workers)) return errors[i] = HUGE_VAL;
+    Matrix residuals = targets;
+    solve_cholesky(lower, residuals, workers);
+    const Vector leverage =
+        1 - inverse_of_lower(lower, workers).colwise().squaredNorm().transpose().array();
+    return errors[i] = (Vector(inflation_of(leverage, 0, adjustment)).asDiagonal() * residuals)
+                           .squaredNorm();
+  };
+  // Labels that can be learnt are mostly learnt best some two thirds down.
+  Index best = errors.size() * 2 / 3;
+  for (Index step = kStepsPerDecade; step > 0; step /= 2) {
+    const Index way = error(best - step) <= error(best) ? -step : step;
+    while (error(best + way) < error(best)) best += way;
+  }
+  return penalties[best];
+}
+
 }  // namespace
+
+/// A whole weight counts as copies of the row, and one copy is left out.
+Matrix inflation_of(Matrix leverage, Index first, const Adjustment& adjustment) {
+  const Index count = leverage.rows();
+  const Vector weights = or_ones(weights_in(adjustment.weights(), first, count), count);
+  leverage.colwise() += weights / adjustment.total_weight() +
+                        adjustment.confounds().middleRows(first, count).rowwise().squaredNorm();
+  const Eigen::ArrayXXd rest = 1 - leverage.array().colwise() / weights.array().max(1.0);
+  // A row that is alone at a confound's level has no residual, and says nothing.
+  return (rest > 1e-12).select(rest.inverse(), 0);
+}
 
 RidgePath::RidgePath(const Vector& squares, const ViewSettings& view, const Adjustment& adjustment)
     : adjustment_(adjustment) {
-  if (view.regularization) {
-    penalties_.setConstant(1, adjustment.total_weight() * *view.regularization);
-  } else {
-    const Index decades = view.penalty == Penalty::rkhs ? kDecades : kDecadesOfSquares;
-    penalties_ = Vector::NullaryExpr(decades * kStepsPerDecade + 1, [&](Index i) {
-      return kLargestShare * squares.sum() * std::pow(10.0, -real(i) / kStepsPerDecade);
-    });
-  }
+  penalties_ = view.regularization
+                   ? Vector::Constant(1, adjustment.total_weight() * *view.regularization)
+                   : penalty_grid(squares.sum(), view.penalty);
   inverses_ =
       (squares.replicate(1, penalties_.size()).rowwise() + penalties_.transpose()).cwiseInverse();
 }
 
-/// A whole weight counts as copies of the row, and one copy is left out.
 Matrix RidgePath::inflation(const Matrix& features, Index first, Workers& workers) const {
-  const Index count = features.rows();
-  const Vector weights = or_ones(weights_in(adjustment_.weights(), first, count), count);
-  Matrix leverage = product(Matrix(features.cwiseAbs2()), inverses_, workers);
-  leverage.colwise() += weights / adjustment_.total_weight() +
-                        adjustment_.confounds().middleRows(first, count).rowwise().squaredNorm();
-  const Eigen::ArrayXXd rest = 1 - leverage.array().colwise() / weights.array().max(1.0);
-  // A row that is alone at a confound's level has no residual, and says nothing.
-  return (rest > 1e-12).select(rest.inverse(), 0);
+  return inflation_of(product(Matrix(features.cwiseAbs2()), inverses_, workers), first,
+                      adjustment_);
 }
 
 Matrix RidgePath::residuals(const Matrix& features, const Matrix& inflation, const Matrix& targets,
@@ -115,8 +163,14 @@ Settings tuned_to_labels(const Dataset& data, Settings settings, Workers& worker
   const Adjustment& adjustment = regression.adjustment;
   Vector penalties(open.size());
   workers.views(count_of(open), data.rows() < 1000, [&](Index i) {
-    const PrincipalFeatures features(data, settings, open[i], workers);
-    penalties[i] = best_penalty(features, settings.views[open[i]], targets, adjustment, workers);
+    const ViewSettings& view = settings.views[open[i]];
+    auto route = route_of(data, settings, open[i],
+                          view.kernel ? Need::components : Need::explicit_features, workers);
+    const auto operators = route->eigenproblem().operators;
+    penalties[i] = operators.empty()
+                       ? best_penalty(PrincipalFeatures(data, open[i], std::move(route), workers),
+                                      view, targets, adjustment, workers)
+                       : best_penalty(*operators[0], view, targets, adjustment, workers);
   });
   for (Index i = 0; i < penalties.size(); ++i) {
     settings.views[open[i]].regularization = penalties[i] / adjustment.total_weight();

@@ -6,8 +6,11 @@
 
 namespace orkcca::detail {
 
-/// Ridge regressions on principal features, under several penalties at once. A row's residual, had
-/// it been left out, is its residual over 1 less its leverage (Allen, 1974).
+/// What turns residuals into those of left-out rows: one over 1 less the leverage (Allen, 1974).
+/// `leverage` is that of the features alone, for the rows from `first` on, by penalty.
+Matrix inflation_of(Matrix leverage, Index first, const Adjustment& adjustment);
+
+/// Ridge regressions on principal features, under several penalties at once.
 class RidgePath {
  public:
   /// Under the view's own penalty, or else a descending grid. It keeps a reference to the
@@ -16,7 +19,7 @@ class RidgePath {
 
   const Vector& penalties() const { return penalties_; }
 
-  /// For the features of the rows from `first` on: one over 1 less the leverage, by penalty.
+  /// inflation_of() these features.
   Matrix inflation(const Matrix& features, Index first, Workers& workers) const;
   /// The left-out residuals of these rows of the targets, side by side for each penalty. `cross` is
   /// the product of all rows' features with their targets.

@@ -1,13 +1,22 @@
 #pragma once
 
-#include "fit/features.hpp"
+#include "fit/fit.hpp"
 
 namespace orkcca::detail {
 
-/// One view's explicit features on their principal axes, by whichever route suits it alone.
+/// The route that suits one view alone. That is its first view.
+std::unique_ptr<Features> route_of(const Dataset& data, Settings settings, Index view, Need need,
+                                   Workers& workers);
+
+/// One view's explicit features on their principal axes.
 class PrincipalFeatures {
  public:
-  PrincipalFeatures(const Dataset& data, const Settings& settings, Index view, Workers& workers);
+  PrincipalFeatures(const Dataset& data, const Settings& settings, Index view, Workers& workers)
+      : PrincipalFeatures(
+            data, view, route_of(data, settings, view, Need::explicit_features, workers), workers) {
+  }
+  PrincipalFeatures(const Dataset& data, Index view, std::unique_ptr<Features> route,
+                    Workers& workers);
 
   const ViewOutline& outline() const { return route_->views[0]; }
   /// The squares of their lengths: descending and positive.

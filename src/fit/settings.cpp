@@ -183,8 +183,11 @@ ByView<double> Settings::keeps() const {
 }
 
 bool Settings::is_automatic() const {
-  return std::none_of(views.begin(), views.begin() + count_unlabelled(view_names),
-                      [](auto& view) { return view.regularization || view.has_option_in_units(); });
+  // A penalty that the labels chose has been judged on left-out rows, whatever the width.
+  const auto is_given = [&](const ViewSettings& view) {
+    return view.regularization || (!has_labels() && view.has_option_in_units());
+  };
+  return std::none_of(views.begin(), views.begin() + count_unlabelled(view_names), is_given);
 }
 
 Index Settings::count_within(const Indices& ranks) const {

@@ -102,6 +102,8 @@ class WideRoute : public Features {
     return Data(held_[view].columns->gram_with(rows, workers)).called(rows.label());
   }
 
+  const Matrix* held_features(Index view) const override { return &held_[view].factor; }
+
   void measure(Index view, SolvedView& solved, Workers& workers) const override {
     solved.set_variates(product(held_[view].factor, solved.directions, workers), adjustment.size());
   }

@@ -7,9 +7,6 @@
 namespace orkcca::detail {
 namespace {
 
-/// Fewer multiplications than this, in all attempts together, are not worth a second thread.
-constexpr Index kSharedWork = 200'000;
-
 /// A few searches in a hundred, at a keep of 2 or 3, go round in a cycle. After this many sweeps,
 /// which few others need, each few turns back halve the steps. That moves no fixed point.
 constexpr Index kUndampedSweeps = 100, kTurnsPerHalving = 8;
@@ -140,10 +137,8 @@ class Selector {
 
  private:
   void each(Index count, Index work, const std::function<void(Index)>& task) const {
-    workers_.ranges(count, work < kSharedWork ? std::max<Index>(count, 1) : 1,
-                    [&](Index first, Index size) {
-                      for (Index i = first; i < first + size; ++i) task(i);
-                    });
+    if (count > 1 && work > kSharedWork) return workers_.each(count, task);
+    for (Index i = 0; i < count; ++i) task(i);
   }
 
   /// Of length 1 or 0. One that deflation leaves nothing of is not blown up into noise.

@@ -21,7 +21,7 @@ double largest_but(Vector values, Index larger) {
 
 }  // namespace
 
-bool SoftThreshold::step_screened(const Vector& target, const Workers& workers) {
+bool SoftThreshold::step_screened(const Vector& target, Workers& workers) {
   if (noted() <= keep_ || !are_few(noted_)) return false;
   const double along = std::max(target.dot(reference_), 0.0);
   const double bound = along * rest_ + longest_ * (target - along * reference_).norm();
@@ -29,10 +29,12 @@ bool SoftThreshold::step_screened(const Vector& target, const Workers& workers) 
   const Simd& simd = simd_for(workers);
   const Index n = target.size();
   Vector products = Vector::Zero(noted());
-  for (Index i = 0; i < noted(); ++i) {
-    simd.matrix_vector(
-        {&view_->held(0, noted_[i]), n, 1, n, nullptr, nullptr, target.data(), &products[i]});
-  }
+  workers.ranges(noted(), ceil_div(kSharedWork, n), [&](Index first, Index count) {
+    for (Index i = first; i < first + count; ++i) {
+      simd.matrix_vector(
+          {&view_->held(0, noted_[i]), n, 1, n, nullptr, nullptr, target.data(), &products[i]});
+    }
+  });
   return shrink(products) && bound < threshold_;
 }
 
@@ -96,15 +98,17 @@ Vector SoftThreshold::direction() const {
   return all;
 }
 
-Vector SoftThreshold::variate(const Workers& workers) const {
+Vector SoftThreshold::variate(Workers& workers) const {
   const Simd& simd = simd_for(workers);
   const Index n = view_->rows();
-  Vector sum = Vector::Zero(n);
-  for (Index i = 0; i < count_of(selected_); ++i) {
-    simd.matrix_vector(
-        {&view_->held(0, selected_[i]), n, 1, n, &weights_[i], sum.data(), nullptr, nullptr});
-  }
-  return sum;
+  if (selected_.empty()) return Vector::Zero(n);
+  const auto add = [&](Index first, Index count, Matrix& sum) {
+    for (Index i = first; i < first + count; ++i) {
+      simd.matrix_vector(
+          {&view_->held(0, selected_[i]), n, 1, n, &weights_[i], sum.data(), nullptr, nullptr});
+    }
+  };
+  return sum_over(count_of(selected_), ceil_div(kSharedWork, n), n, 1, workers, add);
 }
 
 }  // namespace orkcca::detail

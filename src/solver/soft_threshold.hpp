@@ -5,6 +5,9 @@
 
 namespace orkcca::detail {
 
+/// Fewer multiplications than this, read from memory, are not worth a second thread.
+inline constexpr Index kSharedWork = 100'000;
+
 /// Shrinks each product of a column with the target by the size of the largest that is not kept,
 /// and scales them to length 1.
 ///
@@ -18,7 +21,7 @@ class SoftThreshold {
       : view_(&view), keep_(keep), nonnegative_(nonnegative) {}
 
   /// A step from the noted columns. False unless those are few, and sure to be enough.
-  bool step_screened(const Vector& target, const Workers& workers);
+  bool step_screened(const Vector& target, Workers& workers);
   /// A step from all of F' t. False, with nothing selected, if those are no more than rounding.
   bool step(const Vector& target, const Eigen::Ref<const Vector>& products);
 
@@ -28,7 +31,7 @@ class SoftThreshold {
   /// Whether reading the selected columns alone takes less time than a share in a product with all.
   bool selects_few() const { return are_few(selected_); }
   /// F a, from those alone.
-  Vector variate(const Workers& workers) const;
+  Vector variate(Workers& workers) const;
   /// About how many columns the next step will read, if it is screened.
   Index noted() const { return count_of(noted_); }
 

@@ -93,7 +93,8 @@ Eigenvectors leading_eigenvectors(const Links& links, const std::vector<Matrix>&
   }
   std::optional<Spectrum> top;
   const Indices starts = starts_of(sizes_of(links, cross));
-  if (links.is_star()) {
+  const Index others = starts[links.views() - 1];
+  if (links.is_star() && count <= std::min(others, starts.back() - others)) {
     top = spectrum_of_star(links, cross, count, workers);
   } else if (lanczos_pays(starts.back(), count)) {
     top = shifted_lanczos(joined(links, cross), count, tolerance, workers);

@@ -18,6 +18,7 @@ from sklearn.pipeline import make_pipeline
 import multi_oracle
 import orkcca
 import selection_oracle
+from datasets import series
 from orkcca import CCA, Fusion, MultiCCA, Prepared, SparseCCA, bootstrap, permutation_test
 from selection_oracle import assert_same_variates
 from study_oracle import regression, study
@@ -243,7 +244,7 @@ def test_scores_reports_and_files(tmp_path):
     report = model.summary({"b": VIEWS[1][rows]}, Y[rows])
     assert report.held_out_labels_loadings.index == ["0", "1", "2", "3"]
     U = model.transform({"b": VIEWS[1][rows]})["b"]
-    means = np.array([model.transform(NAMED)["b"][Y == c].mean(0) for c in range(4)])
+    means = np.array([model.transform(NAMED)["b"][c == Y].mean(0) for c in range(4)])
     assert report.correlations["held-out"][0] == pytest.approx(
         np.corrcoef(U[:, 0], means[Y[rows], 0])[0, 1], abs=0.01
     )
@@ -270,6 +271,17 @@ def test_a_permutation_chooses_the_penalties_anew():
             residuals = (Q - H @ Q) / (1 - np.diag(H))[:, None] * (1 - 1 / 90)
             left = left + residuals.T @ residuals / 3
         assert found[0] ** 2 == pytest.approx(max(1 - np.linalg.eigvalsh(left)[0], 0), abs=1e-7)
+
+
+def test_rows_sorted_by_class_are_no_series_but_blocks_in_time_are():
+    table, digits = load_digits(return_X_y=True)
+    rows = np.random.default_rng(0).permutation(len(digits))[:400]
+    rows = rows[np.argsort(digits[rows], kind="stable")]
+    result = permutation_test(MultiCCA(), [table[rows]], digits[rows], n_permutations=19)
+    assert (result.exchange, result.pvalues[0]) == ("within", 0.05)
+    record = series(np.random.default_rng(0), (400, 5))
+    result = permutation_test(MultiCCA(1), [record], np.arange(400) // 13 % 2, n_permutations=19)
+    assert result.exchange == "shift"
 
 
 def test_prepared_views_and_the_bootstrap():

@@ -71,7 +71,8 @@ def test_tcga_on_made_up_tumours(tmp_path):
         if name != "protein":
             pd.DataFrame(view)[150:].to_csv(tmp_path / f"test_{name}.csv")
     printed = run_example("tcga.py", tmp_path, tmp_path / "tumours.png")
-    assert int(re.search(r"(\d+)% of the 70 test tumours", printed)[1]) > 75
+    assert float(re.search(r"(\S+)  the signature", printed)[1]) > 0.75
+    assert (tmp_path / "tumours.png").exists()
 
 
 def test_the_papers_experiments_run_small(tmp_path):

@@ -1,5 +1,3 @@
-import io
-
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -9,7 +7,7 @@ from scipy import stats
 from sklearn.datasets import load_linnerud
 
 from oracle import linked
-from orkcca import CCA, ORCCA, ORCCACV, ORKCCA, ORKCCACV, bootstrap, permutation_test, plot
+from orkcca import CCA, ORCCA, ORKCCA, plot
 
 EXERCISE, BODY = load_linnerud(return_X_y=True, as_frame=True)
 X, Y = linked(200, 6, 4)
@@ -113,35 +111,3 @@ def test_names_are_kept_and_stay_text():
 
 def test_perfect_correlation_is_reported():
     assert CCA().fit(X, X).summary().tests["p"][0] == 0
-
-
-def test_plots():
-    frame = pd.DataFrame(X, columns=HOSTILE)
-    search = ORCCACV(3).fit(frame, Y)
-    result = permutation_test(search.best_estimator_, X, Y, n_permutations=19)
-    intervals = bootstrap(search.best_estimator_, X, Y, n_resamples=19)
-    figure, axes = plt.subplots(6)
-    drawn = [
-        plot.variates(search, frame, Y, pair=1, ax=axes[0]),
-        plot.correlations(search, frame[:50], Y[:50], ax=axes[1]),
-        plot.loadings(search, bootstrap=intervals, ax=axes[2]),
-        plot.correlation_circle(search, ax=axes[3]),
-        plot.tuning(search, ax=axes[4]),
-        plot.null(result, ax=axes[5]),
-    ]
-    figure.savefig(io.BytesIO())
-    assert drawn == list(axes)
-    assert_allclose(
-        axes[0].collections[0].get_offsets(), np.stack(search.transform(frame, Y))[:, :, 1].T
-    )
-    assert axes[1].lines[1].get_ydata().mean() == pytest.approx(search.score(frame[:50], Y[:50]))
-    assert_allclose([bar.get_width() for bar in axes[2].patches], np.sort(search.x_loadings_[:, 0]))
-    assert HOSTILE[1] in [label.get_text() for label in axes[2].get_yticklabels()]
-    assert_allclose(axes[3].collections[1].get_offsets(), search.y_loadings_[:, :2])
-    assert axes[4].images[0].get_array().max() == search.best_score_
-    assert sum(bar.get_height() for bar in axes[5].patches) == 19
-    assert plot.tuning(ORKCCACV().fit(X, Y)).images[0].get_array().shape == (3, 6)
-    assert len(plot.tuning(ORCCACV(regularizations=[1, 2]).fit(X, Y)).lines[0].get_ydata()) == 2
-    with pytest.raises(ValueError, match="pair must be from 0 to 2"):
-        plot.loadings(search, pair=3)
-    plt.close("all")

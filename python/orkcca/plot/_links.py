@@ -64,8 +64,9 @@ def correlation_circle(
         rest = np.delete(points, bold, axis=0)
         style: dict[str, Any] = {"color": color, "marker": marker, "linewidths": 0}
         alpha = np.clip(8 / np.sqrt(len(rest) + 1), 0.03, 0.3)
-        ax.scatter(rest[:, 0], rest[:, 1], s=5, alpha=alpha, rasterized=len(rest) > 1000, **style)
-        ax.scatter(points[bold, 0], points[bold, 1], s=18, zorder=3, **style)
+        if len(rest):
+            ax.scatter(rest[:, 0], rest[:, 1], s=5, alpha=alpha, rasterized=True, **style)
+        ax.scatter(points[np.sort(bold), 0], points[np.sort(bold), 1], s=18, zorder=3, **style)
         handles.append(Line2D([], [], color=color, marker=marker, markersize=4, linestyle="none"))
         names = zip(points[bold[:top]], view.names(bold[:top], 18), strict=True)
         named += [(y, x, name, color) for (x, y), name in names]

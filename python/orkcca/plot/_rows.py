@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from .. import _core
 from .._classes import read_labels
 from .._inputs import Array
-from .._labels import require_aligned
+from .._labels import column_names, require_aligned
 from .._table import printable
 from ._common import (
     MARKERS,
@@ -113,8 +113,8 @@ def _classes(labels: Any, count: int) -> tuple[Any, list[str]]:
 
 
 def _arrows(ax: Axes, starts: Array, ends: Array, colors: Any) -> None:
-    style: dict[str, Any] = {"angles": "xy", "scale_units": "xy", "scale": 1, "width": 0.002}
-    ax.quiver(*starts.T, *(ends - starts).T, color=colors, alpha=0.55, headwidth=5, **style)
+    style: dict[str, Any] = {"angles": "xy", "scale_units": "xy", "scale": 1, "width": 0.003}
+    ax.quiver(*starts.T, *(ends - starts).T, color=colors, alpha=0.5, headwidth=4, **style)
     ax.update_datalim(ends)
 
 
@@ -160,7 +160,8 @@ def samples(
         colors = palette[codes]
     else:
         dots = ax.scatter(points[:, 0], points[:, 1], s=size, c=codes, zorder=3)
-        ax.figure.colorbar(dots, ax=ax)
+        title = printable("".join(column_names(labels)))
+        ax.figure.colorbar(dots, ax=ax).set_label(title, **PLAIN)
         colors = dots.to_rgba(codes)
     for code in range(len(classes)):
         own, marker = points[codes == code], MARKERS[code % len(MARKERS)]
