@@ -37,10 +37,12 @@ def careful(views: Sequence[Array], y: Array, k: int, gammas: Sequence[float | N
     """One eigendecomposition of each view serves every penalty, and the fit."""
     indicators = np.float64(y[:, None] == np.unique(y)[1:])
     Q, n, total = np.linalg.qr(indicators - indicators.mean(0))[0], len(y), 0
-    for U, values in map(_axes, views, gammas):
-        cross, kept = U.T @ Q, values[:, None] / (values[:, None] + values.sum() * SHARES)
+    for view, gamma in zip(views, gammas, strict=True):
+        U, values = _axes(view, gamma)
+        shares = SHARES[:29] if gamma else SHARES
+        cross, kept = U.T @ Q, values[:, None] / (values[:, None] + values.sum() * shares)
         fitted = U @ (kept[:, :, None] * cross[:, None]).reshape(len(values), -1)
-        residuals = np.subtract(fitted.reshape(n, len(SHARES), -1), Q[:, None])
+        residuals = np.subtract(fitted.reshape(n, len(shares), -1), Q[:, None])
         errors = np.einsum("ijk,ijk->ij", residuals, residuals) / (1 - 1 / n - U**2 @ kept) ** 2
         total += cross.T * kept[:, errors.sum(0).argmin()] @ cross
     return sl.eigvalsh(total)[::-1][:k] / len(views)

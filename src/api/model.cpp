@@ -120,6 +120,7 @@ ViewModel Model::view(Index position) const {
 
 ViewModel Model::view(const std::string& name) const {
   require(!name.empty(), "a view's name cannot be empty");
+  if (name == kLabels && has_labels()) return {fitted_, n_views() - 1};
   return {fitted_, positions(view_names(), {name})[0]};
 }
 

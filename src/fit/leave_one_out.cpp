@@ -6,25 +6,28 @@
 namespace orkcca::detail {
 namespace {
 
-/// The grid falls from ten times the trace, where a view is all but left out. It ends where the
-/// features' rounding would start to count, which the coefficient penalty sees squared.
+/// The grid falls from ten times the trace, where a view is all but left out. It ends where
+/// rounding would start to count: a kernel's sooner, for new rows, and the coefficient penalty sees
+/// it squared.
 constexpr double kLargestShare = 10;
-constexpr Index kDecades = 9, kDecadesOfSquares = 13;
+constexpr Index kLinearDecades = 9, kKernelDecades = 7, kDecadesOfSquares = 13;
 /// The error is flat about its minimum: a finer grid gains some parts in ten thousand.
 constexpr Index kStepsPerDecade = 4;
 /// The features are held whole up to this many numbers, or if they are a square matrix's worth.
 constexpr Index kHeldNumbers = 1 << 22;
 
-Vector penalty_grid(double trace, Penalty penalty) {
-  const Index decades = penalty == Penalty::rkhs ? kDecades : kDecadesOfSquares;
+Vector penalty_grid(double trace, const ViewSettings& view) {
+  const Index decades = !view.kernel                    ? kLinearDecades
+                        : view.penalty == Penalty::rkhs ? kKernelDecades
+                                                        : kDecadesOfSquares;
   return Vector::NullaryExpr(decades * kStepsPerDecade + 1, [&](Index i) {
     return kLargestShare * trace * std::pow(10.0, -real(i) / kStepsPerDecade);
   });
 }
 
 /// Every penalty is tried.
-double best_penalty(const PrincipalFeatures& features, const ViewSettings& view,
-                    const Matrix& targets, const Adjustment& adjustment, Workers& workers) {
+double by_spectrum(const PrincipalFeatures& features, const ViewSettings& view,
+                   const Matrix& targets, const Adjustment& adjustment, Workers& workers) {
   const RidgePath path(features.squares(), view, adjustment);
   const Index n = targets.rows(), rank = features.squares().size();
   const Index width = rank + path.penalties().size() * targets.cols();
@@ -54,14 +57,13 @@ double best_penalty(const PrincipalFeatures& features, const ViewSettings& view,
 /// For a Gram matrix K of high rank. With G = inverse(I + K / penalty), the residuals are G times
 /// the targets, and the leverages 1 less its diagonal. A penalty then costs a fifteenth of the
 /// spectrum, so the search goes downhill on the grid, in ever shorter steps.
-double best_penalty(const SketchedOperator& features, const ViewSettings& view,
-                    const Matrix& targets, const Adjustment& adjustment, Workers& workers) {
+double by_descent(const SketchedOperator& features, const ViewSettings& view, const Matrix& targets,
+                  const Adjustment& adjustment, Workers& workers) {
   const Index n = targets.rows();
-  require_memory(3 * real(n) * real(n), text("choosing the regularization of ", view.label),
-                 "set max_rank, or give a regularization", workers);
+  require_memory(3 * real(n) * real(n), "its inverse", "set max_rank", workers);
   Matrix gram = zeros(n, n, workers);
   features.add_square(1, gram, workers);
-  const Vector penalties = penalty_grid(gram.trace(), view.penalty);
+  const Vector penalties = penalty_grid(gram.trace(), view);
   Vector errors = Vector::Constant(penalties.size(), NAN);
   const auto error = [&](Index i) {
     if (i < 0 || i >= errors.size()) return HUGE_VAL;
@@ -80,13 +82,24 @@ double best_penalty(const SketchedOperator& features, const ViewSettings& view,
     return errors[i] = (Vector(inflation_of(leverage, 0, adjustment)).asDiagonal() * residuals)
                            .squaredNorm();
   };
-  // Labels that can be learnt are mostly learnt best some two thirds down.
-  Index best = errors.size() * 2 / 3;
+  // Labels that can be learnt are mostly learnt best some three quarters down.
+  Index best = errors.size() * 3 / 4;
   for (Index step = kStepsPerDecade; step > 0; step /= 2) {
     const Index way = error(best - step) <= error(best) ? -step : step;
     while (error(best + way) < error(best)) best += way;
   }
   return penalties[best];
+}
+
+double best_penalty(const Dataset& data, const Settings& settings, Index view,
+                    const Matrix& targets, const Adjustment& adjustment, Workers& workers) {
+  const ViewSettings& own = settings.views[view];
+  auto route = route_of(data, settings, view,
+                        own.kernel ? Need::components : Need::explicit_features, workers);
+  const auto operators = route->eigenproblem().operators;
+  if (!operators.empty()) return by_descent(*operators[0], own, targets, adjustment, workers);
+  return by_spectrum(PrincipalFeatures(data, view, std::move(route), workers), own, targets,
+                     adjustment, workers);
 }
 
 }  // namespace
@@ -106,7 +119,7 @@ RidgePath::RidgePath(const Vector& squares, const ViewSettings& view, const Adju
     : adjustment_(adjustment) {
   penalties_ = view.regularization
                    ? Vector::Constant(1, adjustment.total_weight() * *view.regularization)
-                   : penalty_grid(squares.sum(), view.penalty);
+                   : penalty_grid(squares.sum(), view);
   inverses_ =
       (squares.replicate(1, penalties_.size()).rowwise() + penalties_.transpose()).cwiseInverse();
 }
@@ -163,14 +176,12 @@ Settings tuned_to_labels(const Dataset& data, Settings settings, Workers& worker
   const Adjustment& adjustment = regression.adjustment;
   Vector penalties(open.size());
   workers.views(count_of(open), data.rows() < 1000, [&](Index i) {
-    const ViewSettings& view = settings.views[open[i]];
-    auto route = route_of(data, settings, open[i],
-                          view.kernel ? Need::components : Need::explicit_features, workers);
-    const auto operators = route->eigenproblem().operators;
-    penalties[i] = operators.empty()
-                       ? best_penalty(PrincipalFeatures(data, open[i], std::move(route), workers),
-                                      view, targets, adjustment, workers)
-                       : best_penalty(*operators[0], view, targets, adjustment, workers);
+    try {
+      penalties[i] = best_penalty(data, settings, open[i], targets, adjustment, workers);
+    } catch (const TooLarge& error) {
+      throw TooLarge(text(settings.views[open[i]].label, " is too large to choose its penalty by ",
+                          "the labels, so give it a regularization. Otherwise, ", error.what()));
+    }
   });
   for (Index i = 0; i < penalties.size(); ++i) {
     settings.views[open[i]].regularization = penalties[i] / adjustment.total_weight();

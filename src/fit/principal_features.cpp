@@ -36,7 +36,7 @@ PrincipalFeatures::PrincipalFeatures(const Dataset& given, Index view,
 
   const Index rank = outline().rank;
   require_memory(6 * real(rank) * real(rank), text("the spectrum of ", given[view].label()),
-                 "set or lower max_rank, or give a regularization", workers);
+                 "set or lower max_rank", workers);
   workers.report("principal axes");
   const double penalty = route_->adjustment.total_weight() * outline().regularization;
   const Matrix metric =

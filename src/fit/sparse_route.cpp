@@ -56,6 +56,7 @@ class SparseRoute : public Features {
   Eigenproblem eigenproblem() const override {
     Eigenproblem problem{settings.links, nullptr, {}, count_, settings.orthogonal};
     problem.block = block_;
+    problem.has_labels = settings.has_labels();
     problem.most_products = most_products_;
     for (const ColumnOperator& f : operators_) problem.products.push_back(&f);
     return problem;
@@ -110,7 +111,8 @@ class SparseRoute : public Features {
 bool suits_sparse_route(const Dataset& data, const Settings& settings, const Workers& workers) {
   if (!has_sparse(data) || !settings.n_components) return false;
   for (Index view = 0; view < data.size(); ++view) {
-    if (settings.views[view].regularization == 0.0) return false;
+    const bool is_center = data.names()[view] == kLabels && settings.links.is_star();
+    if (settings.views[view].regularization == 0.0 && !is_center) return false;
     // A dense view is squared all the same.
     if (!sparse_of(data[view]) && 2 * data[view].cols() > data.rows()) return false;
   }

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/random.hpp"
+#include "solver/conjugate_gradients.hpp"
 #include "solver/round.hpp"
 #include "solver/tolerances.hpp"
 
@@ -35,30 +36,14 @@ class InnerSolve {
   bool is_strict() const { return strict_; }
 
   Matrix operator()(Matrix r) {
-    Matrix direction = rough_(r);
     products_ += 2;
-    if (!strict_ && rough_rounds_-- > 0) return direction;
-    Matrix t = Matrix::Zero(r.rows(), r.cols());
-    Vector energy = column_dots(r, direction);
-    const Vector allowed = (strict_ ? tolerance::kTrustedEnergy : kInnerEnergy) * energy;
-    for (Index step = 0; step < kMostInnerSteps; ++step) {
-      workers_.poll();
-      products_ += 2;
-      const Matrix image =
-          f_.adjoint(f_.apply(direction, workers_), workers_) + penalty_ * direction;
-      const Vector lengths = energy.cwiseProduct(inverse_or_zero(column_dots(direction, image)));
-      t += direction * lengths.asDiagonal();
-      r -= image * lengths.asDiagonal();
-      const Matrix z = rough_(r);
-      const Vector left = column_dots(r, z);
-      if ((left.array() <= allowed.array()).all()) {
-        if (step == 0) rough_rounds_ = kRoughRounds;
-        break;
-      }
-      direction = z + direction * left.cwiseProduct(inverse_or_zero(energy)).asDiagonal();
-      energy = left;
-    }
-    return t;
+    if (!strict_ && rough_rounds_-- > 0) return rough_(r);
+    RidgeSolution found = conjugate_gradients(f_, penalty_, rough_, std::move(r),
+                                              strict_ ? tolerance::kTrustedEnergy : kInnerEnergy,
+                                              kMostInnerSteps, workers_);
+    products_ += 2 * found.steps;
+    if (found.steps == 1) rough_rounds_ = kRoughRounds;
+    return std::move(found.directions);
   }
 
  private:

@@ -9,6 +9,7 @@ namespace orkcca::detail {
 #define ORKCCA_SOLVERS(EACH) \
   EACH(dense_solver)         \
   EACH(davidson_solver)      \
+  EACH(ridge_solver)         \
   EACH(products_solver)
 // clang-format on
 

@@ -22,6 +22,7 @@ struct Eigenproblem {
   ByView<const ProductOperator*> products = {};  ///< In place of moments and operators.
   /// How often those may be applied to a block before a factorisation had better take over.
   double most_products = HUGE_VAL;
+  bool has_labels = false;  ///< Whether the last view has few columns, and no penalty.
   ByView<const SelectableColumns*> selectable = {};  ///< In place of all those, for a sparse fit.
 
   const FeatureOperator& features(Index view) const {

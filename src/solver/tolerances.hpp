@@ -82,6 +82,10 @@ inline constexpr double kRemainderAtLastPair = 1e-7;
 /// Rounding may hide eigenvalues of K up to this share of the one where the penalty takes over.
 inline constexpr double kHiddenSpectrum = kVariates;
 
+/// A ridge regression by conjugate gradients keeps this share of its residual's energy. Its
+/// variates are then off by 1e-9 times the root of the condition number, which may be 1e8.
+inline constexpr double kRidgeEnergy = 1e-18;
+
 // Sparse fits: by how much of its length a variate may still move in a sweep. At a rate of
 // convergence c, it is then c / (1 - c) times that from its limit.
 

@@ -11,7 +11,7 @@ function(add_doctest name)
 endfunction()
 
 add_doctest(test_api test_models.cpp test_hard_inputs.cpp test_files.cpp test_multi.cpp
-            test_resampling.cpp test_studies.cpp)
+            test_resampling.cpp test_selection.cpp test_studies.cpp)
 target_compile_definitions(test_api PRIVATE FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures")
 
 # These reach into the library, so they share its Eigen. A shared library hides its parts.

@@ -61,8 +61,9 @@ TEST_CASE("damage behind a good checksum does no harm") {
   int accepted = 0, refused = 0;
   std::vector<std::string> files = released_files();
   const Views train = linked(20, 3, 2);
-  for (const Options& options : {Options(OrccaOptions{}), Options(OrkccaOptions{}),
-                                 Options(MultiCcaOptions{2, {{}, {Kernel{}}}, {{1, 2}, {2, 0}}})}) {
+  for (const Options& options :
+       {Options(OrccaOptions{}), Options(OrkccaOptions{}), Options(SparseCcaOptions{}),
+        Options(MultiCcaOptions{2, {{}, {Kernel{}}}, {{1, 2}, {2, 0}}})}) {
     std::ostringstream current;
     fit(train.x, train.y, options).save(current);
     files.push_back(current.str());

@@ -20,6 +20,7 @@ import orkcca
 import selection_oracle
 from datasets import series
 from orkcca import CCA, Fusion, MultiCCA, Prepared, SparseCCA, bootstrap, permutation_test
+from orkcca._runtime import forcing
 from selection_oracle import assert_same_variates
 from study_oracle import regression, study
 from test_selection import KINDS
@@ -97,6 +98,33 @@ def test_the_penalty_has_the_least_leave_one_out_error(columns, kernel):
     F, _ = multi_oracle._features(view, view, kernel, "median", "rkhs", False)
     lower, chosen, higher = (left_out_error(F, basis(y), penalty * f) for f in (0.56, 1, 1.78))
     assert chosen <= min(lower, higher)
+
+
+@pytest.mark.parametrize("penalty", ["rkhs", "coefficients"])
+def test_every_route_chooses_and_finds_the_same(route, penalty):
+    A, B, weights, frame, _ = study(200, 12, 6)
+    y, given = np.digitize(B[:, 0], [-1, 1]), {"sample_weight": weights / 3, "confounds": frame}
+    model = MultiCCA(kernel="rbf", penalty=penalty)
+    found, chosen = model.fit_transform([A, B], y, **given), model.regularization_
+    with forcing("low-rank"):
+        assert_allclose(found, model.fit_transform([A, B], y, **given), atol=1e-5)
+    assert_allclose(chosen, model.regularization_, rtol=1e-6)
+
+
+def test_repeated_rows_do_not_drive_the_penalty_out_of_range():
+    (view,), y = labelled(150, [1])
+    model = MultiCCA(kernel="rbf").fit([view.repeat(2, axis=0)], y.repeat(2))
+    assert model.score([view], y) > 0.2
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_sparse_views_that_are_known_by_their_products(count):
+    views, y = labelled(300, [1500, 1200])
+    views, model = [A * (np.abs(A) > 5) for A in views], MultiCCA(count, regularization=0.5)
+    with forcing("iterative"):
+        found = model.fit_transform(list(map(csr_array, views)), y)
+    assert model.solver_ == "iterative"
+    assert_allclose(found, model.fit_transform(views, y), atol=1e-5)
 
 
 def test_rows_that_take_several_blocks_choose_alike():
