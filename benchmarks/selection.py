@@ -76,6 +76,7 @@ def careful(X: Array, Y: Array, pairs: int, keeps: Array, tolerance: float) -> l
         starts = [_start(*F, grams, own[:, :pair]) for own in bases[: len(keeps) if pair else 1]]
         U = np.array([np.broadcast_to(starts, (len(keeps), len(X)))] * 2)
         active = every = np.arange(len(keeps))
+        turns, last = np.zeros(len(keeps), int), np.zeros_like(U[1])
         for sweep in range(10_000):
             before = U[1, active]
             for view in (0, 1):
@@ -83,8 +84,11 @@ def careful(X: Array, Y: Array, pairs: int, keeps: Array, tolerance: float) -> l
                 weights[view][active, pair] = A = _soft(products, keeps[active, view])
                 U[view, active] = deflated(view, _times(F[view], A), active, pair)
             moved = np.linalg.norm(U[1, active] - before, axis=1) / np.linalg.norm(before, axis=1)
-            if sweep >= 100:  # Half steps end a cycle.
-                U[1, active] = (U[1, active] + before) / 2
+            if sweep >= 100:  # Steps that turn back are shortened, which ends a cycle.
+                step = U[1, active] - before
+                turns[active] += np.einsum("kn,kn->k", step, last[active]) < 0
+                last[active] = step
+                U[1, active] = before + 0.5 ** (turns[active, None] // 8).clip(0, 4) * step
             if len(active := active[moved > tolerance]) == 0:
                 break
         for view, W in enumerate(weights):
@@ -167,16 +171,18 @@ def speed(data: Path | None, program: Path | None) -> str:
 
 
 def _fit(n: int, p: int) -> Callable[[], list[int]]:
-    views = planted(n, p, p, 100)
+    views = planted(n, p, p, max(p // 200, 100))
     return lambda: SparseCCA(1, keep=100).fit(*views).n_iter_
 
 
 def growth() -> str:
     rows = []
     for n, p in [(500, 20_000), (500, 200_000), (5000, 20_000), (50_000, 200), (500_000, 200)]:
-        seconds, memory, _ = isolated(_fit, n, p, budget=1)
-        rows.append([f"{n:,} × ({p:,} + {p:,})", size(16 * n * p), duration(seconds), size(memory)])
-    return table(["Data", "Input", "Time", "Memory beside it"], rows)
+        seconds, memory, (sweeps,) = isolated(_fit, n, p, budget=6)
+        rows.append(
+            [f"{n:,} × ({p:,} + {p:,})", size(16 * n * p), sweeps, duration(seconds), size(memory)]
+        )
+    return table(["Data", "Input", "Sweeps", "Time", "Memory beside it"], rows)
 
 
 def tcga(data: Path) -> str:

@@ -2,6 +2,7 @@
 
 #include "base/check.hpp"
 #include "linalg/panels.hpp"
+#include "simd/dispatch.hpp"
 
 namespace orkcca::detail {
 
@@ -30,16 +31,8 @@ bool AdjustedColumns::adjust(Index first, Out block, Workers& workers) {
   weights.maxCoeff(&heaviest);
   const Eigen::ArrayXd anchor = Row(block.at(heaviest, 0), count);
   Eigen::ArrayXd offset = Eigen::ArrayXd::Zero(count), squares = offset;
-  for (Index i = 0; i < n; ++i) offset += weights[i] * (Row(block.at(i, 0), count) - anchor);
-  offset /= size.sum;
-  for (Index i = 0; i < n; ++i) {
-    double* __restrict row = block.at(i, 0);
-    const double root = roots[i];
-    for (Index j = 0; j < count; ++j) {
-      row[j] = root * (row[j] - anchor[j] - offset[j]);
-      squares[j] += row[j] * row[j];
-    }
-  }
+  simd_for(workers).center({block.data, block.stride, n, count, weights.data(), roots.data(),
+                            anchor.data(), size.sum, offset.data(), squares.data()});
   auto own = deviation.segment(first, count);
   mean.segment(first, count) = anchor + offset;
   const Vector epsilons =
@@ -80,7 +73,12 @@ Matrix AdjustedColumns::features(bool standardize, Workers& workers) {
       RowMatrix block = read_columns(data_, first, count);
       if (!adjust(first, block.leftCols(count), workers)) in_range = false;
       units.segment(first, count) = units_of(deviation.segment(first, count), standardize);
-      for (Index j = 0; j < count; ++j) all.col(first + j) = units[first + j] * block.col(j);
+      // So many rows of the block stay in the nearest cache while they are turned into columns.
+      for (Index i = 0; i < all.rows(); i += 4 * kPanel) {
+        const Index height = std::min(4 * kPanel, all.rows() - i);
+        all.block(i, first, height, count) =
+            block.block(i, 0, height, count) * units.segment(first, count).asDiagonal();
+      }
     }
   });
   if (!in_range) require_finite(data_, workers);

@@ -354,6 +354,26 @@ inline void narrow(const Narrowing& given) {
   }
 }
 
+inline void center(const Centering& given) {
+  const Centering job = given;
+  const double* __restrict anchor = job.anchor;
+  double* __restrict offset = job.offset, * __restrict squares = job.squares;
+  for (Size i = 0; i < job.rows; ++i) {
+    const double* row = job.values + i * job.row;
+    const double weight = job.weights[i];
+    for (Size j = 0; j < job.cols; ++j) offset[j] += weight * (row[j] - anchor[j]);
+  }
+  for (Size j = 0; j < job.cols; ++j) offset[j] /= job.total_weight;
+  for (Size i = 0; i < job.rows; ++i) {
+    double* __restrict row = job.values + i * job.row;
+    const double root = job.roots[i];
+    for (Size j = 0; j < job.cols; ++j) {
+      row[j] = root * (row[j] - anchor[j] - offset[j]);
+      squares[j] += row[j] * row[j];
+    }
+  }
+}
+
 /// By Cauchy and Schwarz no sum passes 2^31 if no column is longer than its root, 46,340.
 inline void shorten(const Shortening& given) {
   const Shortening job = given;
@@ -398,7 +418,8 @@ constexpr Simd loops_for(const char* name) {
           decay<Doubles>,
           encode<Doubles>,
           decode,
-          narrow};
+          narrow,
+          center};
 }
 
 template <class Doubles, class Floats, class Shorts>

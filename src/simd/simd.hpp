@@ -141,6 +141,17 @@ struct Narrowing {
   std::ptrdiff_t out_row;
 };
 
+/// Takes from each column of a row-major block its anchor and then its weighted mean, which
+/// `offset` receives, and multiplies each row by its root. `squares` receives the columns' squared
+/// lengths.
+struct Centering {
+  double* values;
+  std::ptrdiff_t row, rows, cols;
+  const double *weights, *roots, *anchor;
+  double total_weight;
+  double *offset, *squares;  ///< Both start at 0.
+};
+
 /// Rounds one panel of row-major numbers to multiples of a scale for each column, which is as fine
 /// as lets no sum of their products overflow.
 struct Shortening {
@@ -162,6 +173,7 @@ struct Simd {
   Lattice (*encode)(const Encoding&);
   void (*decode)(const Decoding&);
   void (*narrow)(const Narrowing&);
+  void (*center)(const Centering&);
   // Null where the processor gains nothing by them.
   void (*in_short)(const Accumulation<ShortPair>&) = nullptr;
   void (*shorten)(const Shortening&) = nullptr;

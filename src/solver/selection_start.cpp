@@ -10,11 +10,20 @@ namespace {
 
 /// Unrelated views of any size take about a hundred.
 constexpr Index kMostLanczosSteps = 400;
+/// A Gram matrix takes the time of a Lanczos step on the columns for every 120 rows, and a clear
+/// link takes some twenty steps.
+constexpr Index kMostGramRows = 2400;
 /// A Gram matrix of more multiplications is worth rounding the columns to single precision for.
 constexpr double kWorthRounding = 3e7;
 
+/// The lower triangle of F F', over the square of the longest column.
+struct RoughGram {
+  Matrix lower;
+  double epsilon = kEpsilon;
+};
+
 /// A start needs few digits. Single precision gives it seven, unless a few columns drown the rest.
-SelectableColumns thinned(const SelectableColumns& view, Workers& workers) {
+RoughGram rough_gram(const SelectableColumns& view, Workers& workers) {
   const Index n = view.rows();
   const double longest = view.lengths.maxCoeff();
   const bool single =
@@ -26,24 +35,28 @@ SelectableColumns thinned(const SelectableColumns& view, Workers& workers) {
     const Eigen::MatrixXf rounded = (columns * (1 / longest)).cast<float>();
     add_self_product(rounded, sum, workers);
   };
-  Matrix gram = sum_over(view.cols(), kRunDepth, n, n, workers, add, 1 << 20);
-  const double least =
-      least_pivot(single ? kSingleEpsilon : kEpsilon, n) * gram.diagonal().maxCoeff();
-  SelectableColumns thin;
-  thin.held = longest * SemidefiniteFactor(std::move(gram), least, n, workers).factor;
-  thin.lengths = column_norms(thin.held);
-  return thin;
+  return {sum_over(view.cols(), kRunDepth, n, n, workers, add, 1 << 20),
+          single ? kSingleEpsilon : kEpsilon};
 }
 
 }  // namespace
 
 SelectionStart::SelectionStart(const Eigenproblem& problem, Workers& workers)
     : problem_(problem), thin_(problem.links.views()) {
-  for (Index view = 0; view < count_of(thin_); ++view) {
+  const Index n = problem.selectable[0]->rows();
+  auto grams = collect(count_of(thin_), [&](Index view) {
     const SelectableColumns& own = *problem.selectable[view];
-    if (own.held.cols() > 2 * own.rows() && !own.lengths.isZero(0))
-      thin_[view] = thinned(own, workers);
-  }
+    return own.held.cols() > 2 * n && n <= kMostGramRows ? rough_gram(own, workers) : RoughGram();
+  });
+  workers.views(count_of(thin_), 100 < n && n < 1000, [&](Index view) {
+    auto& [lower, epsilon] = grams[view];
+    if (lower.size() == 0) return;
+    const double least = least_pivot(epsilon, n) * lower.diagonal().maxCoeff();
+    SelectableColumns& thin = thin_[view].emplace();
+    thin.held = problem.selectable[view]->lengths.maxCoeff() *
+                SemidefiniteFactor(std::move(lower), least, n, workers).factor;
+    thin.lengths = column_norms(thin.held);
+  });
 }
 
 ByView<Vector> SelectionStart::variates(const ByView<Matrix>& earlier, Workers& workers) const {

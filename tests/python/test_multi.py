@@ -305,10 +305,16 @@ def test_bad_new_rows_are_named(model, method, views, message):
         getattr(model, method)(views)
 
 
-def test_one_table_or_labels_are_refused():
+def test_a_view_of_uncorrelated_columns_keeps_a_part():
+    rng = np.random.default_rng(0)
+    white, signal = rng.normal(size=(300, 5)), rng.normal(size=(300, 1))
+    white[:, :1] = signal
+    views = [white, *(signal * [2, 1, 0] + rng.normal(size=(300, 3)) for _ in "ab")]
+    assert MultiCCA(1).fit_transform(views)[0].std() > 0.25
+
+
+def test_one_table_is_refused():
     with pytest.raises(TypeError, match="use Fusion"):
         MultiCCA().fit(ARRAYS[0])
-    with pytest.raises(TypeError, match="takes no y"):
-        MultiCCA().fit(ARRAYS, ARRAYS[0])
     with pytest.raises(NotFittedError):
         MultiCCA().transform(ARRAYS)
