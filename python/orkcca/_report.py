@@ -51,7 +51,7 @@ class Report:
 
 def view_keys(model: _core.Model) -> list[str]:
     """What the keys of each view's tables start with."""
-    if not _is_multi(model):
+    if not is_multi(model):
         return ["x", "y"]
     keys = [name or f"view{view}" for view, name in enumerate(model.view_names)]
     if model.has_labels and "labels" not in keys:
@@ -63,19 +63,22 @@ def view_titles(model: _core.Model) -> list[str]:
     return [printable(name) or f"View {view}" for view, name in enumerate(model.view_names)]
 
 
-def _is_multi(model: _core.Model) -> bool:
+def is_multi(model: _core.Model) -> bool:
     return isinstance(model.options, _core.MultiCcaOptions)
 
 
 def column_labels(model: _core.Model, key: str) -> list[str]:
     view = model.views[view_keys(model).index(key)]
-    prefix = f"{key}_" if _is_multi(model) else key
+    prefix = f"{key}_" if is_multi(model) else key
     return view.column_names or [f"{prefix}{j}" for j in range(len(view.mean))]
 
 
+def component_word(model: _core.Model) -> str:
+    return "component" if is_multi(model) else "pair"
+
+
 def _components(model: _core.Model) -> list[str]:
-    word = "component" if _is_multi(model) else "pair"
-    return [f"{word} {j + 1}" for j in range(model.n_components)]
+    return [f"{component_word(model)} {j + 1}" for j in range(model.n_components)]
 
 
 def _tests(model: _core.Model) -> dict[str, Table]:
@@ -111,15 +114,14 @@ def standardized_weights(view: _core.ViewModel) -> Array:
     return view.weights * view.std[:, None] / np.where(view.variate_std, view.variate_std, 1)
 
 
-def _selected(title: str, names: list[str], pairs: list[str], view: _core.ViewModel) -> Table:
-    weights = standardized_weights(view)
-    values, rows = np.zeros_like(weights), []
-    for pair, columns in enumerate(view.selected):
-        values[columns, pair] = weights[columns, pair]
+def _selected(title: str, weights: Table, selected: list[list[int]]) -> Table:
+    values, rows = np.zeros_like(weights.values), []
+    for pair, columns in enumerate(selected):
+        values[columns, pair] = weights.values[columns, pair]
         rows += [columns[i] for i in np.argsort(-np.abs(values[columns, pair]), kind="stable")]
     rows = list(dict.fromkeys(rows))
     title = f"{title} selected columns, with their standardised weights"
-    return Table(title, [names[j] for j in rows], pairs, values[rows])
+    return Table(title, [weights.index[j] for j in rows], weights.columns, values[rows])
 
 
 def _weights(model: _core.Model) -> dict[str, Table]:
@@ -127,11 +129,11 @@ def _weights(model: _core.Model) -> dict[str, Table]:
     for key, title, view in zip(view_keys(model), view_titles(model), model.views, strict=True):
         if view.weights is None:
             continue
-        values, names = standardized_weights(view), column_labels(model, key)
-        if view.selected and title != _core.LABELS:
-            tables[f"{key}_selected"] = _selected(title, names, _components(model), view)
-        title = f"{title} standardised weights"
-        tables[f"{key}_weights"] = Table(title, names, _components(model), values)
+        labels = column_labels(model, key), _components(model)
+        weights = Table(f"{title} standardised weights", *labels, standardized_weights(view))
+        if (selected := view.selected) and title != _core.LABELS:
+            tables[f"{key}_selected"] = _selected(title, weights, selected)
+        tables[f"{key}_weights"] = weights
     return tables
 
 
@@ -193,7 +195,7 @@ def report(name: str, model: _core.Model, held_out: _core.Dataset | None) -> Rep
     correlations = {"eigenvalue": model.eigenvalues, "training": model.correlations}
     is_classical = isinstance(model.options, _core.CcaOptions)
     tables = _tests(model) if is_classical else {"settings": _settings(model)}
-    structure = _multi_structure if _is_multi(model) else _pair_structure
+    structure = _multi_structure if is_multi(model) else _pair_structure
     tables |= _weights(model) | structure(model, "training", _core.structure(model))
     if held_out and model.was_fitted_on(held_out, run()):
         title += "; the rows given are those training rows"

@@ -219,10 +219,9 @@ Bootstrap<ByView<Table>> bootstrap(const Dataset& given, const Options& options,
   require_repeats("n_resamples", count);
   const double level = resampling.confidence_level;
   require(level > 0 && level < 1, "confidence_level must lie between 0 and 1; got ", level);
-  const Settings settings = usable_settings(
-      given, resampling.search ? loosest_options(options, *resampling.search)[0] : options,
-      workers);
-  if (resampling.search) require_keepable(given, settings, resampling.search->keeps);
+  const Settings settings = resampling.search
+                                ? usable_settings(given, options, *resampling.search, workers)
+                                : usable_settings(given, options, workers);
   for (const ViewSettings& view : settings.views) {
     require(!view.is_precomputed(),
             "a precomputed kernel has no columns whose loadings could be resampled; pass the rows");

@@ -163,7 +163,6 @@ Roots selected_roots(const TestedViews& views, const std::optional<Search>& sear
   };
   const Eigenproblem problem = features->eigenproblem();
   if (!search) return roots_of(*step_down_at(views.settings.keeps()), problem.count, rows, workers);
-  require_keepable(views.data, views.settings, search->keeps);
   Settings settings = views.settings;
   settings.selection->tolerance = tolerance::kSparseStatistic;
   const RowMatrix x = problem.selectable[0]->held;
@@ -229,9 +228,8 @@ PermutationResult permutation_test(const Dataset& given, const Options& options,
   Workers workers(run);
   require_repeats("n_permutations", test.n_permutations);
   const Dataset data = test.confounds ? given.with_confounds(*test.confounds) : given;
-  const std::vector<Options> searched =
-      test.search ? loosest_options(options, *test.search) : std::vector{options};
-  const Settings settings = usable_settings(data, searched[0], workers);
+  const Settings settings = test.search ? usable_settings(data, options, *test.search, workers)
+                                        : usable_settings(data, options, workers);
   const Regression regression(unweighted(data), workers);
   const Adjustment& adjustment = regression.adjustment;
   const Index confounds = regression.confounding.rank();
@@ -240,7 +238,8 @@ PermutationResult permutation_test(const Dataset& given, const Options& options,
   // The t weighs related rows too unevenly for their strata.
   const Loss loss = test.blocks.empty() ? Loss::student : Loss::huber;
   std::vector<TestedViews> views;
-  for (const Options& own : searched) {
+  for (const Options& own :
+       test.search ? loosest_options(options, *test.search) : std::vector{options}) {
     views.emplace_back(data, Settings(own, data.names()), regression, loss, workers);
   }
   const Indices blocks = counted_labels(test.blocks, data);

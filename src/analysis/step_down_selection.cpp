@@ -45,8 +45,7 @@ class SelectionStepDown : public StepDown {
         if (j == 0) return freed[view].held;
         const Matrix variates = unit_columns(found.directions[view].variates.leftCols(j));
         const Matrix earlier = Qr::revealing_rank(variates, 1e-8, workers).thin_q(workers);
-        return freed[view].held -
-               product(earlier, product(earlier.transpose(), freed[view].held, workers), workers);
+        return without(earlier, freed[view].held, workers);
       });
       for (Index view = first_moved; view < count_of(given); ++view) {
         // A kernel's features keep their own part along the confounds, as Strata takes them.

@@ -15,12 +15,12 @@ constexpr double kAbsentPart = 1e-8;
 
 RowMatrix centered(const RowMatrix& rows) { return rows.rowwise() - rows.colwise().mean(); }
 
+}  // namespace
+
 RowMatrix without(const Matrix& basis, RowMatrix rows, Workers& workers) {
   add_product(-1, basis, product(basis.transpose(), rows, workers), rows, workers);
   return rows;
 }
-
-}  // namespace
 
 Strata::Strata(std::vector<Indices> groups, bool groups_move, bool restores,
                const Matrix& confounds, Workers& workers)

@@ -13,6 +13,9 @@
 
 namespace orkcca::detail {
 
+/// Less their part in the span of an orthonormal basis.
+RowMatrix without(const Matrix& basis, RowMatrix rows, Workers& workers);
+
 /// Splits a view into what is held fixed, and the residuals of each stratum on its own part of the
 /// confounds. Only those are rearranged.
 class Strata {

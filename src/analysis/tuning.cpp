@@ -243,11 +243,14 @@ std::vector<Options> detail::loosest_options(const Options& options, const Searc
   return all;
 }
 
-void detail::require_keepable(const Dataset& data, const Settings& settings, const Grid& keeps) {
-  for (Index i = 0; settings.selection && i < count_of(keeps); ++i) {
+Settings detail::usable_settings(const Dataset& data, const Options& options,
+                                 const SearchGrid& grid, Workers& workers) {
+  Settings loosest = usable_settings(data, loosest_options(options, grid)[0], workers);
+  for (Index i = 0; loosest.selection && i < count_of(grid.keeps); ++i) {
     for (const Index view : {0, 1})
-      settings.views[view].require_keepable(keeps[i][view], data[view].cols());
+      loosest.views[view].require_keepable(grid.keeps[i][view], data[view].cols());
   }
+  return loosest;
 }
 
 Choice detail::choose_keep(const Dataset& data, const Settings& settings, const Search& search,
@@ -321,9 +324,7 @@ Index fewest_within_error(const Dataset& data, const Grid& keeps, const Scores& 
 Scores cross_validate(const Dataset& data, const Options& options, const Grid& grid, Index n_folds,
                       const Folds& folds, const Run& run) {
   Workers workers(run);
-  const Settings loosest =
-      usable_settings(data, loosest_options(options, {grid, {}, grid})[0], workers);
-  require_keepable(data, loosest, grid);
+  const Settings loosest = usable_settings(data, options, {grid, {}, grid}, workers);
   return score_folds(data, loosest, grid, n_folds, folds, workers);
 }
 

@@ -14,9 +14,9 @@ Settings tunable_settings(const Options& options, const Names& view_names);
 /// The options under which features serve a whole search: for each of its widths, with its least
 /// regularizations, or with all columns.
 std::vector<Options> loosest_options(const Options& options, const SearchGrid& grid);
-/// For a sparse fit, refuses keeps that are out of range.
-void require_keepable(const Dataset& data, const Settings& settings,
-                      const std::vector<PerView<double>>& keeps);
+/// Those of the first of the loosest options. It also refuses candidates that are out of range.
+Settings usable_settings(const Dataset& data, const Options& options, const SearchGrid& grid,
+                         Workers& workers);
 
 /// From each fold's held-out correlations: a row for each candidate, and a column for each pair.
 Scores scores_of(const std::vector<Matrix>& by_fold, std::optional<Index> pairs, Index held_out);

@@ -38,8 +38,9 @@ bool is_brief(const Dataset& data, const Settings& settings) {
 }
 
 void check(const Dataset& data, const Settings& settings) {
-  settings.require_several_rows(size_of(counted(data)));
-  if (data.has_labels()) require_usable_classes(counted(data)[data.size() - 1]);
+  const Dataset rows = counted(data);
+  settings.require_several_rows(size_of(rows));
+  if (data.has_labels()) require_usable_classes(rows[data.size() - 1]);
   for (Index view = 0; view < data.size(); ++view) {
     const ViewSettings& own = settings.views[view];
     if (own.keep) own.require_keepable(*own.keep, data[view].cols());

@@ -150,8 +150,7 @@ Vector RidgePath::errors(const Matrix& residuals) const {
       .squaredNorm();
 }
 
-Matrix label_basis(const Dataset& data, Settings settings, Workers& workers) {
-  settings.views.back().regularization = 0;
+Matrix label_basis(const Dataset& data, const Settings& settings, Workers& workers) {
   const PrincipalFeatures labels(data, settings, data.size() - 1, workers);
   return labels.rows(workers) * labels.squares().cwiseSqrt().cwiseInverse().asDiagonal();
 }

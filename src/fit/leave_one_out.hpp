@@ -34,8 +34,8 @@ class RidgePath {
   Matrix inverses_;  ///< Of square + penalty: a row for each feature, a column for each penalty.
 };
 
-/// An orthonormal basis of the adjusted labels.
-Matrix label_basis(const Dataset& data, Settings settings, Workers& workers);
+/// An orthonormal basis of the adjusted labels, in a fit that is not sparse.
+Matrix label_basis(const Dataset& data, const Settings& settings, Workers& workers);
 
 /// For a fit with labels that is not sparse, with that regularization in each view that is to have
 /// an automatic one.

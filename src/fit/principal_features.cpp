@@ -13,7 +13,6 @@ std::unique_ptr<Features> route_of(const Dataset& data, Settings settings, Index
   company.regularization = 1;
   company.scale = false;
   settings.views = {settings.views[view], company};
-  settings.views[0].keep.reset();
   settings.view_names = Names(2);
   settings.links = Links::complete(2);
   settings.n_components = 1;

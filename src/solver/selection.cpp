@@ -141,7 +141,7 @@ class Selector {
     for (Index i = 0; i < count; ++i) task(i);
   }
 
-  /// Of length 1 or 0. One that deflation leaves nothing of is not blown up into noise.
+  /// Scaled to length 1 before it is deflated, so that rounding is not blown up into a target.
   Vector target_of(const Attempt& own, Index view, const Vector& wanted) const {
     const double size = length(wanted);
     return size > 0 ? deflated(own.path->earlier[view], wanted / size) : wanted;

@@ -66,7 +66,6 @@ Vector SoftThreshold::note(const Eigen::Ref<const Vector>& products) {
     count += size_of(products[j]) > rest_;
   }
   noted_.resize(count);
-  if (longest_ == 0) longest_ = view_->lengths.maxCoeff();
   return Vector::NullaryExpr(count, [&](Index i) { return products[noted_[i]]; });
 }
 

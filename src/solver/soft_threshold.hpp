@@ -18,7 +18,7 @@ class SoftThreshold {
  public:
   /// It keeps a reference to the view.
   SoftThreshold(const SelectableColumns& view, Index keep, bool nonnegative)
-      : view_(&view), keep_(keep), nonnegative_(nonnegative) {}
+      : view_(&view), keep_(keep), nonnegative_(nonnegative), longest_(view.lengths.maxCoeff()) {}
 
   /// A step from the noted columns. False unless those are few, and sure to be enough.
   bool step_screened(const Vector& target, Workers& workers);
@@ -48,13 +48,14 @@ class SoftThreshold {
   const SelectableColumns* view_;
   Index keep_;
   bool nonnegative_;
+  double longest_;  ///< Of the columns.
   Indices selected_;
   Vector weights_;
   double threshold_ = 0;
-  // From the last pass: its target, and bounds on the other columns' products and lengths.
+  // From the last pass: its target, and a bound on the other columns' products.
   Indices noted_;
   Vector reference_;
-  double rest_ = 0, longest_ = 0;
+  double rest_ = 0;
 };
 
 }  // namespace orkcca::detail

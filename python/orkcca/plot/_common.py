@@ -12,7 +12,7 @@ from .._base import TwoViewModel
 from .._multi import MultiCCA
 from .._parameters import choice, integer
 from .._prepared import Prepared
-from .._report import column_labels, view_keys, view_titles
+from .._report import column_labels, component_word, view_keys, view_titles
 from .._table import printable
 
 Model: TypeAlias = TwoViewModel | MultiCCA | Prepared
@@ -45,10 +45,6 @@ class View(NamedTuple):
         return found[self.model.view_names[self.position] or self.position]
 
 
-def is_multi(model: Model) -> bool:
-    return isinstance(model._fitted().options, _core.MultiCcaOptions)
-
-
 def views_of(model: Model) -> list[View]:
     """All but the labels."""
     fitted = model._fitted()
@@ -77,7 +73,7 @@ def check_pair(pair: int, count: int) -> None:
 def pair_name(model: Model, pair: int) -> str:
     """Refuses a pair that the model lacks."""
     check_pair(pair, model.n_components_)
-    return f"{'component' if is_multi(model) else 'pair'} {pair + 1}"
+    return f"{component_word(model._fitted())} {pair + 1}"
 
 
 def legend(ax: Axes, handles: Sequence[Artist], names: Sequence[str], **place: Any) -> None:

@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 
 from .._inference import PermutationResult
 from .._prepared import Prepared
+from .._report import component_word
 from .._search import Search
-from ._common import Model, axes, check_pair, is_multi
+from ._common import Model, axes, check_pair
 
 
 def correlations(
@@ -29,9 +30,7 @@ def correlations(
         ax.plot(np.arange(len(table.index)) + 1, table[column], marker=marker, ms=4, label=column)
     ax.axhline(0, color="0.6", linewidth=0.8)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    ax.set(
-        xlabel="component" if is_multi(model) else "pair", ylabel="correlation", ylim=(None, 1.03)
-    )
+    ax.set(xlabel=component_word(model._fitted()), ylabel="correlation", ylim=(None, 1.03))
     ax.legend()
     return ax
 

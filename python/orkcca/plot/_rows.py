@@ -14,6 +14,7 @@ from .. import _core
 from .._classes import read_labels
 from .._inputs import Array
 from .._labels import column_names, require_aligned
+from .._report import is_multi
 from .._table import printable
 from ._common import (
     MARKERS,
@@ -21,7 +22,6 @@ from ._common import (
     Model,
     View,
     axes,
-    is_multi,
     legend,
     pair_name,
     view_of,
@@ -36,7 +36,7 @@ _MOST_CLASSES = 40
 def _variates(model: Any, X: Any, Y: Any, confounds: Any) -> list[tuple[View, Array]]:
     """Of the views that are given."""
     views = views_of(model)
-    if is_multi(model):
+    if is_multi(model._fitted()):
         found = model.transform(X, confounds=confounds)
         if isinstance(found, Mapping):
             positions = _core.positions(model._fitted().view_names, list(map(str, found)))
@@ -145,8 +145,8 @@ def samples(
     """
     across, up = (pair_name(model, pair) for pair in pairs)
     given = _variates(model, X, Y, confounds)
-    first = next(iter(X.values() if isinstance(X, Mapping) else X)) if is_multi(model) else X
-    require_aligned(X=first, labels=labels)
+    views = list(X.values() if isinstance(X, Mapping) else X) if is_multi(model._fitted()) else [X]
+    require_aligned(X=views[0], labels=labels)
     places = [
         (own / np.where(view.fitted.variate_std, view.fitted.variate_std, 1))[:, list(pairs)]
         for view, own in given
