@@ -59,9 +59,9 @@ costs: .venv/group-build .venv/group-lint
 paper: .venv/orkcca
 	$(BIN)/python examples/paper/run.py $(if $(MNIST),"$(MNIST)")
 
-wheel: .venv/group-wheel
+wheel: .venv/group-build .venv/group-wheel
 	rm -rf dist wheelhouse
-	$(BIN)/python -m build
+	$(BIN)/python -m build --sdist --wheel --no-isolation -Cbuild-dir=build/python
 	$(BIN)/auditwheel repair dist/*.whl
 
 clean:

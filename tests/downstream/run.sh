@@ -13,13 +13,13 @@ cd "$work"
 other_flags="-fsanitize=address"
 if grep -q avx2 /proc/cpuinfo; then other_flags+=";-mavx2"; fi
 
-configure_and_build() { # folder, source, options...
-  cmake -B "$1" -S "$2" -G Ninja  "${@:3}" >/dev/null
-  cmake --build "$1" -- --quiet
+configure() { # folder, options...
+  cmake -B "$1" -S "$checkout/tests/downstream" -G Ninja -DAPP_FLAGS="$other_flags" "${@:2}" >/dev/null
 }
 
 run_app() { # folder, options...
-  configure_and_build "$1" "$checkout/tests/downstream" -DAPP_FLAGS="$other_flags" "${@:2}"
+  configure "$@"
+  cmake --build "$1" -- --quiet
   "$1/app"
 }
 
@@ -32,21 +32,21 @@ echo "Installed: static, GCC, Eigen 3.4"
 install_and_move "$static_build" static
 run_app with-static -DCMAKE_PREFIX_PATH="$work/static"
 
-echo "Installed: shared, Clang, Eigen 5; and the core's tests in that form"
+echo "FetchContent: shared, Clang, Eigen 5; and the core's tests in that form"
 clang_and_eigen5=(-DCMAKE_CXX_COMPILER=clang++ -DEigen3_DIR="$eigen5/share/eigen3/cmake")
-configure_and_build shared-build "$checkout" "${clang_and_eigen5[@]}" -DBUILD_SHARED_LIBS=ON \
-  -DORKCCA_BUILD_TESTS=ON -DORKCCA_WARNINGS_AS_ERRORS=ON \
-  -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS=-O1
-ctest --test-dir shared-build --output-on-failure
+run_app with-fetch -DWAY=fetch "${clang_and_eigen5[@]}" -DBUILD_SHARED_LIBS=ON -DORKCCA_INSTALL=ON \
+  -DORKCCA_BUILD_TESTS=ON -DORKCCA_WARNINGS_AS_ERRORS=ON -DCMAKE_CXX_FLAGS=-O1
+shared_build=with-fetch/_deps/orkcca-build
+ctest --test-dir $shared_build --output-on-failure --no-tests=error
 if [ "$(uname -m)" = x86_64 ]; then
   echo "The same on a processor without AVX"
-  for program in fit manual; do qemu-x86_64 -cpu Nehalem "shared-build/tests/cpp/$program" >/dev/null; done
+  for program in fit manual; do qemu-x86_64 -cpu Nehalem "$shared_build/tests/cpp/$program" >/dev/null; done
 fi
-install_and_move shared-build shared
+
+echo "The same, installed"
+install_and_move $shared_build shared
 run_app with-shared -DCMAKE_PREFIX_PATH="$work/shared" "${clang_and_eigen5[@]}"
 
-echo "add_subdirectory: static, Clang"
-run_app with-subdirectory -DWAY=subdirectory -DCMAKE_CXX_COMPILER=clang++
-
-echo "FetchContent: shared, GCC"
-run_app with-fetch -DWAY=fetch -DBUILD_SHARED_LIBS=ON
+# FetchContent has built it through add_subdirectory. Here the defaults must leak nothing.
+echo "add_subdirectory"
+configure with-subdirectory -DWAY=subdirectory

@@ -1,8 +1,10 @@
 #!/usr/bin/env bash
 # Tries a wheel as a new user would: in a clean environment, outside the checkout.
+# Usage: run.sh WHEEL SDIST.
 set -euo pipefail
 checkout=$(cd "$(dirname "$0")/../.." && pwd)
 wheel=$(realpath "$1")
+sdist=$(realpath "$2")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
@@ -10,6 +12,12 @@ cd "$work"
 test "$(stat -c %s "$wheel")" -lt 5000000
 python3 -m zipfile -l "$wheel" >contents
 for file in py.typed _core.pyi LICENSE Eigen-MPL pybind11-BSD; do grep -q "$file" contents; done
+
+# The sdist has all that the wheel was built from.
+tar -xf "$sdist"
+for part in CMakeLists.txt cmake licenses python src; do
+  diff -r -x __pycache__ "$checkout/$part" orkcca-*/"$part"
+done
 
 python3 -m venv env
 env/bin/pip install --quiet --only-binary :all: "$wheel[plot]"
