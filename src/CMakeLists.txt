@@ -35,7 +35,7 @@ endif()
 # Parsing Eigen once, not once a file, makes the build three times as fast.
 set_target_properties(orkcca PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
 set_source_files_properties(simd/baseline.cpp simd/avx2.cpp simd/avx512.cpp base/memory.cpp
-                            base/cores.cpp                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+                            base/cores.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 include(CheckCXXSourceCompiles)
 check_cxx_source_compiles("

@@ -154,6 +154,7 @@ void bind_inputs(py::module_& module) {
   py::class_<Data>(module, "Data")
       .def(py::init(&dense_data))
       .def_static("sparse", &sparse_data)
+      .def("called", &Data::called)
       .def("named", &Data::named)
       .def("starting_at", &Data::starting_at)
       .def("with_levels", &Data::with_levels)

@@ -57,25 +57,51 @@ static void bind_view_model(py::module_& module) {
                   });
 }
 
+static void bind_candidates(py::module_& module) {
+  py::class_<Candidates>(module, "Candidates")
+      .def(py::init([](const Data& vectors, const Run& run) {
+        const CoreCall call;
+        return Candidates(vectors, run);
+      }))
+      .def("nearest",
+           [](const Candidates& candidates, const Data& queries, Index k, const Run& run) {
+             const Matches found = (CoreCall(), candidates.nearest(queries, k, run));
+             const std::vector<Index> shape{queries.rows(), k};
+             return std::pair(py::array_t<Index>(shape, found.indices.data()),
+                              py::array_t<double>(shape, found.similarities.data()));
+           })
+      .def_property_readonly(
+          "vectors",
+          [](const Candidates& own) -> Eigen::Map<const RowMatrix> { return own.vectors(); })
+      .def(
+          py::pickle([](const Candidates& own) { return py::make_tuple(RowMatrix(own.vectors())); },
+                     [](const py::tuple& state) {
+                       return Candidates(views_of(state[0].cast<py::array>(), "", {}, {}).at(0));
+                     }));
+}
+
 void bind_models(py::module_& module) {
   bind_view_model(module);
+  py::enum_<detail::Mapping>(module, "Mapping")
+      .value("transform", detail::Mapping::transform)
+      .value("predict", detail::Mapping::predict)
+      .value("inverse", detail::Mapping::inverse);
   using Bound = Model;
   py::class_<Model>(module, "Model")
       .def(
           "apply",
-          [](const Model& model, Index view, bool predict, const Data& rows,
+          [](const Model& model, Index view, detail::Mapping mapping, const Data& rows,
              const std::optional<Data>& confounds, const Run& run) {
-            if (confounds && !predict) return model.view(view).transform(rows, *confounds, run);
-            if (confounds) {
-              return view == 0 ? model.predict(rows, *confounds, run)
-                               : model.predict_x(rows, *confounds, run);
-            }
-            if (!predict) return model.view(view).transform(rows, run);
-            return view == 0 ? model.predict(rows, run) : model.predict_x(rows, run);
+            return detail::apply(model.fitted(), view, mapping, rows, confounds, run);
           },
           WithoutGil())
       .def("score", py::overload_cast<const Dataset&, const Run&>(&Model::score, py::const_),
            WithoutGil())
+      .def_property_readonly(
+          "intercept",
+          [](const Model& model) { return Eigen::VectorXd(model.intercept().matrix()); })
+      .def("coefficients", &Model::coefficients, WithoutGil())
+      .def("retrieval_weights", &retrieval_weights)
       .def("correlations_on", &Model::correlations_on, WithoutGil())
       .def("score_variates", &detail::score_variates, WithoutGil())
       .def_property_readonly("views",
@@ -106,7 +132,7 @@ void bind_models(py::module_& module) {
       ORKCCA_PROPERTY(ranks) ORKCCA_PROPERTY(regularization) ORKCCA_PROPERTY(scale)
       ORKCCA_PROPERTY(gamma) ORKCCA_PROPERTY(kernel_left_out) ORKCCA_PROPERTY(x_names)
       ORKCCA_PROPERTY(total_weight) ORKCCA_PROPERTY(confound_names) ORKCCA_ARRAY(confound_means)
-      ORKCCA_ARRAY(x_mean) ORKCCA_ARRAY(y_mean)
+      ORKCCA_ARRAY(x_mean) ORKCCA_ARRAY(y_mean) 
       ORKCCA_ARRAY(x_loadings) ORKCCA_ARRAY(y_loadings)
       ORKCCA_ARRAY(x_weights) ORKCCA_ARRAY(y_weights)
       // clang-format on
@@ -151,7 +177,8 @@ void bind_models(py::module_& module) {
           [](std::string_view bytes, const Functions& kernels) {
             return LandmarkFit::from_bytes(bytes, {kernels.at(0), kernels.at(1)});
           }));
-  for (const char* name : {"Model", "Summary", "Tally", "LandmarkFit"}) {
+  bind_candidates(module);
+  for (const char* name : {"Model", "Summary", "Tally", "LandmarkFit", "Candidates"}) {
     const py::object type = module.attr(name);
     type.attr("__reduce__") = py::cpp_function(&reduce, py::is_method(type));
   }

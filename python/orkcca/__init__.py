@@ -16,7 +16,7 @@ from ._linear import CCA, ORCCA
 from ._multi import MultiCCA
 from ._prepared import Prepared
 from ._report import Report
-from ._retrieval import recall_at_k, retrieve
+from ._retrieval import Retriever, recall_at_k, retrieve
 from ._runtime import VERSION as __version__
 from ._runtime import show_config
 from ._selection import SparseCCA, SparseCCACV
@@ -37,6 +37,7 @@ __all__ = [
     "PermutationResult",
     "Prepared",
     "Report",
+    "Retriever",
     "SparseCCA",
     "SparseCCACV",
     "Table",

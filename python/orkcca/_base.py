@@ -1,29 +1,34 @@
 """What every fitted model offers."""
 
 import warnings
-from collections.abc import Callable, Iterable
-from functools import wraps
+from collections.abc import Iterable
 from itertools import repeat
 from os import PathLike
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, ClassVar, Generic, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils import Tags
+from sklearn.utils.metadata_routing import UNUSED
 
 from . import _core, _dask
 from ._confounds import read_confounds
+from ._core import Mapping
+from ._estimator import Estimator, Requests
 from ._inputs import Array, is_flat, read_view
 from ._labels import has_numbered_columns, is_dask, require_aligned
+from ._output import Output, feeds_a_pipeline
 from ._report import Report, report
 from ._runtime import run
 from ._views import Tables
 
 T = TypeVar("T")
-Estimator = TypeVar("Estimator", bound="CoreEstimator")
+Self = TypeVar("Self", bound="CoreEstimator")
 TwoViews = TypeVar("TwoViews", bound="TwoViewModel")
+
+# scikit-learn's diagram reads every attribute that `dir` lists. A larger `coef_` is left out of it.
+_MOST_LISTED_COEFFICIENTS = 10**6
 
 
 class OverfitWarning(UserWarning):
@@ -57,22 +62,7 @@ def selected_columns(view: _core.ViewModel) -> list[list[Any]] | None:
     return [[names[j] for j in columns] for columns in positions] or None
 
 
-def _lazy_for_dask(kind: type[Estimator]) -> type[Estimator]:
-    """Let Dask arrays pass by scikit-learn's `set_output`, which would gather them."""
-
-    def bypass(wrapped: Any) -> Callable[..., Any]:
-        @wraps(wrapped)
-        def method(self: Estimator, X: Any, *args: Any, **kwargs: Any) -> Any:
-            return (wrapped.__wrapped__ if is_dask(X) else wrapped)(self, X, *args, **kwargs)
-
-        return method
-
-    for name in ("transform", "fit_transform"):
-        setattr(kind, name, bypass(getattr(kind, name)))
-    return kind
-
-
-class CoreEstimator(BaseEstimator):
+class CoreEstimator(Estimator):
     """An estimator that holds a model of the core."""
 
     _model: _core.Model | None = None
@@ -93,14 +83,14 @@ class CoreEstimator(BaseEstimator):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call fit first")
         return self._model
 
-    def _adopt(self: Estimator, model: _core.Model) -> Estimator:
+    def _adopt(self: Self, model: _core.Model) -> Self:
         """Become this model. Nothing is changed before, so a failed fit leaves the last intact."""
         self._model = model
         return self
 
     def _finish_fit(
-        self: Estimator, model: _core.Model, noted: tuple[bool, bool] = (False, False)
-    ) -> Estimator:
+        self: Self, model: _core.Model, noted: tuple[bool, bool] = (False, False)
+    ) -> Self:
         if model.overfit_warning:
             warnings.warn(model.overfit_warning, OverfitWarning, stacklevel=3)
         if model.convergence_warning:
@@ -108,14 +98,14 @@ class CoreEstimator(BaseEstimator):
         return self._adopt(model.with_containers(*noted) if any(noted) else model)
 
     def _apply(
-        self, view: int, rows: Any, label: str, confounds: Any, predict: bool = False
+        self, view: int, rows: Any, label: str, confounds: Any, mapping: Mapping = Mapping.transform
     ) -> Any:
         if confounds is not None:
             require_aligned(**{label: rows}, confounds=confounds)
         if is_dask(rows):
-            return _dask.apply(self._fitted(), view, predict, rows, label, confounds)
+            return _dask.apply(self._fitted(), view, mapping, rows, label, confounds)
         known = None if confounds is None else read_confounds(confounds).data()
-        return self._fitted().apply(view, predict, read_view(rows, label).data(), known, run())
+        return self._fitted().apply(view, mapping, read_view(rows, label).data(), known, run())
 
     def _transform_all(self, positions: Iterable[int], tables: Tables) -> list[Any]:
         variates = list(
@@ -144,9 +134,10 @@ class CoreEstimator(BaseEstimator):
         self._fitted().save(path)
 
 
-@_lazy_for_dask
-class TwoViewModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CoreEstimator):
+class TwoViewModel(Output, CoreEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """The methods and attributes that the estimators of two views share."""
+
+    __metadata_request__inverse_transform: ClassVar[Requests] = {"U": UNUSED, "V": UNUSED}
 
     correlations_ = FromModel[Array]()
     x_loadings_ = FromModel[Array]()
@@ -170,10 +161,6 @@ class TwoViewModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CoreEstima
         tags.target_tags.required = True
         tags.target_tags.multi_output = True
         return tags
-
-    @property
-    def _n_features_out(self) -> int:
-        return self.n_components_
 
     def _set_columns(self, count: int, names: list[str], numbered: bool) -> None:
         self.n_features_in_ = count
@@ -203,25 +190,41 @@ class TwoViewModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CoreEstima
             Lazy for Dask arrays.
         """
         if y is None:
-            return self._apply(0, X, "X", confounds)
-        return tuple(self._transform_all((0, 1), Tables.pair(X, y, None, confounds)))
+            return self._contained([self._apply(0, X, "X", confounds)], [X])[0]
+        variates = self._transform_all((0, 1), Tables.pair(X, y, None, confounds))
+        return tuple(self._contained(variates, [X, y]))
 
     def fit_transform(self, X: ArrayLike, y: ArrayLike | None = None, **given: Any) -> Any:
-        """Fit on the two views, and return their variates (U, V). Keywords go to `fit`."""
-        return self.fit(X, y, **given).transform(X, y, confounds=given.get("confounds"))
+        """Fit on the two views, and return their variates (U, V). Keywords go to `fit`.
+
+        The next step of a pipeline gets U alone, as it will from `transform`.
+        """
+        second = None if feeds_a_pipeline() else y
+        return self.fit(X, y, **given).transform(X, second, confounds=given.get("confounds"))
 
     def transform_y(self, Y: ArrayLike, *, confounds: ArrayLike | None = None) -> Any:
         """Map rows of Y to their variates V, with no X needed."""
-        return self._apply(1, Y, "Y", confounds)
+        return self._contained([self._apply(1, Y, "Y", confounds)], [Y])[0]
+
+    def inverse_transform(
+        self, U: ArrayLike, V: ArrayLike | None = None, *, confounds: ArrayLike | None = None
+    ) -> Any:
+        """Estimate X, or (X, Y), in their own units, by least squares on their own variates."""
+        X = self._apply(0, U, "U", confounds, Mapping.inverse)
+        if V is None:
+            return X
+        return X, self._like_y(self._apply(1, V, "V", confounds, Mapping.inverse))
+
+    def _like_y(self, Y: Any) -> Any:
+        return Y[:, 0] if self._fitted().flat_y else Y
 
     def predict(self, X: ArrayLike, *, confounds: ArrayLike | None = None) -> Any:
         """Estimate Y, in its own units, by least squares on the variates of X."""
-        Y = self._apply(0, X, "X", confounds, predict=True)
-        return Y[:, 0] if self._fitted().flat_y else Y
+        return self._like_y(self._apply(0, X, "X", confounds, Mapping.predict))
 
     def predict_x(self, Y: ArrayLike, *, confounds: ArrayLike | None = None) -> Any:
         """Estimate X, in its own units, by least squares on the variates of Y."""
-        return self._apply(1, Y, "Y", confounds, predict=True)
+        return self._apply(1, Y, "Y", confounds, Mapping.predict)
 
     def score(
         self,
@@ -263,6 +266,17 @@ class LinearModel(TwoViewModel):
     y_weights_ = FromModel[Array]()
     x_mean_ = FromModel[Array]()
     y_mean_ = FromModel[Array]()
+    intercept_ = FromModel[Array]()
+
+    @property
+    def coef_(self) -> Array:
+        return self._fitted().coefficients(run())
+
+    def __dir__(self) -> list[str]:
+        model = self._model
+        size = 0 if model is None else len(model.x_mean) * len(model.y_mean)
+        names = super().__dir__()
+        return [name for name in names if name != "coef_" or size <= _MOST_LISTED_COEFFICIENTS]
 
 
 class KernelModel(TwoViewModel):

@@ -147,19 +147,23 @@ def fit_landmarks(options: _core.OrkccaOptions, tables: Tables) -> _core.Model:
 
 
 def _apply_block(
-    shared: tuple[_core.Model, _Columns], view: int, predict: bool, *blocks: Any, block_info: Any
+    shared: tuple[_core.Model, _Columns],
+    view: int,
+    mapping: _core.Mapping,
+    *blocks: Any,
+    block_info: Any,
 ) -> Any:
     if blocks[0].shape[0] == 0:
         return np.empty(block_info[None]["chunk-shape"])
     model, columns = shared
     (rows,), _, confounds = columns.read(block_info[None]["array-location"][0][0], blocks)
-    return model.apply(view, predict, rows, confounds, run(threads=1))
+    return model.apply(view, mapping, rows, confounds, run(threads=1))
 
 
 def apply(
-    model: _core.Model, view: int, predict: bool, rows: Any, name: str, confounds: Any
+    model: _core.Model, view: int, mapping: _core.Mapping, rows: Any, name: str, confounds: Any
 ) -> Any:
-    """The lazy result of the model's method of this name."""
+    """As the model's own, but lazy."""
     import dask.array as da
     from dask.delayed import delayed
 
@@ -174,12 +178,12 @@ def apply(
         probe.append(np.asarray(own[:1]))
     columns = _Columns([], {label: own._replace(values=None) for label, own in found.items()})
     (row,), _, its_confounds = columns.read(0, probe)
-    width = model.apply(view, predict, row, its_confounds, run()).shape[1]
+    width = model.apply(view, mapping, row, its_confounds, run()).shape[1]
     return da.map_blocks(
         _apply_block,
         delayed((model, columns), pure=False, traverse=False),
         view,
-        predict,
+        mapping,
         *arrays,
         chunks=(arrays[0].chunks[0], (width,)),
         meta=np.empty((0, 0)),
@@ -191,7 +195,10 @@ def _variates(shared: tuple[_core.Model, _Columns], start: int, *blocks: Any) ->
     model, columns = shared
     views, weights, confounds = columns.read(start, blocks)
     pairs = zip(_core.positions(model.view_names, columns.view_names), views, strict=True)
-    found = [model.apply(view, False, rows, confounds, run(threads=1)) for view, rows in pairs]
+    found = [
+        model.apply(view, _core.Mapping.transform, rows, confounds, run(threads=1))
+        for view, rows in pairs
+    ]
     return found if weights is None else [*found, blocks[len(views)]]
 
 

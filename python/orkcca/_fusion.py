@@ -7,11 +7,12 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.base import TransformerMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._classes import as_second_view
+from ._estimator import Wrapper
 from ._inputs import Array, read_view
 from ._labels import as_frame, column_names, require_aligned
 from ._multi import MultiCCA
@@ -65,7 +66,7 @@ def _named(X: Any, table: Any) -> Any:
     return X if isinstance(table, nw.DataFrame) else table
 
 
-class Fusion(TransformerMixin, BaseEstimator):
+class Fusion(TransformerMixin, Wrapper):
     """Split one table into views, and put out their fused variates.
 
     It stands before a classifier in a pipeline, and `transform` never needs the labels.
@@ -169,6 +170,7 @@ class Fusion(TransformerMixin, BaseEstimator):
         X: ArrayLike,
         y: Any = None,
         *,
+        groups: Any = None,
         sample_weight: ArrayLike | None = None,
         confounds: ArrayLike | None = None,
     ) -> "Fusion":
@@ -188,8 +190,9 @@ class Fusion(TransformerMixin, BaseEstimator):
         if self.supervised:
             require_aligned(X=X, y=y)
             arguments.append(y if self._is_multi() else as_second_view(y))
+        folds = {} if groups is None else {"groups": groups}
         estimator = clone(self.estimator).fit(
-            *arguments, sample_weight=sample_weight, confounds=confounds
+            *arguments, **folds, sample_weight=sample_weight, confounds=confounds
         )
         validate_data(self, _named(X, table), skip_check_array=True)
         self.estimator_, (self.x_columns_, self.y_columns_) = estimator, columns

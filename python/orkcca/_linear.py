@@ -13,7 +13,7 @@ from ._runtime import run
 from ._streaming import Streaming
 from ._views import Tables
 
-Estimator = TypeVar("Estimator", bound="_LinearPair")
+Self = TypeVar("Self", bound="_LinearPair")
 
 
 class _LinearPair(LinearModel, Streaming):
@@ -24,13 +24,13 @@ class _LinearPair(LinearModel, Streaming):
         return self._options()
 
     def fit(
-        self: Estimator,
+        self: Self,
         X: ArrayLike,
         y: ArrayLike,
         *,
         sample_weight: ArrayLike | None = None,
         confounds: ArrayLike | None = None,
-    ) -> Estimator:
+    ) -> Self:
         """Find the pairs.
 
         Parameters
@@ -50,13 +50,13 @@ class _LinearPair(LinearModel, Streaming):
         return self
 
     def partial_fit(
-        self: Estimator,
+        self: Self,
         X: ArrayLike,
         y: ArrayLike,
         *,
         sample_weight: ArrayLike | None = None,
         confounds: ArrayLike | None = None,
-    ) -> Estimator:
+    ) -> Self:
         """Add a chunk of rows. The pairs are solved for when a result is next asked for.
 
         A chunk that is refused changes nothing.
@@ -89,6 +89,8 @@ class CCA(_LinearPair):
         Their squares.
     x_weights_, y_weights_, x_mean_, y_mean_ : ndarray
         ``(X - x_mean_) @ x_weights_`` is ``transform(X)``.
+    coef_, intercept_ : ndarray of shape (n_targets, n_features) and (n_targets,)
+        ``X @ coef_.T + intercept_`` is ``predict(X)``, with any confounds at their means.
     x_loadings_, y_loadings_ : ndarray of shape (n_columns, n_components)
         The correlation of each column with each of its own view's variates.
     confound_names_, confound_means_, x_confound_coef_, y_confound_coef_
@@ -135,8 +137,10 @@ class ORCCA(_LinearPair):
     regularization_ : (float, float)
     scale_ : (bool, bool)
         What the fit used for each view.
-    x_weights_, y_weights_, x_mean_, y_mean_, x_loadings_, y_loadings_, n_components_, solver_
+    x_weights_, y_weights_, x_mean_, y_mean_, coef_, intercept_, x_loadings_, y_loadings_
         As for `CCA`.
+    n_components_ : int
+    solver_ : str
     """
 
     def __init__(

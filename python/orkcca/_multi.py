@@ -1,16 +1,19 @@
 """MultiCCA."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.metadata_routing import UNUSED
 
 from . import _core
 from ._base import FromModel, selected_columns
+from ._estimator import Requests
 from ._inputs import Array
 from ._multi_parameters import multi_options
+from ._output import Output
 from ._parameters import KernelName, Seed
 from ._report import Report, report
 from ._runtime import reporting
@@ -44,7 +47,7 @@ def _needs_rows(options: _core.MultiCcaOptions, tables: Tables) -> str:
     return "" if tables.y is None else "takes no labels; fit on arrays, which may be memory maps"
 
 
-class MultiCCA(TransformerMixin, Streaming, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+class MultiCCA(Output, Streaming, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """CCA of any number of views, each linear or with its own kernel.
 
     Each component has one variate for each view, and makes those of linked views agree. Two views
@@ -103,6 +106,11 @@ class MultiCCA(TransformerMixin, Streaming, auto_wrap_output_keys=None):  # type
     solver_ : str
     """
 
+    __metadata_request__fit: ClassVar[Requests] = {"views": UNUSED}
+    __metadata_request__partial_fit: ClassVar[Requests] = {"views": UNUSED}
+    __metadata_request__transform: ClassVar[Requests] = {"views": UNUSED}
+    __metadata_request__score: ClassVar[Requests] = {"views": UNUSED}
+
     weights_ = FromViews("weights")
     means_ = FromViews("mean")
     confound_coef_ = FromViews("confound_coefficients")
@@ -145,6 +153,11 @@ class MultiCCA(TransformerMixin, Streaming, auto_wrap_output_keys=None):  # type
         self.max_rank = max_rank
         self.random_state = random_state
         self.verbose = verbose
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array, tags.input_tags.dict = False, True
+        return tags
 
     def __sklearn_is_fitted__(self) -> bool:
         return self._model is not None or self._accumulated is not None
@@ -238,7 +251,7 @@ class MultiCCA(TransformerMixin, Streaming, auto_wrap_output_keys=None):  # type
         """
         tables = self._tables(views).given(None, confounds)
         positions = _core.positions(self._fitted().view_names, tables.names)
-        variates = self._transform_all(positions, tables)
+        variates = self._contained(self._transform_all(positions, tables), tables.values)
         return dict(zip(views, variates, strict=True)) if isinstance(views, Mapping) else variates
 
     def fit_transform(self, views: Views, y: ArrayLike | None = None, **given: Any) -> Any:

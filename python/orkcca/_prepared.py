@@ -3,21 +3,24 @@
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, ClassVar
 
 import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.base import clone
 from sklearn.utils import Tags, get_tags
+from sklearn.utils.metadata_routing import UNUSED
 from sklearn.utils.validation import check_is_fitted
 
 from . import _core
 from ._base import TwoViewModel
+from ._estimator import Requests, Wrapper
 from ._inputs import as_data, is_flat
 from ._labels import Named, as_frame, column_names, require_aligned, take_rows
 from ._multi import MultiCCA
 from ._multi_parameters import by_view
+from ._output import Output, feeds_a_pipeline
 from ._report import Report
 from ._runtime import run
 from ._search import Search
@@ -112,12 +115,12 @@ class Preparation:
         return Preparation(self._transformers, tables).on_counted_rows()[1].read()
 
 
-class Prepared(TransformerMixin, BaseEstimator):
+class Prepared(Output, Wrapper, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """An estimator with a scikit-learn transformer, such as an imputer, before each view.
 
     It has the estimator's methods and fitted attributes, which speak of the prepared columns: so do
-    `predict` and `predict_x`. A tuning estimator and `bootstrap` fit the transformers anew in each
-    fold or resample. A transformer sees its own view alone, and no weights.
+    the predictions and `inverse_transform`. A tuning estimator and `bootstrap` fit the transformers
+    anew in each fold or resample. A transformer sees its own view alone, and no weights.
 
     Parameters
     ----------
@@ -132,6 +135,8 @@ class Prepared(TransformerMixin, BaseEstimator):
     transformers_ : list or dict
         The fitted transformer of each view, or None.
     """
+
+    __metadata_request__inverse_transform: ClassVar[Requests] = {"U": UNUSED, "V": UNUSED}
 
     def __init__(self, estimator: Any, x: Any = None, y: Any = None) -> None:
         self.estimator = estimator
@@ -152,11 +157,6 @@ class Prepared(TransformerMixin, BaseEstimator):
 
     def _is_multi(self) -> bool:
         return isinstance(self.estimator, MultiCCA)
-
-    def _fitted(self) -> _core.Model:
-        check_is_fitted(self)
-        model: _core.Model = self.estimator_._fitted()
-        return model
 
     def _preparation(self, tables: Tables) -> Preparation:
         if not isinstance(self.estimator, TwoViewModel | MultiCCA):
@@ -226,16 +226,29 @@ class Prepared(TransformerMixin, BaseEstimator):
     ) -> Any:
         """Prepare rows, and map them to their variates."""
         views = self._prepare(X, y, confounds=confounds)[: 1 if self._is_multi() else 2]
-        return self.estimator_.transform(*views, confounds=confounds)
+        found = self.estimator_.transform(*views, confounds=confounds)
+        if isinstance(found, dict):
+            return dict(zip(found, self._contained([*found.values()], [*X.values()]), strict=True))
+        if isinstance(found, list | tuple):
+            return type(found)(self._contained(found, X if self._is_multi() else [X, y]))
+        return self._contained([found], [X])[0]
 
     def fit_transform(self, X: Any, y: ArrayLike | None = None, **given: Any) -> Any:
         """Fit, and return the variates of all views. Keywords go to `fit`."""
-        return self.fit(X, y, **given).transform(X, y, confounds=given.get("confounds"))
+        second = None if feeds_a_pipeline() else y
+        return self.fit(X, y, **given).transform(X, second, confounds=given.get("confounds"))
 
     def transform_y(self, Y: ArrayLike, *, confounds: ArrayLike | None = None) -> Any:
         """Prepare rows of Y, and map them to their variates."""
         rows = self._prepare(None, Y, confounds=confounds)[-1]
-        return self.estimator_.transform_y(rows, confounds=confounds)
+        return self._contained([self.estimator_.transform_y(rows, confounds=confounds)], [Y])[0]
+
+    def inverse_transform(
+        self, U: ArrayLike, V: ArrayLike | None = None, *, confounds: ArrayLike | None = None
+    ) -> Any:
+        """Estimate the prepared columns of X, or of X and Y, from their own variates."""
+        check_is_fitted(self)
+        return self.estimator_.inverse_transform(U, V, confounds=confounds)
 
     def predict(self, X: ArrayLike, *, confounds: ArrayLike | None = None) -> Any:
         """Estimate the prepared columns of Y."""

@@ -1,5 +1,6 @@
 """What `summary()` returns."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
 from itertools import combinations, product
@@ -186,13 +187,40 @@ def _multi_structure(
     return tables
 
 
-def report(name: str, model: _core.Model, held_out: _core.Dataset | None) -> Report:
+def _title(name: str, model: _core.Model) -> str:
     title = f"{name} on {model.n_samples} training rows"
     if model.total_weight != model.n_samples:
         title += f" that count as {model.total_weight:.6g}"
-    if model.confound_names:
-        title += ", with the confounds removed"
-    correlations = {"eigenvalue": model.eigenvalues, "training": model.correlations}
+    return title + (", with the confounds removed" if model.confound_names else "")
+
+
+def _cautions(model: _core.Model) -> str:
+    loose = ". Even unrelated views would correlate near 1 in training: judge it on new rows"
+    return loose * model.is_loose + ". The selection did not converge" * bool(
+        model.convergence_warning
+    )
+
+
+def _correlations(model: _core.Model, held_out: Sequence[float] = ()) -> dict[str, Table]:
+    columns = {"eigenvalue": model.eigenvalues, "training": model.correlations}
+    if held_out:
+        columns["held-out"] = np.array(held_out)
+    values = np.column_stack(list(columns.values()))
+    return {"correlations": Table("Correlations", _components(model), list(columns), values)}
+
+
+def overview(name: str, model: _core.Model) -> Report:
+    """The part of the report that an estimator shows in a notebook."""
+    tables = _correlations(model)
+    if not isinstance(model.options, _core.CcaOptions):
+        tables["settings"] = _settings(model)
+    if any(view.selected for view in model.views):
+        tables |= {key: own for key, own in _weights(model).items() if key.endswith("_selected")}
+    return Report(_title(name, model) + _cautions(model), tables)
+
+
+def report(name: str, model: _core.Model, held_out: _core.Dataset | None) -> Report:
+    title, linked = _title(name, model), []
     is_classical = isinstance(model.options, _core.CcaOptions)
     tables = _tests(model) if is_classical else {"settings": _settings(model)}
     structure = _multi_structure if is_multi(model) else _pair_structure
@@ -202,13 +230,6 @@ def report(name: str, model: _core.Model, held_out: _core.Dataset | None) -> Rep
     elif held_out:
         title += f", and {held_out.rows} held-out rows"
         found = _core.structure(model, held_out, run())
-        if linked := model.correlations_on(held_out, run()):
-            correlations["held-out"] = np.array(linked)
+        linked = model.correlations_on(held_out, run())
         tables |= {f"held_out_{k}": t for k, t in structure(model, "held-out", found).items()}
-    if model.is_loose:
-        title += ". Even unrelated views would correlate near 1 in training: judge it on new rows"
-    if model.convergence_warning:
-        title += ". The selection did not converge"
-    values = np.column_stack(list(correlations.values()))
-    first = Table("Correlations", _components(model), list(correlations), values)
-    return Report(title, {"correlations": first} | tables)
+    return Report(title + _cautions(model), _correlations(model, linked) | tables)

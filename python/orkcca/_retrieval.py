@@ -1,43 +1,108 @@
-"""Finding the rows of one view that match a row of the other."""
+"""Finding the rows of one view that match a row of another."""
 
+from collections.abc import Mapping
+from copy import copy
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.neighbors import NearestNeighbors
-from sklearn.utils import assert_all_finite
+from sklearn.utils.validation import check_is_fitted
 
-from ._inputs import Array, read
+from . import _core
+from ._base import CoreEstimator
+from ._estimator import Estimator
+from ._inputs import Array, as_data, read
 from ._labels import require_aligned
-from ._parameters import integer
+from ._parameters import integer, number
+from ._prepared import Prepared
+from ._report import Report, is_multi
+from ._runtime import run
 
-# Ctrl-C is heard between calls into scikit-learn. These keep each to a fraction of a second.
-_MOST_CANDIDATES, _MOST_PRODUCTS = 2**17, 2**31
 
+class Retriever(Estimator):
+    """Search rows of Y for those that match a row of X, by the cosine of their variates.
 
-def _on_sphere(variates: Any, name: str, spare_axis: int) -> Array:
-    """Rows of length 1, between which distance ranks as the cosine does.
+    The candidates are prepared once, and the search is exact.
 
-    A row of zeros goes to one of two spare axes, at a cosine of 0 from all rows of the other table.
+    Parameters
+    ----------
+    model : fitted estimator
+        Any of two views, `MultiCCA` or `Prepared`. For `MultiCCA`, Y and X are dicts of one view.
+    power : float, default=2
+        Each variate is multiplied by its pair's correlation to this power, so that weak pairs do
+        not drown strong ones. 0 ranks as `retrieve` does.
+
+    Attributes
+    ----------
+    vectors_ : ndarray of shape (n_candidates, n_components)
+        The weighted variates, in rows of length 1, for an approximate index.
+    model_ : estimator
+        The model as it was at `fit`.
     """
-    rows = read(variates, name).values.astype(np.float64)
-    assert_all_finite(rows, input_name=name)
-    largest = np.abs(rows).max(axis=1, keepdims=True, initial=0)
-    points = np.hstack([rows / np.where(largest > 0, largest, 1), np.zeros((len(rows), 2))])
-    points[largest[:, 0] == 0, spare_axis] = 1
-    return np.asarray(points / np.linalg.norm(points, axis=1, keepdims=True))
+
+    def __init__(self, model: Any, *, power: float = 2) -> None:
+        self.model = model
+        self.power = power
+
+    def __sklearn_clone__(self) -> "Retriever":
+        return type(self)(**self.get_params(deep=False))  # The model stays fitted.
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "model_" in vars(self)
+
+    def _overview(self) -> Report:
+        count, report = len(self.vectors_), self.model_._overview()
+        return Report(f"{count} candidates, for {report.title}", report.tables)
+
+    @property
+    def vectors_(self) -> Array:
+        check_is_fitted(self)
+        return self._candidates.vectors
+
+    def fit(self, Y: Any, y: None = None, *, confounds: ArrayLike | None = None) -> "Retriever":
+        """Prepare the candidates: rows of Y, with their confounds if the model has any."""
+        if y is not None:
+            raise TypeError("fit takes the candidates alone; the queries go to query")
+        if not isinstance(self.model, CoreEstimator | Prepared):
+            raise TypeError(f"model must be one of orkcca's; got {type(self.model).__name__}")
+        weights = np.array(self.model._fitted().retrieval_weights(number("power", self.power)))
+        model = copy(self.model)
+        is_pair = not is_multi(model._fitted())
+        vectors = _variates(model, "transform_y", is_pair, Y, confounds) * weights
+        self._candidates = _core.Candidates(as_data(vectors, "Y"), run())
+        self.model_, self._weights, self._is_pair = model, weights, is_pair
+        return self
+
+    def query_vectors(self, X: Any, *, confounds: ArrayLike | None = None) -> Array:
+        """Return the weighted variates of X. Their products with `vectors_` rank the candidates."""
+        check_is_fitted(self)
+        return _variates(self.model_, "transform", self._is_pair, X, confounds) * self._weights
+
+    def query(
+        self, X: Any, k: int, *, confounds: ArrayLike | None = None
+    ) -> tuple[NDArray[np.intp], Array]:
+        """Find the k best candidates for each row of X.
+
+        Returns
+        -------
+        indices, similarities : ndarray of shape (n_queries, k)
+            Positions in Y, best first, and among equals the earliest.
+        """
+        queries = as_data(self.query_vectors(X, confounds=confounds), "X")
+        return self._candidates.nearest(queries, integer("k", k), run())
 
 
-def _nearest(queries: Array, candidates: Array, k: int) -> tuple[Array, NDArray[np.intp]]:
-    search = NearestNeighbors(n_neighbors=min(k, len(candidates))).fit(candidates)
-    # Keeping a neighbour costs about as much as 2,000 products.
-    step = max(_MOST_PRODUCTS // (candidates.size + 2000 * k), 1)
-    parts = [search.kneighbors(queries[i : i + step]) for i in range(0, len(queries), step)]
-    return np.vstack([part[0] for part in parts]), np.vstack([part[1] for part in parts])
+def _variates(model: Any, method: str, is_pair: bool, rows: Any, confounds: Any) -> Array:
+    if is_pair:
+        return np.asarray(getattr(model, method)(rows, confounds=confounds))
+    if not isinstance(rows, Mapping) or len(rows) != 1:
+        raise ValueError("for MultiCCA, pass a dict of one view, by its name or position")
+    (variates,) = model.transform(rows, confounds=confounds).values()
+    return np.asarray(variates)
 
 
 def retrieve(U: ArrayLike, V: ArrayLike, k: int) -> tuple[NDArray[np.intp], Array]:
-    """Find each query's best matches by cosine similarity.
+    """Find each query's best matches by cosine similarity. To search again, use `Retriever`.
 
     Parameters
     ----------
@@ -50,25 +115,8 @@ def retrieve(U: ArrayLike, V: ArrayLike, k: int) -> tuple[NDArray[np.intp], Arra
     indices, similarities : ndarray of shape (n_queries, k)
         Rows of V, best first.
     """
-    queries, candidates = _on_sphere(U, "U", -1), _on_sphere(V, "V", -2)
-    if queries.shape[1] != candidates.shape[1]:
-        raise ValueError(
-            f"U has {queries.shape[1] - 2} columns and V has {candidates.shape[1] - 2}"
-        )
-    if not 1 <= integer("k", k) <= len(candidates):
-        raise ValueError(f"k must be from 1 to the {len(candidates)} rows of V; got {k}")
-    if len(queries) == 0:
-        raise ValueError("U is empty: it has no rows")
-    distances, indices = _nearest(queries, candidates[:_MOST_CANDIDATES], k)
-    for first in range(_MOST_CANDIDATES, len(candidates), _MOST_CANDIDATES):
-        more, rows = _nearest(queries, candidates[first : first + _MOST_CANDIDATES], k)
-        distances, indices = np.hstack([distances, more]), np.hstack([indices, first + rows])
-        best = np.argsort(distances, axis=1, kind="stable")[:, :k]
-        distances, indices = (
-            np.take_along_axis(distances, best, 1),
-            np.take_along_axis(indices, best, 1),
-        )
-    return indices, np.clip(1 - distances**2 / 2, -1, 1)
+    queries, count = as_data(U, "U").called("U"), integer("k", k)
+    return _core.Candidates(as_data(V, "V").called("V"), run()).nearest(queries, count, run())
 
 
 def recall_at_k(U: ArrayLike, V: ArrayLike, k: int) -> float:

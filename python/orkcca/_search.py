@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import product
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,12 +10,13 @@ from scipy.stats import rankdata
 
 from . import _core
 from ._base import TwoViewModel
+from ._estimator import Requests
 from ._folds import Runs
 from ._inputs import Array
 from ._parameters import is_sequence, number, number_or, per_view
 from ._views import Tables
 
-Estimator = TypeVar("Estimator", bound="Search")
+Self = TypeVar("Self", bound="Search")
 
 
 def candidates_in(name: str, grid: Any) -> list[Any]:
@@ -70,22 +71,25 @@ class Plan(NamedTuple):
 
 
 class Search(TwoViewModel):
+    # Like a splitter by groups, it asks for them unbidden: folds that split a group would leak.
+    __metadata_request__fit: ClassVar[Requests] = {"groups": True}
+
     def _plan(self, data: _core.Dataset, y: Any, groups: Any) -> Plan:
         raise NotImplementedError
 
-    def _search(self: Estimator, tables: Tables, data: _core.Dataset, groups: Any) -> Estimator:
+    def _search(self: Self, tables: Tables, data: _core.Dataset, groups: Any) -> Self:
         """Score the candidates on `data`, and fit the chosen one on the tables."""
         raise NotImplementedError
 
     def fit(
-        self: Estimator,
+        self: Self,
         X: ArrayLike,
         y: ArrayLike,
         groups: Any = None,
         *,
         sample_weight: ArrayLike | None = None,
         confounds: ArrayLike | None = None,
-    ) -> Estimator:
+    ) -> Self:
         """Score every candidate on held-out rows, and refit the chosen one on all rows.
 
         Parameters

@@ -65,7 +65,7 @@ class SparseCCA(SparseModel):
         Each pair's squared covariance, over the product of the views' total variances.
     n_iter_ : list of int
         The sweeps that each pair took.
-    x_loadings_, y_loadings_, n_components_, solver_
+    coef_, intercept_, x_loadings_, y_loadings_, n_components_, solver_
         As for `CCA`.
     """
 

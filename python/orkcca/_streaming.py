@@ -10,7 +10,7 @@ from ._parameters import Options
 from ._runtime import run
 from ._views import Tables
 
-Estimator = TypeVar("Estimator", bound="Streaming")
+Self = TypeVar("Self", bound="Streaming")
 
 
 class Streaming(CoreEstimator):
@@ -31,7 +31,7 @@ class Streaming(CoreEstimator):
         summary = _dask.summarize(tables)
         return summary.fit(options, reported), summary.without_rows(reported)
 
-    def _add(self: Estimator, data: _core.Dataset, flat_y: bool = False) -> Estimator:
+    def _add(self: Self, data: _core.Dataset, flat_y: bool = False) -> Self:
         if self._accumulated is None and self._model is not None:
             raise ValueError(
                 "this model has no summary of its training rows to add to: a model file holds "

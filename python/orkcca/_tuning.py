@@ -24,7 +24,7 @@ from ._runtime import reporting, run
 from ._search import Plan, Search, candidates_in, cv_results
 from ._views import Tables
 
-Estimator = TypeVar("Estimator", bound="_PenaltySearch")
+Self = TypeVar("Self", bound="_PenaltySearch")
 
 
 def _first_given(name: str, grid: Any, automatic: str) -> tuple[Any, Any]:
@@ -64,7 +64,7 @@ class _PenaltySearch(Search):
         grid = self._grid(plain, data)
         return Plan(plain, *grid, make_folds(self.cv, data, y, groups, self.random_state))
 
-    def _search(self: Estimator, tables: Tables, data: _core.Dataset, groups: Any) -> Estimator:
+    def _search(self: Self, tables: Tables, data: _core.Dataset, groups: Any) -> Self:
         plan = self._plan(data, tables.values[1], groups)
         plain, settings, regularizations, folds, _ = plan
         pairs = plan.pairs()

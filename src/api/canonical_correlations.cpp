@@ -44,8 +44,7 @@ class Stack {
   /// It is made in `room` unless it is shared.
   const Matrix& frame(Index at, LinearFeatures& room, Workers& workers) const {
     if (shared_[at].rank() > 0) return shared_[at].frame();
-    room = LinearFeatures(Scatter::of_rows(view(at), workers), 0, true, 0, workers);
-    require(room.rank() > 0, view(at).label(), " has rank 0: the view is constant");
+    room = LinearFeatures::of(view(at), workers);
     return room.frame();
   }
 

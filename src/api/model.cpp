@@ -27,29 +27,68 @@ double score_of(const Fitted& fitted, const Indices& positions, const ByView<Mat
   return correlations.mean();
 }
 
+/// The weights of X, which must have some.
+const Projection& linear_x(const Fitted& fitted) {
+  fitted.require_pair();
+  const Projection& x = fitted.views[0].to_variates.projection();
+  require(!x.basis, "a kernel model has no coefficients on the columns of X");
+  return x;
+}
+
+Data like_variates(const Fitted& fitted, Index view, const Data& given) {
+  const Data variates = given.called(view == 0 ? "U" : "V");
+  require_not_empty(variates);
+  require(variates.cols() == fitted.correlations.size(), variates.label(), " has ", variates.cols(),
+          " columns for the model's ", fitted.correlations.size(), " pairs");
+  return variates;
+}
+
 }  // namespace
 
-void ViewModel::apply(bool predict, const Data& rows, const std::optional<Data>& confounds,
-                      const Allocate& allocate, const Run& run) const {
-  require(!predict || !fitted_->settings.is_multi(),
-          "MultiCCA predicts no view; regress the view that you want on the variates");
-  const Data checked = like_training(*fitted_, view_, rows);
-  const FittedView& own = fitted_->views[view_];
-  const Projector* then = predict ? &fitted_->to_other_view(view_) : nullptr;
-  const Index width = (then ? *then : own.to_variates).outputs();
+void detail::apply(const Fitted& fitted, Index view, Mapping mapping, const Data& rows,
+                   const std::optional<Data>& confounds, const Allocate& allocate, const Run& run) {
+  require_view(fitted, view);
+  const bool inverse = mapping == Mapping::inverse, to_columns = mapping != Mapping::transform;
+  if (to_columns) fitted.require_pair();
+  const Data checked = (inverse ? like_variates : like_training)(fitted, view, rows);
+  const Index target = inverse ? view : 1 - view;
+  const Projector& first = inverse ? fitted.regression(view, view) : fitted.views[view].to_variates;
+  const Projector* then = mapping == Mapping::predict ? &fitted.regression(view, target) : nullptr;
+  const Index width = (then ? *then : first).outputs();
   Workers workers(run);
   require_memory(real(rows.rows()) * real(width), "the result", "pass fewer rows at a time",
                  workers);
-  const Confounding& known = fitted_->confounding;
+  const Confounding& known = fitted.confounding;
   const Matrix coordinates =
       known.coordinates(confounds, rows.rows(), Confounding::Unseen::refused, workers);
   double* out = allocate(rows.rows(), width);
   prefer_huge_pages(out, rows.rows() * width);
-  own.to_variates.apply(known.residuals(view_, checked, coordinates, workers), coordinates, out,
-                        workers, then);
-  if (!predict || known.rank() == 0) return;
-  add_product(1, coordinates, known.slopes[1 - view_].transpose(),
+  first.apply(inverse ? checked : known.residuals(view, checked, coordinates, workers), coordinates,
+              out, workers, then);
+  if (!to_columns || known.rank() == 0) return;
+  add_product(1, coordinates, known.slopes[target].transpose(),
               {out, rows.rows(), width, width, true}, workers);
+}
+
+Table Model::coefficients(const Run& run) const {
+  const Matrix& weights = linear_x(*fitted_).weights;
+  const Matrix& slopes = fitted_->regression(0, 1).projection().weights;
+  Workers workers(run);
+  require_memory(2 * real(slopes.cols()) * real(weights.rows()), "the coefficients",
+                 "use predict, which never forms them", workers);
+  Table table{slopes.cols(), weights.rows(), std::vector<double>(slopes.cols() * weights.rows())};
+  add_product(1, slopes.transpose(), weights.transpose(),
+              {table.values.data(), table.rows, table.cols, table.rows}, workers);
+  return table;
+}
+
+Table Model::intercept() const {
+  const Index cols = linear_x(*fitted_).weights.rows();
+  const Run run{1};
+  Workers workers(run);
+  const RowMatrix at_zero =
+      fitted_->views[0].to_variates.apply(RowMatrix(RowMatrix::Zero(1, cols)), workers);
+  return to_table(fitted_->regression(0, 1).apply(at_zero, workers).transpose());
 }
 
 Table ViewModel::confound_coefficients() const {

@@ -8,20 +8,21 @@ Adjustment::Adjustment(Index rows, const Vector& weights)
     : size_(rows, weights),
       weights_(weights * size_.scale()),
       roots_(weights_.cwiseSqrt()),
-      confounds_(rows, 0) {}
+      confounds_(rows, 0) {
+  if (weights_.size() > 0) weights_.maxCoeff(&heaviest_);
+}
+
+double Adjustment::center_column(Eigen::Ref<Vector> values) const {
+  auto column = values.array();
+  const double anchor = column[heaviest_], offset = mean_of((column - anchor).matrix());
+  column = column - anchor - offset;
+  if (roots_.size() > 0) column *= roots_.array();
+  return anchor + offset;
+}
 
 Vector Adjustment::center(Eigen::Ref<Matrix> columns) const {
-  // A row of little weight may lie far from the mean.
-  Index heaviest = 0;
-  if (weights_.size() > 0) weights_.maxCoeff(&heaviest);
   Vector means(columns.cols());
-  for (Index j = 0; j < columns.cols(); ++j) {
-    auto column = columns.col(j).array();
-    const double anchor = column[heaviest], offset = mean_of((column - anchor).matrix());
-    column = column - anchor - offset;
-    if (roots_.size() > 0) column *= roots_.array();
-    means[j] = anchor + offset;
-  }
+  for (Index j = 0; j < columns.cols(); ++j) means[j] = center_column(columns.col(j));
   return means;
 }
 

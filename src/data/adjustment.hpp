@@ -32,6 +32,7 @@ class Adjustment {
   /// Takes each column's mean from it and weighs the rows. Returns the means. An offset costs no
   /// digits, and a constant column becomes exactly 0.
   Vector center(Eigen::Ref<Matrix> columns) const;
+  double center_column(Eigen::Ref<Vector> values) const;
   /// Takes the confounds' part from weighed columns, and returns its coordinates in them.
   Matrix remove_confounds(Out columns, Workers& workers) const;
   /// Both steps.
@@ -67,6 +68,7 @@ class Adjustment {
   SampleSize size_;
   Vector weights_, roots_;
   Matrix confounds_;
+  Index heaviest_ = 0;  ///< Centring starts from it: a row of little weight may lie far out.
 };
 
 }  // namespace orkcca::detail

@@ -128,21 +128,30 @@ Columns of_sparse(const Sparse& rows, const Vector& weights, Workers& workers) {
 
 }  // namespace
 
-Vector deviation_above_rounding(const Vector& spread, const Vector& mean, const Vector& epsilons,
+double deviation_above_rounding(double spread, double mean, double epsilon,
                                 const SampleSize& size) {
-  const Vector deviation =
+  const double deviation =
       spread / std::sqrt(size.rows > 1 ? (size.total() - 1) / size.scale() : size.sum);
-  return (deviation.array() > epsilons.array() * mean.array().abs() && epsilons.array() < 1)
-      .select(deviation, 0);
+  return deviation > epsilon * std::abs(mean) && epsilon < 1 ? deviation : 0;
+}
+
+Vector deviation_above_rounding(const Vector& spread, const Vector& mean, const Vector& epsilons,
+                                const SampleSize& given) {
+  return Vector::NullaryExpr(spread.size(), [&, size = given](Index j) {
+    return deviation_above_rounding(spread[j], mean[j], epsilons[j], size);
+  });
+}
+
+double noise_of(double deviation, double mean, double epsilon) {
+  // The arithmetic that made the column leaves some hundred rounding errors, in double precision
+  // or else in single. Storing it rounded each entry by its own size.
+  const double arithmetic = epsilon > kEpsilon ? 1e-5 : 1e-13;
+  return std::max(arithmetic * deviation, epsilon * std::max(deviation, std::abs(mean)));
 }
 
 Vector noise_of(const Vector& deviation, const Vector& mean, const Vector& epsilons) {
-  // The arithmetic that made the columns leaves some hundred rounding errors, in double precision
-  // or else in single. Storing them rounded each entry by its own size.
-  const Vector arithmetic =
-      epsilons.unaryExpr([](double e) { return e > kEpsilon ? 1e-5 : 1e-13; });
-  return arithmetic.cwiseProduct(deviation).cwiseMax(
-      epsilons.cwiseProduct(deviation.cwiseMax(mean.cwiseAbs())));
+  return Vector::NullaryExpr(mean.size(),
+                             [&](Index j) { return noise_of(deviation[j], mean[j], epsilons[j]); });
 }
 
 Columns Columns::of(const Data& data, Workers& workers, const Vector& weights) {

@@ -8,9 +8,11 @@ namespace orkcca::detail {
 /// that varies by no more than its own rounding is constant, and gets 0.
 Vector deviation_above_rounding(const Vector& spread, const Vector& mean, const Vector& epsilons,
                                 const SampleSize& size);
+double deviation_above_rounding(double spread, double mean, double epsilon, const SampleSize& size);
 
 /// The deviation in each column that may be no more than rounding, and so counts for no rank.
 Vector noise_of(const Vector& deviation, const Vector& mean, const Vector& epsilons);
+double noise_of(double deviation, double mean, double epsilon);
 
 /// What columns of these deviations are multiplied by to give features. A constant one drops out.
 inline Vector units_of(const Vector& deviation, bool standardize) {

@@ -6,13 +6,17 @@
 
 namespace orkcca::detail {
 
-Matrix Confounding::coordinates(const std::optional<Data>& confounds, Index rows, Unseen unseen,
-                                Workers& workers) const {
-  require(confounds.has_value() == is_used(),
+void Confounding::require_given(bool given) const {
+  require(given == is_used(),
           is_used()
               ? "this model was fitted with confounds, so new rows need theirs; pass confounds"
               : "this model was fitted without confounds, and cannot remove any; leave them "
                 "out, or fit with them");
+}
+
+Matrix Confounding::coordinates(const std::optional<Data>& confounds, Index rows, Unseen unseen,
+                                Workers& workers) const {
+  require_given(confounds.has_value());
   if (!confounds) return Matrix(rows, 0);
   require(confounds->rows() == rows, "confounds has ", confounds->rows(), " rows for ", rows,
           " samples");

@@ -16,7 +16,9 @@ struct Confounding {
   bool is_used() const { return !design.levels.empty(); }
   Index rank() const { return to_coordinates.cols(); }
 
-  /// Refuses confounds that are missing, not wanted, or unlike those of the fit. Of a level that no
+  /// Refuses confounds that are missing or not wanted.
+  void require_given(bool given) const;
+  /// Refuses those too, and confounds unlike those of the fit. Of a level that no
   /// training row had, nothing is known: it is refused too, or else it is left in.
   enum class Unseen { refused, allowed };
   Matrix coordinates(const std::optional<Data>& confounds, Index rows, Unseen unseen,

@@ -38,6 +38,15 @@ InvalidInput unseen_level(const Design& design, Index column, const std::string&
                            ": no training row had it, so its effect is not known"));
 }
 
+bool is_position(double code, Index count) {
+  return code >= 0 && code < real(count) && code == std::floor(code);
+}
+
+InvalidInput no_position(const std::string& label, double code, Index row, Index count) {
+  return InvalidInput(text(label, " holds ", code, " at row ", row,
+                           ", which is not the position of one of its ", count, " levels"));
+}
+
 }  // namespace
 
 Design Design::of(const std::optional<Data>& confounds) {
@@ -107,10 +116,10 @@ Data Design::expand(const Data& confounds) const {
     const Indices places = find_levels(given.levels[j], levels[j]);
     for (Index i = 0; i < values.rows(); ++i) {
       const double code = values(i, j);
-      require(code >= 0 && code < real(count_of(places)) && code == std::floor(code),
-              confounds.label() == "y" ? "y" : label(j), " holds ", code, " at row ",
-              confounds.row_number(i), ", which is not the position of one of its ", places.size(),
-              " levels");
+      if (!is_position(code, count_of(places))) {
+        const std::string name = values.cols() == 1 ? confounds.label() : label(j);
+        throw no_position(name, code, confounds.row_number(i), count_of(places));
+      }
       const auto level = static_cast<Index>(code);
       if (places[level] < 0) {
         throw unseen_level(*this, j, given.levels[j][level], confounds.row_number(i));
@@ -122,6 +131,22 @@ Data Design::expand(const Data& confounds) const {
       .named({})
       .with_levels({})
       .rounded_to(epsilons);
+}
+
+void Design::expand_row(const Vector& given, Index row, const Vector& mean, Vector& numbers) const {
+  numbers.setZero();
+  for (Index j = 0, first = 0; j < given.size(); ++j) {
+    const Index count = count_of(levels[j]);
+    if (count == 0) {
+      numbers[first++] = given[j];
+      continue;
+    }
+    if (!is_position(given[j], count)) throw no_position(label(j), given[j], row, count);
+    const auto level = static_cast<Index>(given[j]);
+    if (mean[first + level] == 0) throw unseen_level(*this, j, levels[j][level], row);
+    numbers[first + level] = 1;
+    first += count;
+  }
 }
 
 void Design::require_seen(const Data& expanded, const Vector& mean) const {

@@ -27,6 +27,9 @@ struct Design {
 
   /// Refuses other columns, and a level that it lacks.
   Data expand(const Data& confounds) const;
+  /// The same for one row that holds positions among its own levels, and without allocating.
+  /// `mean` is as below.
+  void expand_row(const Vector& given, Index row, const Vector& mean, Vector& numbers) const;
   /// Refuses a row at a level whose indicator had a mean of 0 in training.
   void require_seen(const Data& expanded, const Vector& mean) const;
 };

@@ -46,6 +46,27 @@ void SparseTable::measure() {
   }
 }
 
+void SparseTable::products(const Vector& row, Vector& along, double* out) const {
+  for (Index k = 0; k < along.size(); ++k) along[k] = rows_.right().col(k).dot(row);
+  for (Index i = 0; i < rows_.rows(); ++i) {
+    double sum = -rows_.left().row(i).dot(along);
+    each_entry(rows_.entries(), i, [&](Index column, double value) { sum += value * row[column]; });
+    out[i] = sum;
+  }
+}
+
+void SparseTable::distances(Vector& row, double* out) const {
+  for (Index k = 0; k < rows_.low_rank(); ++k) row += rows_.left()(0, k) * rows_.right().col(k);
+  const double from_zeros = row.lpNorm<1>();
+  for (Index i = 0; i < rows_.rows(); ++i) {
+    double sum = from_zeros;
+    each_entry(rows_.entries(), i, [&](Index column, double value) {
+      sum += std::abs(row[column] - value) - std::abs(row[column]);
+    });
+    out[i] = std::max(sum, 0.0);
+  }
+}
+
 SparseTable::Group::Group(const SparseTable& table, const Indices& rows)
     : index_(table.rows_.entries(), rows),
       left_(take_rows(table.rows_.left(), rows)),

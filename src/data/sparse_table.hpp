@@ -19,6 +19,11 @@ class SparseTable {
   const Sparse& rows() const { return rows_; }
   const Vector& squared_lengths() const { return squares_; }
 
+  /// Of each of these rows with a dense one. `along` is room for R' row.
+  void products(const Vector& row, Vector& along, double* out) const;
+  /// Likewise the L1 distance, for rows that do not differ in l. The row is overwritten.
+  void distances(Vector& row, double* out) const;
+
   /// Some rows, ready to be paired with many others.
   class Group {
    public:

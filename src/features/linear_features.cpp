@@ -1,5 +1,6 @@
 #include "features/linear_features.hpp"
 
+#include "base/check.hpp"
 #include "data/columns.hpp"
 #include "linalg/products.hpp"
 #include "linalg/qr.hpp"
@@ -78,6 +79,12 @@ LinearFeatures::LinearFeatures(const Scatter& scatter, Index view, bool standard
   const Qr rows(shape_.transpose(), workers);
   shape_ = rows.r().transpose();
   row_space_ = rows.thin_q(workers);
+}
+
+LinearFeatures LinearFeatures::of(const Data& view, Workers& workers) {
+  LinearFeatures features(Scatter::of_rows(view, workers), 0, true, 0, workers);
+  require(features.rank() > 0, view.label(), " has rank 0: the view is constant");
+  return features;
 }
 
 Matrix LinearFeatures::penalized_factor(double penalty, Matrix& whitened, Workers& workers) const {

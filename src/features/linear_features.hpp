@@ -18,6 +18,9 @@ class LinearFeatures {
   LinearFeatures(const Scatter& scatter, Index view, bool standardize, double resolution,
                  Workers& workers);
 
+  /// Of a view's standardised columns, in its own rows. Refuses a constant view.
+  static LinearFeatures of(const Data& view, Workers& workers);
+
   Index rank() const { return frame_.cols(); }
   /// Orthonormal columns.
   const Matrix& frame() const { return frame_; }

@@ -131,7 +131,7 @@ Model describe(const Settings& settings, const Regression& regression,
     // Slopes that might overflow are worked out now, so that the fit is what fails.
     const double steepest = fitted.views[1 - view].deviation.maxCoeff() /
                             fitted.views[view].variate_deviation.minCoeff();
-    if (!(steepest < 1e250)) fitted.to_other_view(view);
+    if (!(steepest < 1e250)) fitted.regression(view, 1 - view);
   }
   fitted.loose = !settings.is_classical() && !settings.selection && is_loose(fitted, chance);
   return Model(std::make_shared<const Fitted>(std::move(fitted)));

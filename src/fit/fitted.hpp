@@ -10,9 +10,9 @@ struct FittedView : ViewOutline {
   ByView<Matrix> loadings;  ///< On the variates of each view.
   Matrix correlations;      ///< With the variates of each view: a column for each.
   Projector to_variates;
-  /// Among its own variates. Empty in a model that was read with its regression.
+  /// Among its own variates. Empty for MultiCCA, and where a file of version 1 does not tell them.
   Matrix variate_correlations;
-  Lazy<Projector> regression;
+  Lazy<Projector> to_own_columns, to_other_columns;
 };
 
 /// What belongs to no one view.
@@ -30,8 +30,10 @@ struct Fitted : Findings {
   explicit Fitted(Settings chosen, Findings found = {})
       : Findings(std::move(found)), settings(std::move(chosen)) {}
 
-  /// From a view's variates to the other view's columns, by least squares. Not for MultiCCA.
-  const Projector& to_other_view(Index view) const;
+  /// Refuses MultiCCA, which has no regressions.
+  void require_pair() const;
+  /// From one view's variates to a view's columns, by least squares.
+  const Projector& regression(Index from, Index to) const;
 
   Settings settings;
   ByView<FittedView> views;

@@ -4,6 +4,7 @@
 
 #include "io/option_fields.hpp"
 #include "io/stored_projection.hpp"
+#include "io/version_1.hpp"
 
 namespace orkcca::detail {
 namespace {
@@ -58,20 +59,7 @@ void fields(Archive& archive, StoredModel& stored) {
   for (StoredView& view : stored.views) archive(view.fitted.regularization, view.fitted.scaled);
   archive(stored.size.sum, stored.size.squares, stored.confounding);
   archive(stored.selection.columns, stored.selection.iterations, stored.selection.converged);
-}
-
-/// Version 1 had no automatic choices, and took names that are all digits for numbers.
-void complete_version_1(Fitted& fitted) {
-  fitted.size = SampleSize(fitted.size.rows);
-  for (const Index view : {0, 1}) {
-    fitted.views[view].regularization = fitted.settings.views[view].regularization.value();
-    fitted.views[view].scaled = fitted.settings.views[view].scale.value();
-  }
-  const Names& names = fitted.views[0].names;
-  fitted.containers.numbered_columns =
-      std::all_of(names.begin(), names.end(), [](const auto& name) {
-        return !name.empty() && name.find_first_not_of("0123456789") == std::string::npos;
-      });
+  for (StoredView& view : stored.views) archive(view.fitted.variate_correlations);
 }
 
 void require_shapes(const StoredModel& stored) {
@@ -87,6 +75,10 @@ void require_shapes(const StoredModel& stored) {
                        std::all_of(own.loadings.begin(), own.loadings.end(), fits) &&
                        own.correlations.rows() == count && own.correlations.cols() == views,
                    "a view has the wrong shape");
+    const Matrix& among = own.variate_correlations;
+    require_intact(among.size() == 0 || (among.rows() == count && among.cols() == count),
+                   "the variates' correlations have the wrong shape");
+    require_intact(!view.to_other_view.basis, "a regression has a kernel");
   }
   const auto& selected = stored.selection.columns;
   require_intact(selected.empty() || count_of(selected) == views, "the selection is miscounted");
@@ -137,7 +129,8 @@ std::string to_bytes(const Model& model) {
   for (Index view = 0; view < count_of(f.views); ++view) {
     stored.views.push_back(
         {f.views[view], StoredProjection(f.views[view].to_variates.projection()),
-         StoredProjection(stored.is_multi() ? Projection() : f.to_other_view(view).projection())});
+         StoredProjection(stored.is_multi() ? Projection()
+                                            : f.regression(view, 1 - view).projection())});
   }
   return encode(kModelFile, stored);
 }
@@ -164,7 +157,7 @@ Model model_from_bytes(std::string_view bytes, const ByView<KernelFunction>& ker
     if (stored.is_multi()) continue;
     Projection regression = stored.views[view].to_other_view.restore(
         count, fitted.views[1 - view].mean.size(), 0, {}, chosen.label);
-    own.regression.get([&] { return Projector(std::move(regression)); });
+    own.to_other_columns.get([&] { return Projector(std::move(regression)); });
   }
   if (payload.version == 1) complete_version_1(fitted);
   return Model(std::make_shared<const Fitted>(std::move(fitted)));

@@ -60,6 +60,15 @@ const Vector& Basis::squared_lengths() const {
   });
 }
 
+const Panels& Basis::packed() const {
+  return packed_.get([&] { return Panels(rows_.transpose()); });
+}
+
+Pairing Basis::pairing() const {
+  const Pairing own = formula_of(kernel_.spec).pairing;
+  return own == Pairing::squared_difference && (kernel_.expand || sparse_) ? Pairing::product : own;
+}
+
 void Basis::finish(const KernelRow& row) const {
   const Formula& formula = formula_of(kernel_.spec);
   formula.finish(row);
@@ -182,8 +191,7 @@ void Basis::evaluate(const Query& query, Index first, Out out, const Workers& wo
       pair<float>(simd, Pairing::product, query.single.middleCols(row, rows.rows).transpose(),
                   rough_->rows, first, out.cols, sums, support);
     } else {
-      pair(simd, expand ? Pairing::product : formula.pairing, rows,
-           packed_.get([&] { return Panels(rows_.transpose()); }), first, out.cols, sums, support);
+      pair(simd, pairing(), rows, packed(), first, out.cols, sums, support);
     }
     for (Index i = 0; i < rows.rows; ++i) {
       finish({spec, simd, out.cols, &sums(i, 0), squares, expand ? query.norms[row + i] : 0, minus,

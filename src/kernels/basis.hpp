@@ -29,6 +29,10 @@ class Basis {
   Index width() const;
   /// Of the rows, padded to whole panels.
   const Vector& squared_lengths() const;
+  /// The transpose of dense rows.
+  const Panels& packed() const;
+  /// The sums that are taken: the formula's, or products where its distances are expanded.
+  Pairing pairing() const;
   Basis subset(const Indices& indices) const;
 
   /// Prepared rows, with what every evaluation of them needs. It refers to them.
@@ -53,6 +57,9 @@ class Basis {
   void evaluate(In prepared, Index first, Out out, const Workers& workers, double minus = 1) const {
     evaluate(query(prepared), first, out, workers, minus);
   }
+
+  /// From such sums to values. Refuses those that overflow.
+  void finish(const KernelRow& row) const;
 
   /// k(row, row). The rows are the first of a precomputed kernel.
   Vector diagonal(In prepared, Workers& workers) const;
@@ -84,7 +91,6 @@ class Basis {
   Query prepare(const Sparse& rows) const;
   void evaluate(const SparseTable::Group& group, Index first, Out out, const Simd& simd,
                 double minus) const;
-  void finish(const KernelRow& row) const;
 
   ViewKernel kernel_;
   RowMatrix rows_;

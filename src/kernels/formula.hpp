@@ -62,4 +62,13 @@ inline double squared_length(const double* values, Index count) {
   return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
+/// Scales a row of any magnitude to length 1. One of zeros stays so.
+inline void normalize(double* values, Index count) {
+  Eigen::Map<Vector> row(values, count);
+  const double largest = row.cwiseAbs().maxCoeff();
+  if (largest == 0) return;
+  row /= largest;
+  row /= std::sqrt(squared_length(values, count));
+}
+
 }  // namespace orkcca::detail

@@ -12,6 +12,7 @@ struct Doubles {
 
   static Type all(double value) { return _mm256_set1_pd(value); }
   static Type load(const double* from) { return _mm256_loadu_pd(from); }
+  static Type load(const float* from) { return _mm256_cvtps_pd(_mm_loadu_ps(from)); }
   static void store(double* to, Type a) { _mm256_storeu_pd(to, a); }
   static Type add(Type a, Type b) { return _mm256_add_pd(a, b); }
   static Type subtract(Type a, Type b) { return _mm256_sub_pd(a, b); }
@@ -20,6 +21,10 @@ struct Doubles {
   static Type multiply_add(Type a, Type b, Type c) { return _mm256_fmadd_pd(a, b, c); }
   static Type maximum(Type a, Type b) { return _mm256_max_pd(a, b); }
   static Type absolute(Type a) { return _mm256_andnot_pd(all(-0.0), a); }
+  static double total(Type a) {
+    const __m128d half = _mm_add_pd(_mm256_castpd256_pd128(a), _mm256_extractf128_pd(a, 1));
+    return _mm_cvtsd_f64(_mm_add_sd(half, _mm_unpackhi_pd(half, half)));
+  }
   static Type low_bits_to_exponent(Type a) {
     return _mm256_castsi256_pd(_mm256_slli_epi64(_mm256_castpd_si256(a), 52));
   }

@@ -23,9 +23,12 @@ struct Vectors {
   typedef T Type ORKCCA_VECTOR;
   static constexpr int kWidth = sizeof(Type) / sizeof(T), kRows = 4;
   static Type all(T value) { return value - Type{}; }
-  static Type load(const T* from) {
+  template <class Stored>
+  static Type load(const Stored* from) {
+    T lanes[kWidth];
+    for (int lane = 0; lane < kWidth; ++lane) lanes[lane] = from[lane];
     Type a;
-    std::memcpy(&a, from, sizeof a);
+    std::memcpy(&a, lanes, sizeof a);
     return a;
   }
   static void store(T* to, Type a) { std::memcpy(to, &a, sizeof a); }
@@ -46,6 +49,12 @@ struct Vectors {
 #endif
   static Type maximum(Type a, Type b) { return a > b ? a : b; }
   static Type absolute(Type a) { return maximum(a, -a); }
+  static T total(Type a) {
+    T lanes[kWidth];
+    store(lanes, a);
+    for (int lane = 1; lane < kWidth; ++lane) lanes[0] += lanes[lane];
+    return lanes[0];
+  }
   static Type low_bits_to_exponent(Type a) {
     std::uint64_t lanes[kWidth];
     std::memcpy(lanes, &a, sizeof a);

@@ -179,6 +179,50 @@ void matrix_vector(const MatrixVector& job) {
   matrix_vector_from<V, true, true>(job, 0);
 }
 
+/// The columns from `col` on, Cols at a time.
+template <class V, int Cols, class T>
+inline void project_from(const RowProduct<T>& job, Size col) {
+  // Few columns take several sums each, so that none waits for its last step.
+  constexpr int kSums = Cols < 4 ? 4 / Cols : 1;
+  const Size size = job.size;
+  for (; col + Cols <= job.cols; col += Cols) {
+    const double* weights = job.weights + col * size;
+    typename V::Type sums[kSums][Cols];
+    const auto add = [&](int sum, Size i) {
+      const auto centered = V::subtract(V::load(job.row + i), V::load(job.center + i));
+      ORKCCA_UNROLL for (int j = 0; j < Cols; ++j) {
+        sums[sum][j] = V::multiply_add(V::load(weights + j * size + i), centered, sums[sum][j]);
+      }
+    };
+    ORKCCA_UNROLL for (int at = 0; at < kSums * Cols; ++at) sums[at / Cols][at % Cols] = V::all(0);
+    Size i = 0;
+    for (; i + kSums * V::kWidth <= size; i += kSums * V::kWidth) {
+      ORKCCA_UNROLL for (int sum = 0; sum < kSums; ++sum) add(sum, i + sum * V::kWidth);
+    }
+    for (; kSums > 1 && i + V::kWidth <= size; i += V::kWidth) add(0, i);
+    double totals[Cols];
+    ORKCCA_UNROLL for (int j = 0; j < Cols; ++j) {
+      ORKCCA_UNROLL for (int sum = 1; sum < kSums; ++sum) {
+        sums[0][j] = V::add(sums[0][j], sums[sum][j]);
+      }
+      totals[j] = V::total(sums[0][j]) - job.offset[col + j];
+    }
+    for (int left = V::kWidth - 1; left > 0 && i < size; --left, ++i) {
+      const double centered = job.row[i] - job.center[i];
+      ORKCCA_UNROLL for (int j = 0; j < Cols; ++j) totals[j] += weights[j * size + i] * centered;
+    }
+    ORKCCA_UNROLL for (int j = 0; j < Cols; ++j) job.out[col + j] = totals[j];
+  }
+  if constexpr (Cols > 1) {
+    if (col < job.cols) project_from<V, Cols / 2>(job, col);
+  }
+}
+
+template <class V, class T>
+void project(const RowProduct<T>& job) {
+  job.cols < 4 ? project_from<V, 2>(job, 0) : project_from<V, 8>(job, 0);
+}
+
 template <class V, int Panels = SparseSweep::kMostPanels>
 void gather(const SparseSweep& given) {
   if constexpr (Panels > 1) {
@@ -412,6 +456,8 @@ constexpr Simd loops_for(const char* name) {
           accumulate<Doubles>,
           accumulate<Floats>,
           matrix_vector<Doubles>,
+          project<Doubles, double>,
+          project<Doubles, float>,
           gather<Doubles>,
           scatter<Doubles>,
           substitute<Doubles>,

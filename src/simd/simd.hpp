@@ -74,6 +74,16 @@ struct MatrixVector {
   double* v;
 };
 
+/// out = weights' (row - center) - offset, for column-major weights.
+template <class T>
+struct RowProduct {
+  const T* row;
+  const double *center, *weights;
+  std::ptrdiff_t size, cols;
+  const double* offset;
+  double* out;
+};
+
 /// Compressed sparse rows, beside row-major matrices with a row for each of them and for each
 /// column.
 struct SparseSweep {
@@ -166,6 +176,8 @@ struct Simd {
   void (*in_double)(const Accumulation<double>&);
   void (*in_single)(const Accumulation<float>&);
   void (*matrix_vector)(const MatrixVector&);
+  void (*project_double)(const RowProduct<double>&);
+  void (*project_single)(const RowProduct<float>&);
   void (*gather)(const SparseSweep&);   ///< out = a in
   void (*scatter)(const SparseSweep&);  ///< out += a' in
   void (*substitute)(const Substitution&);
@@ -181,6 +193,8 @@ struct Simd {
   void accumulate(const Accumulation<double>& job) const { in_double(job); }
   void accumulate(const Accumulation<float>& job) const { in_single(job); }
   void accumulate(const Accumulation<ShortPair>& job) const { in_short(job); }
+  void project(const RowProduct<double>& job) const { project_double(job); }
+  void project(const RowProduct<float>& job) const { project_single(job); }
 };
 
 extern const Simd kBaseline, kAvx2, kAvx512;

@@ -7,11 +7,13 @@ function(add_doctest name)
   add_executable(${name} ${ARGN})
   set_target_properties(${name} PROPERTIES UNITY_BUILD ON)
   target_link_libraries(${name} PRIVATE test_main)
+  # Optimising the oracles fully takes longer than running them.
+  target_compile_options(${name} PRIVATE $<$<NOT:$<BOOL:${MSVC}>>:-O1>)
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
 add_doctest(test_api test_models.cpp test_hard_inputs.cpp test_files.cpp test_multi.cpp
-            test_resampling.cpp test_selection.cpp test_studies.cpp)
+            test_real_time.cpp test_resampling.cpp test_retrieval.cpp test_selection.cpp test_studies.cpp)
 target_compile_definitions(test_api PRIVATE FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures")
 
 # These reach into the library, so they share its Eigen. A shared library hides its parts.
@@ -26,8 +28,17 @@ foreach(program IN LISTS insiders)
   target_compile_definitions(${program} PRIVATE $<TARGET_PROPERTY:orkcca,COMPILE_DEFINITIONS>)
 endforeach()
 
+# It replaces malloc, which a sanitizer does too.
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  target_sources(test_api PRIVATE counting.cpp)
+  set_source_files_properties(counting.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  target_compile_definitions(test_api PRIVATE COUNTING)
+  target_link_libraries(test_api PRIVATE ${CMAKE_DL_LIBS})
+endif()
+
 add_executable(fit ${PROJECT_SOURCE_DIR}/examples/fit.cpp)
 add_executable(fits ${PROJECT_SOURCE_DIR}/benchmarks/fits.cpp)
+add_executable(real_time ${PROJECT_SOURCE_DIR}/benchmarks/real_time.cpp)
 add_executable(serve ${PROJECT_SOURCE_DIR}/examples/serve.cpp)
 add_test(NAME example COMMAND fit)
 
@@ -39,7 +50,7 @@ file(CONFIGURE OUTPUT manual.cpp CONTENT "@CMAKE_MATCH_1@" @ONLY)
 add_executable(manual ${CMAKE_CURRENT_BINARY_DIR}/manual.cpp)
 add_test(NAME manual COMMAND manual)
 
-foreach(program test_api ${insiders} fit fits serve manual)
+foreach(program test_api ${insiders} fit fits real_time serve manual)
   orkcca_enable_warnings(${program})
   target_link_libraries(${program} PRIVATE orkcca::orkcca Threads::Threads)
 endforeach()

@@ -8,10 +8,12 @@ import dask.array as da
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.linear_model import LinearRegression
 from sklearn.metrics.pairwise import rbf_kernel
 
 from oracle import linked
 from orkcca import CCA, ORCCA, ORCCACV, ORKCCA
+from orkcca._base import KernelModel
 
 RELEASED = Path(__file__).parents[1] / "fixtures/version-1/pickles"
 ROWS, ESTIMATORS, OTHERS = (
@@ -41,6 +43,21 @@ def test_released_estimators_give_the_same_numbers(name):
             assert_allclose(model.partial_fit(X[30:], y[30:]).eigenvalues_, expected["continued"])
         if "refitted" in expected and "landmarks" not in name:
             assert_allclose(model.fit(X, y).eigenvalues_, expected["refitted"], atol=1e-8)
+
+
+@needs_numpy_2
+@pytest.mark.filterwarnings("ignore::orkcca.OverfitWarning")
+@pytest.mark.parametrize("name", [name for name in ESTIMATORS if "stream" not in name])
+def test_released_estimators_have_an_inverse(name):
+    model = released(name)
+    rows = X[: model._fitted().n_samples]
+    U = model.transform(rows)
+    if isinstance(model, KernelModel) and model._fitted().flat_y:
+        with pytest.raises(ValueError, match="fit it again"):
+            model.inverse_transform(U)
+    else:
+        expected = LinearRegression().fit(U, rows).predict(U)
+        assert_allclose(model.inverse_transform(U), expected, atol=1e-7)
 
 
 @needs_numpy_2

@@ -1,4 +1,4 @@
-"""The estimator protocol, and what is built on it: fusion, prediction and retrieval."""
+"""The estimator protocol, and what is built on it: fusion and prediction."""
 
 import numpy as np
 import pandas as pd
@@ -6,11 +6,11 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_digits
 from sklearn.linear_model import LinearRegression
-from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils import estimator_checks
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from oracle import curve, gram, linked
@@ -22,10 +22,10 @@ from orkcca import (
     ORKCCACV,
     Fusion,
     MultiCCA,
+    Prepared,
+    Retriever,
     SparseCCA,
     SparseCCACV,
-    recall_at_k,
-    retrieve,
 )
 
 X, Y = linked(120, 5, 4)
@@ -57,6 +57,7 @@ def exemptions(estimator):
         named_cca(ORKCCACV)(1, regularizations=[0.1], gammas=["median"], cv=2),
         named_cca(SparseCCA)(1, keep=None),
         named_cca(SparseCCACV)(1, cv=2),
+        named_cca(Prepared)(ORCCA(1)),
         Fusion(ORCCA(1), [0]),
         Fusion(MultiCCA(1), {"all": slice(None)}, supervised=True),
     ],
@@ -64,6 +65,28 @@ def exemptions(estimator):
 )
 def test_estimator_checks(estimator, check):
     check(estimator)
+
+
+@pytest.mark.parametrize(
+    "estimator", [MultiCCA(), Prepared(MultiCCA()), Retriever(CCA())], ids=repr
+)
+@pytest.mark.parametrize(
+    "check",
+    [
+        "do_not_raise_errors_in_init_or_set_params",
+        "estimator_cloneable",
+        "estimator_repr",
+        "estimator_tags_renamed",
+        "get_params_invariance",
+        "mixin_order",
+        "no_attributes_set_in_init",
+        "parameters_default_constructible",
+        "set_params",
+        "valid_tag_types",
+    ],
+)
+def test_checks_that_need_no_table(estimator, check):
+    getattr(estimator_checks, f"check_{check}")(type(estimator).__name__, estimator)
 
 
 def test_grid_search():
@@ -144,31 +167,3 @@ def test_fusion_picks_columns(columns):
 def test_fusion_errors(arguments, message):
     with pytest.raises(ValueError, match=message):
         Fusion(CCA(), **arguments).fit(X)
-
-
-@pytest.mark.parametrize("columns", [3, 40])
-def test_retrieval_matches_the_full_cosine_matrix(columns):
-    rng = np.random.default_rng(0)
-    U = rng.normal(size=(200, columns))
-    V = (U + rng.normal(size=U.shape)) * rng.uniform(0.1, 10, (200, 1))
-    V[5] = 0
-    cosines = cosine_similarity(U, V)
-    best = np.argsort(-cosines, axis=1)
-    indices, similarities = retrieve(U * 1e200, V, 150)
-    assert_array_equal(indices, best[:, :150])
-    assert_allclose(similarities, np.take_along_axis(cosines, indices, 1), atol=1e-12)
-    assert recall_at_k(U, V, 3) == (best[:, :3] == np.arange(200)[:, None]).sum() / 200
-    assert_allclose(retrieve(V[5:6], V, 2)[1], 0, atol=1e-12)
-    for call, message in [
-        (lambda: retrieve(U, V, 201), "k must be"),
-        (lambda: retrieve(U, V[:, :2], 1), "columns"),
-        (lambda: retrieve(U * np.nan, V, 1), "U contains NaN"),
-        (lambda: recall_at_k(U, V[:9], 1), "rows"),
-    ]:
-        with pytest.raises(ValueError, match=message):
-            call()
-
-
-def test_retrieval_among_many_candidates():
-    U, V = np.vsplit(np.random.default_rng(0).normal(size=(300_000, 20)), [7])
-    assert_array_equal(retrieve(U, V, 9)[0], np.argsort(-cosine_similarity(U, V))[:, :9])

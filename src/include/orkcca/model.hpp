@@ -62,7 +62,8 @@ class ORKCCA_API Model {
     std::vector<RowMatrix> variates;
     for (const Index position : detail::positions(view_names(), data.names())) {
       const Data& rows = data[static_cast<Index>(variates.size())];
-      variates.push_back(view(position).apply(false, rows, data.confounds(), run));
+      variates.push_back(detail::apply(*fitted_, position, detail::Mapping::transform, rows,
+                                       data.confounds(), run));
     }
     return variates;
   }
@@ -88,20 +89,31 @@ class ORKCCA_API Model {
     return view(1).transform(y, run);
   }
   /// Y in its own units, by least squares on X's variates. Not for MultiCCA.
-  RowMatrix predict(const Data& x, const Run& run = {}) const {
-    return view(0).apply(true, x, {}, run);
-  }
-  RowMatrix predict_x(const Data& y, const Run& run = {}) const {
-    return view(1).apply(true, y, {}, run);
-  }
+  RowMatrix predict(const Data& x, const Run& run = {}) const { return predicted(0, x, {}, run); }
+  RowMatrix predict_x(const Data& y, const Run& run = {}) const { return predicted(1, y, {}, run); }
   /// With confounds, whose effect on the other view is part of the prediction.
   RowMatrix predict(const Data& x, const Data& confounds, const Run& run = {}) const {
-    return view(0).apply(true, x, confounds, run);
+    return predicted(0, x, confounds, run);
   }
   RowMatrix predict_x(const Data& y, const Data& confounds, const Run& run = {}) const {
-    return view(1).apply(true, y, confounds, run);
+    return predicted(1, y, confounds, run);
   }
   double score(const Data& x, const Data& y, const Run& run = {}) const;
+  /// X, by least squares on its own variates.
+  RowMatrix inverse_transform(const Data& u, const Run& run = {}) const {
+    return view(0).inverse_transform(u, {}, run);
+  }
+  /// For real-time loops. ViewModel has these for any view, and with confounds.
+  void transform_into(const InputBuffer& x, const OutputBuffer& out, Workspace& space) const {
+    detail::apply_into(*fitted_, 0, false, x, nullptr, out, space);
+  }
+  void predict_into(const InputBuffer& x, const OutputBuffer& out, Workspace& space) const {
+    detail::apply_into(*fitted_, 0, true, x, nullptr, out, space);
+  }
+  /// For a linear model, predict(x) is x coefficients()' + intercept()', with any confounds at
+  /// their means. There is a row for each column of Y.
+  Table coefficients(const Run& run = {}) const;
+  Table intercept() const;
 
   PerView<double> regularization() const { return both(&ViewModel::regularization); }
   PerView<bool> scale() const { return both(&ViewModel::scale); }
@@ -128,8 +140,13 @@ class ORKCCA_API Model {
   const detail::Fitted& fitted() const { return *fitted_; }
 
  private:
+  friend class Workspace;
   enum class Field { correlations, eigenvalues, all_correlations, confound_means };
 
+  RowMatrix predicted(Index from, const Data& rows, const std::optional<Data>& confounds,
+                      const Run& run) const {
+    return detail::apply(*fitted_, from, detail::Mapping::predict, rows, confounds, run);
+  }
   detail::Span field(Field name) const;
   VectorView vector(Field name) const {
     const detail::Span span = field(name);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "orkcca/blocks.hpp"
+#include "orkcca/workspace.hpp"
 
 namespace orkcca {
 
@@ -12,6 +13,20 @@ struct Span {
   const double* values;
   Index rows, cols;
 };
+
+/// From a view's rows to its variates or the other view's columns, or from its variates back.
+enum class Mapping { transform, predict, inverse };
+
+ORKCCA_API void apply(const Fitted& fitted, Index view, Mapping mapping, const Data& rows,
+                      const std::optional<Data>& confounds, const Allocate&, const Run&);
+inline RowMatrix apply(const Fitted& fitted, Index view, Mapping mapping, const Data& rows,
+                       const std::optional<Data>& confounds, const Run& run) {
+  RowMatrix result;
+  apply(fitted, view, mapping, rows, confounds, into(result), run);
+  return result;
+}
+ORKCCA_API void apply_into(const Fitted& fitted, Index view, bool predict, const InputBuffer& rows,
+                           const InputBuffer* confounds, const OutputBuffer& out, Workspace&);
 }  // namespace detail
 
 /// One view's part of a Model. It keeps the model alive, and so do its matrices.
@@ -19,11 +34,36 @@ class ORKCCA_API ViewModel {
  public:
   /// The variates of rows of this view, one column per component.
   RowMatrix transform(const Data& rows, const Run& run = {}) const {
-    return apply(false, rows, {}, run);
+    return detail::apply(*fitted_, view_, detail::Mapping::transform, rows, {}, run);
   }
   /// The same for a model that was fitted with confounds.
   RowMatrix transform(const Data& rows, const Data& confounds, const Run& run = {}) const {
-    return apply(false, rows, confounds, run);
+    return detail::apply(*fitted_, view_, detail::Mapping::transform, rows, confounds, run);
+  }
+  /// The view's columns, by least squares on its own variates. Not for MultiCCA.
+  RowMatrix inverse_transform(const Data& variates, const std::optional<Data>& confounds = {},
+                              const Run& run = {}) const {
+    return detail::apply(*fitted_, view_, detail::Mapping::inverse, variates, confounds, run);
+  }
+
+  /// As transform() but for rounding, a row at a time. If a row is refused, `out` holds the
+  /// results of those before it and is otherwise unchanged.
+  void transform_into(const InputBuffer& rows, const OutputBuffer& out, Workspace& space) const {
+    detail::apply_into(*fitted_, view_, false, rows, nullptr, out, space);
+  }
+  /// The confounds have the columns of the fit. A level is its position among its column's, as
+  /// Model::confound_names() lists them.
+  void transform_into(const InputBuffer& rows, const InputBuffer& confounds,
+                      const OutputBuffer& out, Workspace& space) const {
+    detail::apply_into(*fitted_, view_, false, rows, &confounds, out, space);
+  }
+  /// The same for the other view's columns, as Model::predict() gives them. Not for MultiCCA.
+  void predict_into(const InputBuffer& rows, const OutputBuffer& out, Workspace& space) const {
+    detail::apply_into(*fitted_, view_, true, rows, nullptr, out, space);
+  }
+  void predict_into(const InputBuffer& rows, const InputBuffer& confounds, const OutputBuffer& out,
+                    Workspace& space) const {
+    detail::apply_into(*fitted_, view_, true, rows, &confounds, out, space);
   }
 
   const std::vector<std::string>& column_names() const;
@@ -70,15 +110,6 @@ class ORKCCA_API ViewModel {
   View as(Field name, Index other_view = 0) const {
     const detail::Span span = field(name, other_view);
     return {span.values, span.rows, span.cols, fitted_};
-  }
-
-  void apply(bool predict, const Data& rows, const std::optional<Data>& confounds,
-             const detail::Allocate&, const Run&) const;
-  RowMatrix apply(bool predict, const Data& rows, const std::optional<Data>& confounds,
-                  const Run& run) const {
-    RowMatrix result;
-    apply(predict, rows, confounds, detail::into(result), run);
-    return result;
   }
 
   std::shared_ptr<const detail::Fitted> fitted_;

@@ -29,13 +29,7 @@ Formula linear_formula() {
 Formula cosine_formula() {
   Formula formula = plain_product();
   formula.normalizes = true;
-  formula.prepare = [](double* values, Index cols) {
-    Eigen::Map<Vector> row(values, cols);
-    const double largest = row.cwiseAbs().maxCoeff();
-    if (largest == 0) return;
-    row /= largest;
-    row /= std::sqrt(squared_length(values, cols));
-  };
+  formula.prepare = normalize;
   return formula;
 }
 
