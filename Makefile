@@ -12,7 +12,7 @@ build = $(BIN)/cmake -S . -B build/$(1) -G Ninja -DORKCCA_BUILD_TESTS=ON \
 	-DORKCCA_WARNINGS_AS_ERRORS=$(if $(CI),ON,OFF) $(2) \
 	-DCMAKE_PREFIX_PATH="$$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])')" && $(BIN)/cmake --build build/$(1)
 
-.PHONY: demo test lint format sanitize fuzz bench costs paper wheel clean
+.PHONY: demo test lint format sanitize races fuzz bench costs paper wheel clean
 
 demo: .venv/orkcca
 	$(BIN)/python examples/demo.py build/demo.png
@@ -36,6 +36,10 @@ sanitize: .venv/group-build
 	$(call build,sanitize,-DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="$(SANITIZE)")
 	$(BIN)/ctest --test-dir build/sanitize --output-on-failure
 
+races: .venv/group-build
+	$(call build,races,-DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="-O1 -g1 -fsanitize=thread")
+	$(BIN)/ctest --test-dir build/races --output-on-failure
+
 # Needs Clang.
 fuzz: .venv/group-build
 	$(call build,fuzz,-DCMAKE_CXX_COMPILER=clang++ -DCMAKE_BUILD_TYPE=None \
@@ -46,7 +50,7 @@ fuzz: .venv/group-build
 
 # For both, MNIST=path/to/mnist.npz runs them at full size.
 bench: .venv/orkcca .venv/group-bench
-	$(call build,cpp) --target fits
+	$(call build,cpp) --target fits real_time
 	$(BIN)/python benchmarks/run.py --cpp build/cpp/tests/cpp/fits $(if $(MNIST),--mnist "$(MNIST)") \
 		$(if $(DATA),--data "$(DATA)") $(PARTS)
 

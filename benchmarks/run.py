@@ -17,6 +17,7 @@ import multiview
 import peers
 import resampling
 import selection
+import serving
 import speed
 import studies
 import sweep
@@ -54,7 +55,9 @@ def main() -> None:
         "--mnist", type=Path, help="mnist.npz; without it, results are only printed"
     )
     parser.add_argument("--data", type=Path, help="holds the real data sets that the manual names")
-    parser.add_argument("--cpp", type=Path, help="fits.cpp, built")
+    parser.add_argument(
+        "--cpp", type=Path, required=True, help="fits.cpp, built, beside real_time.cpp"
+    )
     arguments = parser.parse_args()
     mnist, data = arguments.mnist, arguments.data
     parts: dict[str, Callable[[], str]] = {
@@ -66,6 +69,8 @@ def main() -> None:
         "multiview-shapes": lambda: multiview.other_shapes(mnist),
         "multiview-growth": multiview.growth,
         "latency": lambda: peers.latency(mnist),
+        "real-time": lambda: serving.real_time(arguments.cpp.with_name("real_time")),
+        "retrieval-speed": serving.retrieval_speed,
         "tuning": lambda: resampling.tuning(mnist),
         "permutation-speed": resampling.permutation_speed,
         "error-rates": resampling.error_rates,
@@ -84,6 +89,7 @@ def main() -> None:
         "kernel-sweep": lambda: sweep.run(kernel=True),
     }
     if mnist:
+        parts["recall"] = lambda: serving.recall(mnist)
         parts["all-images"] = lambda: large.exact(mnist)
         parts["side-by-side"] = lambda: large.side_by_side(mnist)
         parts["landmarks"] = lambda: large.landmarks(mnist)

@@ -28,7 +28,7 @@ Self = TypeVar("Self", bound="CoreEstimator")
 TwoViews = TypeVar("TwoViews", bound="TwoViewModel")
 
 # scikit-learn's diagram reads every attribute that `dir` lists. A larger `coef_` is left out of it.
-_MOST_LISTED_COEFFICIENTS = 10**6
+_MOST_LISTED = 10**6
 
 
 class OverfitWarning(UserWarning):
@@ -273,10 +273,10 @@ class LinearModel(TwoViewModel):
         return self._fitted().coefficients(run())
 
     def __dir__(self) -> list[str]:
-        model = self._model
-        size = 0 if model is None else len(model.x_mean) * len(model.y_mean)
-        names = super().__dir__()
-        return [name for name in names if name != "coef_" or size <= _MOST_LISTED_COEFFICIENTS]
+        names = set(object.__dir__(self))
+        if hasattr(self, "x_mean_") and self.x_mean_.size * self.y_mean_.size > _MOST_LISTED:
+            names.remove("coef_")
+        return [name for name in names if hasattr(self, name)]
 
 
 class KernelModel(TwoViewModel):

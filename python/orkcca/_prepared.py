@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import clone
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.metadata_routing import UNUSED
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import _num_samples, check_is_fitted
 
 from . import _core
 from ._base import TwoViewModel
@@ -91,8 +91,8 @@ class Preparation:
         weights = self._tables.sample_weight
         if weights is None:
             return self.on(None)
-        stand_in = np.zeros((np.shape(self._tables.values[0])[0], 1))
-        label = self._tables.labels[:1]
+        first, label = self._tables.values[0], self._tables.labels[:1]
+        stand_in = np.zeros((_num_samples(first), 1))
         return self.on(Tables([stand_in], [""], label, weights).read().counted_rows)
 
     def dataset(self, prepared: Tables) -> _core.Dataset:

@@ -75,7 +75,8 @@ class Retriever(Estimator):
 
     def query_vectors(self, X: Any, *, confounds: ArrayLike | None = None) -> Array:
         """Return the weighted variates of X. Their products with `vectors_` rank the candidates."""
-        check_is_fitted(self)
+        if not self.__sklearn_is_fitted__():  # Asking scikit-learn takes as long as a small search.
+            check_is_fitted(self)
         return _variates(self.model_, "transform", self._is_pair, X, confounds) * self._weights
 
     def query(

@@ -1,6 +1,8 @@
-// An exact search. Products in single precision rule out nearly all candidates, and those that
-// their rounding leaves in doubt are taken again in double precision.
+// An exact search. Products of rounded rows rule out nearly all candidates, and those that the
+// rounding leaves in doubt are taken again in double precision.
 #include "orkcca/retrieval.hpp"
+
+#include <variant>
 
 #include "base/check.hpp"
 #include "data/input.hpp"
@@ -13,21 +15,24 @@ namespace orkcca::detail {
 
 struct UnitRows {
   RowMatrix exact;
-  Packed<float> rough;  ///< Its transpose.
+  const Simd* simd;
+  std::variant<Packed<float>, Packed<ShortPair>> rounded;  ///< The transpose.
 };
 
 namespace {
 
-using SingleRows = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-
 /// So many queries share one reading of the candidates.
 constexpr Index kQueriesTogether = 96;
-/// So many similarities stay in a core's cache.
-constexpr Index kSimilaritiesTogether = 1 << 14;
+/// So many products stay in a core's cache, and so do the candidates that give them.
+constexpr Index kCachedNumbers = 1 << 13;
+/// So many products are ruled out at once, by their largest.
+constexpr Index kGroup = kPanelOf<float>;
 /// Candidates go in multiples of this, which fill the widest tile of sums.
 constexpr Index kStretch = 3 * kPanelOf<float>;
 /// Fewer multiplications than this take less time than a thread does to start.
-constexpr double kSharedSearch = 1.5e6;
+constexpr double kSharedSearch = 4e6;
+/// With more columns, rounding a row to 16 bits might lengthen it until a sum overflows.
+constexpr Index kMostShortened = 4096;
 
 struct Match {
   double similarity;
@@ -44,10 +49,12 @@ class Shortlist {
  public:
   explicit Shortlist(Index k) : k_(k) {}
 
+  Index k() const { return k_; }
+  bool is_full() const { return count_of(heap_) == k_; }
   /// What a later candidate has to beat.
-  double bar() const { return count_of(heap_) < k_ ? -HUGE_VAL : heap_[0].similarity; }
+  double bar() const { return is_full() ? heap_[0].similarity : -HUGE_VAL; }
   void offer(const Match& match) {
-    if (count_of(heap_) == k_) {
+    if (is_full()) {
       if (!(match < heap_[0])) return;
       std::pop_heap(heap_.begin(), heap_.end());
       heap_.pop_back();
@@ -85,36 +92,89 @@ RowMatrix unit_rows(const Data& given, const char* name, Workers& workers) {
   return rows;
 }
 
+template <class T>
+Packed<T> rounded_transpose(const Eigen::Ref<const RowMatrix>& rows, const Simd& simd,
+                            Workers& workers) {
+  Packed<T> packed;
+  packed.resize(std::is_integral_v<T> ? ceil_div(rows.cols(), 2) : rows.cols(), rows.rows());
+  workers.ranges(rows.rows(), 8 * kStretch, [&](Index first, Index count) {
+    Eigen::MatrixXf block =
+        Eigen::MatrixXf::Zero(packed.kWidth * ceil_div(count, packed.kWidth), rows.cols());
+    block.topRows(count) = rows.middleRows(first, count).cast<float>();
+    if constexpr (std::is_integral_v<T>) {
+      fill_shortened(simd, block.transpose(), first, packed);
+    } else {
+      packed.fill(0, first, block.transpose());
+    }
+  });
+  return packed;
+}
+
+/// How far the product of two such rows may be from that of the exact ones. Each entry in 16 bits
+/// is within 2^-15.9 of its value; for floats, this is twice Higham's bound for a sum of products.
+template <class T>
+double doubt_of(Index cols) {
+  return std::is_integral_v<T> ? 0x1p-14 * std::sqrt(real(cols)) : real(cols + 2) * kSingleEpsilon;
+}
+
+/// Adds to `best` from the candidates from `first` on, whose rounded products with the query are
+/// `found`. `peaks` is room for each group's largest.
+void sift(const UnitRows& candidates, Index first, const Eigen::Ref<const Vector>& found,
+          double doubt, const double* query, Vector& peaks, Shortlist& best) {
+  const Index cols = candidates.exact.cols(), groups = found.size() / kGroup;
+  for (Index i = 0; i < groups; ++i) peaks[i] = found.segment<kGroup>(i * kGroup).maxCoeff();
+  double least = best.bar() - doubt;
+  if (!best.is_full() && best.k() <= groups) {
+    // That many candidates are known to reach the kth highest peak, but for the doubt.
+    Vector highest = peaks.head(groups);
+    std::nth_element(highest.begin(), highest.end() - best.k(), highest.end());
+    least = *(highest.end() - best.k()) - 2 * doubt;
+  }
+  for (Index i = 0; i < groups; ++i) {
+    for (Index j = i * kGroup; peaks[i] > least && j < (i + 1) * kGroup; ++j) {
+      if (found[j] <= least) continue;
+      double exact = 0;
+      candidates.simd->matrix_vector(
+          {&candidates.exact(first + j, 0), cols, 1, cols, nullptr, nullptr, query, &exact});
+      best.offer({std::clamp(exact, -1.0, 1.0), first + j});
+      least = std::max(least, best.bar() - doubt);
+    }
+  }
+}
+
 /// Each query's best k among candidates [first, end).
-std::vector<Shortlist> search(const UnitRows& candidates, Index first, Index end,
-                              const Eigen::Ref<const RowMatrix>& queries, Index k,
+template <class T>
+std::vector<Shortlist> search(const UnitRows& candidates, const Packed<T>& rounded, Index first,
+                              Index end, const Eigen::Ref<const RowMatrix>& queries, Index k,
                               Workers& workers) {
-  const Simd& simd = simd_for(workers);
-  const Index count = queries.rows(), cols = queries.cols();
-  // Higham's bound for a sum of products whose factors have length 1 and were rounded too.
-  const double doubt = real(cols + 2) * kSingleEpsilon;
-  const SingleRows rough = queries.cast<float>();
-  const Index step =
-      kStretch * ceil_div(std::min(kSimilaritiesTogether / count, end - first), kStretch);
-  RowMatrix found(count, step);
+  const Index count = queries.rows(), together = std::min(count, rounded.kWidth);
+  const Packed<T> asked = rounded_transpose<T>(queries, *candidates.simd, workers);
+  const double doubt = doubt_of<T>(queries.cols());
+  const Index fitting = kCachedNumbers / std::max(together, count > 1 ? rounded.depth() / 4 : 1);
+  const Index step = kStretch * ceil_div(std::clamp(fitting, Index{1}, end - first), kStretch);
+  Matrix found(step, together);
+  Vector peaks(step / kGroup);
   std::vector<Shortlist> best(count, Shortlist(k));
   for (Index start = first; start < end; start += step) {
     workers.poll();
     const Index size = std::min(step, end - start);
-    pair<float>(simd, Pairing::product, rough, candidates.rough, start, size, found);
-    found.rightCols(step - size).setConstant(-HUGE_VAL);
-    for (Index i = 0; i < count; ++i) {
-      double least = best[i].bar() - doubt;
-      for (Index stretch = 0; stretch < size; stretch += kStretch) {
-        if (found.row(i).segment<kStretch>(stretch).maxCoeff() <= least) continue;
-        for (Index j = stretch; j < stretch + kStretch; ++j) {
-          if (found(i, j) <= least) continue;
-          double exact = 0;
-          simd.matrix_vector({&candidates.exact(start + j, 0), cols, 1, cols, nullptr, nullptr,
-                              queries.row(i).data(), &exact});
-          best[i].offer({std::clamp(exact, -1.0, 1.0), start + j});
-          least = best[i].bar() - doubt;
-        }
+    found.bottomRows(step - size).setConstant(-HUGE_VAL);
+    for (Index query = 0; query < count; query += together) {
+      Accumulation<T> job{std::min(together, count - query),
+                          rounded.depth(),
+                          size,
+                          asked.scalars(query),
+                          rounded.vectors(0, start),
+                          found.data(),
+                          step,
+                          1,
+                          false};
+      job.row_scales = asked.scales(query);
+      job.col_scales = rounded.scales(start);
+      candidates.simd->accumulate(job);
+      for (Index i = 0; i < job.rows; ++i) {
+        sift(candidates, start, found.col(i), doubt, queries.row(query + i).data(), peaks,
+             best[query + i]);
       }
     }
   }
@@ -131,11 +191,12 @@ Candidates::Candidates(const Data& vectors, const Run& run) {
   Workers workers(run);
   const auto rows = std::make_shared<UnitRows>();
   rows->exact = unit_rows(vectors, "the candidates", workers);
-  rows->rough.resize(vectors.cols(), vectors.rows());
-  workers.ranges(vectors.rows(), 32 * kStretch, [&](Index first, Index count) {
-    const SingleRows block = rows->exact.middleRows(first, count).cast<float>();
-    rows->rough.fill(0, first, block.transpose());
-  });
+  const Simd& simd = *(rows->simd = &simd_for(workers));
+  if (simd.in_short && vectors.cols() <= kMostShortened) {
+    rows->rounded = rounded_transpose<ShortPair>(rows->exact, simd, workers);
+  } else {
+    rows->rounded = rounded_transpose<float>(rows->exact, simd, workers);
+  }
   rows_ = rows;
 }
 
@@ -162,8 +223,11 @@ Matches Candidates::nearest(const Data& queries, Index k, const Run& run) const 
     const Index first = block * kQueriesTogether, own = std::min(kQueriesTogether, count - first);
     std::vector<std::vector<Shortlist>> parts(ceil_div(size, share));
     workers.ranges(size, share, [&](Index start, Index length) {
-      parts[start / share] =
-          search(*rows_, start, start + length, units.middleRows(first, own), k, workers);
+      const auto among = [&](const auto& rounded) {
+        return search(*rows_, rounded, start, start + length, units.middleRows(first, own), k,
+                      workers);
+      };
+      parts[start / share] = std::visit(among, rows_->rounded);
     });
     for (Index i = 0; i < own; ++i) {
       for (Index part = 1; part < count_of(parts); ++part) parts[0][i].merge(parts[part][i]);

@@ -74,7 +74,7 @@ Table Model::coefficients(const Run& run) const {
   const Matrix& weights = linear_x(*fitted_).weights;
   const Matrix& slopes = fitted_->regression(0, 1).projection().weights;
   Workers workers(run);
-  require_memory(2 * real(slopes.cols()) * real(weights.rows()), "the coefficients",
+  require_memory(2 * real(slopes.cols()) * real(weights.rows()), "the table of coefficients",
                  "use predict, which never forms them", workers);
   Table table{slopes.cols(), weights.rows(), std::vector<double>(slopes.cols() * weights.rows())};
   add_product(1, slopes.transpose(), weights.transpose(),

@@ -220,6 +220,7 @@ inline void project_from(const RowProduct<T>& job, Size col) {
 
 template <class V, class T>
 void project(const RowProduct<T>& job) {
+  if (job.cols == 1) return project_from<V, 1>(job, 0);
   job.cols < 4 ? project_from<V, 2>(job, 0) : project_from<V, 8>(job, 0);
 }
 

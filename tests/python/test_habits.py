@@ -180,7 +180,7 @@ def test_metadata_reach_a_step_of_a_pipeline(step):
         lambda model: model,
         make_pipeline,
         make_union,
-        lambda model: make_column_transformer((model, slice(None))),
+        lambda model: make_column_transformer((model, slice(0, 7))),
     ],
 )
 def test_the_next_step_gets_the_variates_of_x(model, wrap):
@@ -224,9 +224,10 @@ def test_a_notebook_shows_what_was_fitted(model, arguments, shown):
         assert list(model._repr_mimebundle_()) == ["text/plain"]
 
 
+@pytest.mark.filterwarnings("ignore::orkcca.OverfitWarning")
 def test_a_notebook_does_not_form_the_coefficients_of_wide_views():
     counts = sparse.csr_array((np.ones(600), (np.arange(600) % 30, np.arange(600) * 500)))
-    model = ORCCA(1, regularization=1).fit(counts, counts)
+    model = ORCCA(1, regularization=100).fit(counts, counts)
     assert "ORCCA on 30" in model._repr_html_()
     with pytest.raises(MemoryError, match="use predict"):
         _ = model.coef_

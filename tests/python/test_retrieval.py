@@ -26,7 +26,7 @@ def assert_best(found, cosines):
 
 
 @pytest.mark.parametrize("instruction_set", INSTRUCTION_SETS)
-@pytest.mark.parametrize("columns", [1, 3, 40, 700])
+@pytest.mark.parametrize("columns", [1, 3, 40, 701])
 @pytest.mark.parametrize("kind", ["normal", "binary", "skewed", "float32", "clustered"])
 def test_every_kind_of_vector(kind, columns, instruction_set):
     rows = np.random.default_rng(columns).normal(size=(1100, columns))
