@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22...4.0)
-project(orkcca VERSION 0.1.0 LANGUAGES CXX)
+project(orkcca VERSION 0.2.0 LANGUAGES CXX)
 
 option(ORKCCA_BUILD_TESTS "Build the tests and the examples" OFF)
 option(ORKCCA_WARNINGS_AS_ERRORS "Compile this project's own code with -Werror" OFF)
@@ -9,11 +9,18 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 
+string(CONCAT ORKCCA_EIGEN_HINT
+  "orkcca needs Eigen 3.4 or later, and found none. Get it with one of\n"
+  "  apt install libeigen3-dev\n"
+  "  brew install eigen\n"
+  "  vcpkg install eigen3\n"
+  "  conda install -c conda-forge eigen\n"
+  "If it lies outside the usual places, add its prefix to CMAKE_PREFIX_PATH.")
 if(NOT TARGET Eigen3::Eigen)
   # The suffix is where the cmeel-eigen package puts it in a Python environment.
-  find_package(Eigen3 REQUIRED NO_MODULE PATH_SUFFIXES cmeel.prefix/share/eigen3/cmake)
-  if(Eigen3_VERSION VERSION_LESS 3.4)
-    message(FATAL_ERROR "orkcca needs Eigen 3.4 or later; found ${Eigen3_VERSION}")
+  find_package(Eigen3 QUIET NO_MODULE PATH_SUFFIXES cmeel.prefix/share/eigen3/cmake)
+  if(NOT Eigen3_FOUND OR Eigen3_VERSION VERSION_LESS 3.4)
+    message(FATAL_ERROR "${ORKCCA_EIGEN_HINT}")
   endif()
 endif()
 find_package(Threads REQUIRED)

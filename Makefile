@@ -18,7 +18,7 @@ demo: .venv/orkcca
 	$(BIN)/python examples/demo.py build/demo.png
 
 test: .venv/orkcca .venv/group-test
-	$(call build,cpp) --target all costs
+	$(call build,cpp) --target all costs fits real_time
 	$(BIN)/ctest --test-dir build/cpp --output-on-failure
 	ORKCCA_EXAMPLES="$(CURDIR)/build/cpp/tests/cpp" $(BIN)/pytest -q
 

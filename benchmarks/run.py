@@ -15,6 +15,7 @@ import labels
 import large
 import multiview
 import peers
+import pictures
 import resampling
 import selection
 import serving
@@ -69,8 +70,8 @@ def main() -> None:
         "multiview-shapes": lambda: multiview.other_shapes(mnist),
         "multiview-growth": multiview.growth,
         "latency": lambda: peers.latency(mnist),
-        "real-time": lambda: serving.real_time(arguments.cpp.with_name("real_time")),
-        "retrieval-speed": serving.retrieval_speed,
+        "real-time": lambda: f"{serving.real_time(arguments.cpp)}\n\n{machine()}",
+        "retrieval-speed": lambda: f"{serving.retrieval_speed()}\n\n{machine()}",
         "tuning": lambda: resampling.tuning(mnist),
         "permutation-speed": resampling.permutation_speed,
         "error-rates": resampling.error_rates,
@@ -89,6 +90,7 @@ def main() -> None:
         "kernel-sweep": lambda: sweep.run(kernel=True),
     }
     if mnist:
+        parts["pictures"] = lambda: pictures.draw(DOCS)
         parts["recall"] = lambda: serving.recall(mnist)
         parts["all-images"] = lambda: large.exact(mnist)
         parts["side-by-side"] = lambda: large.side_by_side(mnist)

@@ -11,8 +11,8 @@ from measure import duration, race, table, times
 from orkcca import CCA, ORCCA, ORKCCA, Retriever
 
 
-def real_time(program: Path) -> str:
-    return subprocess.check_output([program], text=True).strip()
+def real_time(fits: Path) -> str:
+    return subprocess.check_output([fits.with_name("real_time")], text=True).strip()
 
 
 def _by_numpy(queries: Array, candidates: Array, k: int) -> Array:

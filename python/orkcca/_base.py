@@ -18,7 +18,7 @@ from ._core import Mapping
 from ._estimator import Estimator, Requests
 from ._inputs import Array, is_flat, read_view
 from ._labels import has_numbered_columns, is_dask, require_aligned
-from ._output import Output, feeds_a_pipeline
+from ._output import Output
 from ._report import Report, report
 from ._runtime import run
 from ._views import Tables
@@ -193,14 +193,6 @@ class TwoViewModel(Output, CoreEstimator, auto_wrap_output_keys=None):  # type: 
             return self._contained([self._apply(0, X, "X", confounds)], [X])[0]
         variates = self._transform_all((0, 1), Tables.pair(X, y, None, confounds))
         return tuple(self._contained(variates, [X, y]))
-
-    def fit_transform(self, X: ArrayLike, y: ArrayLike | None = None, **given: Any) -> Any:
-        """Fit on the two views, and return their variates (U, V). Keywords go to `fit`.
-
-        The next step of a pipeline gets U alone, as it will from `transform`.
-        """
-        second = None if feeds_a_pipeline() else y
-        return self.fit(X, y, **given).transform(X, second, confounds=given.get("confounds"))
 
     def transform_y(self, Y: ArrayLike, *, confounds: ArrayLike | None = None) -> Any:
         """Map rows of Y to their variates V, with no X needed."""

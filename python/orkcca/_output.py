@@ -18,7 +18,7 @@ Self = TypeVar("Self", bound="Output")
 _CONTAINERS = ["default", "pandas", "polars"]
 
 
-def feeds_a_pipeline() -> bool:
+def _feeds_a_pipeline() -> bool:
     """Whether the caller's result goes straight to another step of a scikit-learn composite.
 
     Those call `fit_transform(X, y)` as a user does, and only the stack tells them apart.
@@ -31,7 +31,7 @@ def feeds_a_pipeline() -> bool:
     return False
 
 
-class Output(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
+class Output(ClassNamePrefixFeaturesOutMixin, TransformerMixin, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """`set_output` for all views' variates. scikit-learn's own reaches the first alone, and would
     gather Dask arrays, so a class that defines `transform` sets `auto_wrap_output_keys=None`."""
 
@@ -51,6 +51,22 @@ class Output(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
             # The name under which `clone` copies it.
             self._sklearn_output_config = {"transform": choice("transform", transform, _CONTAINERS)}
         return self
+
+    def fit_transform(self, X: Any, y: Any = None, **given: Any) -> Any:
+        """Fit, and return the variates of all views, (U, V) for two. Keywords go to `fit`.
+
+        The next step of a pipeline gets U alone, as it will from `transform`.
+        """
+        is_step = _feeds_a_pipeline()
+        try:
+            self.fit(X, y, **given)
+        except ValueError as error:
+            if is_step and np.asarray(y).dtype.kind in "OSUT" and y is not None:
+                raise ValueError(
+                    f"{error}. For classes, use Fusion(..., supervised=True)"
+                ) from None
+            raise
+        return self.transform(X, None if is_step else y, confounds=given.get("confounds"))
 
     def _container(self) -> Any:
         own = getattr(self, "_sklearn_output_config", {}).get("transform")

@@ -20,7 +20,7 @@ from ._inputs import as_data, is_flat
 from ._labels import Named, as_frame, column_names, require_aligned, take_rows
 from ._multi import MultiCCA
 from ._multi_parameters import by_view
-from ._output import Output, feeds_a_pipeline
+from ._output import Output
 from ._report import Report
 from ._runtime import run
 from ._search import Search
@@ -232,11 +232,6 @@ class Prepared(Output, Wrapper, auto_wrap_output_keys=None):  # type: ignore[cal
         if isinstance(found, list | tuple):
             return type(found)(self._contained(found, X if self._is_multi() else [X, y]))
         return self._contained([found], [X])[0]
-
-    def fit_transform(self, X: Any, y: ArrayLike | None = None, **given: Any) -> Any:
-        """Fit, and return the variates of all views. Keywords go to `fit`."""
-        second = None if feeds_a_pipeline() else y
-        return self.fit(X, y, **given).transform(X, second, confounds=given.get("confounds"))
 
     def transform_y(self, Y: ArrayLike, *, confounds: ArrayLike | None = None) -> Any:
         """Prepare rows of Y, and map them to their variates."""

@@ -65,7 +65,9 @@ class Retriever(Estimator):
             raise TypeError("fit takes the candidates alone; the queries go to query")
         if not isinstance(self.model, CoreEstimator | Prepared):
             raise TypeError(f"model must be one of orkcca's; got {type(self.model).__name__}")
-        weights = np.array(self.model._fitted().retrieval_weights(number("power", self.power)))
+        weights: Array = np.array(
+            self.model._fitted().retrieval_weights(number("power", self.power))
+        )
         model = copy(self.model)
         is_pair = not is_multi(model._fitted())
         vectors = _variates(model, "transform_y", is_pair, Y, confounds) * weights

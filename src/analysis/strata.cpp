@@ -18,7 +18,7 @@ RowMatrix centered(const RowMatrix& rows) { return rows.rowwise() - rows.colwise
 }  // namespace
 
 RowMatrix without(const Matrix& basis, RowMatrix rows, Workers& workers) {
-  add_product(-1, basis, product(basis.transpose(), rows, workers), rows, workers);
+  project_off(basis, rows, workers);
   return rows;
 }
 

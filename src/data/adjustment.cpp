@@ -45,9 +45,7 @@ Matrix Adjustment::unweighed(Matrix columns) const {
 }
 
 Matrix Adjustment::remove_confounds(Out columns, Workers& workers) const {
-  Matrix coordinates = product(confounds_.transpose(), columns, workers);
-  add_product(-1, confounds_, coordinates, columns, workers);
-  return coordinates;
+  return project_off(confounds_, columns, workers);
 }
 
 void Adjustment::apply(Matrix& columns, Workers& workers) const {

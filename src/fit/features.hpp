@@ -24,9 +24,8 @@ struct SolvedView {
   Matrix directions;
   Vector sizes;  ///< As in Components.
   Projection projection;
-  Vector deviations;  ///< Of the training variates.
-  Matrix
-      unit_variates;  ///< Those variates, adjusted and at length 1, if the route has them at hand.
+  Vector deviations;     ///< Of the training variates.
+  Matrix unit_variates;  ///< Those, adjusted and at length 1, if the route has them at hand.
 
   /// Sets the last two.
   void set_variates(const Matrix& variates, const SampleSize& size);

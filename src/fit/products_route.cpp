@@ -21,10 +21,10 @@ bool came_in_single(const Dataset& data) {
 }
 
 /// The features are the columns that vary, in their units.
-class ProductsRoute : public Features {
+class ProductsRoute : public SquaredFeatures {
  public:
   ProductsRoute(const Dataset& data, const Settings& chosen)
-      : Features(chosen, Regression(size_of(data))), data_(data), varying_(views.size()) {}
+      : SquaredFeatures(chosen, Regression(size_of(data))), data_(data), varying_(views.size()) {}
 
   /// False, with the scatter left as it was, if its products do not keep the digits that count.
   bool adopt(Scatter& given, Workers& workers) {
@@ -46,13 +46,10 @@ class ProductsRoute : public Features {
       if (found[view]->clear == own[view].rows()) continue;
       if (!found[view]->settles_count(settings, ranks())) return false;
     }
-    count_ = settings.count_within(ranks());
-    std::vector<Matrix> cross;
-    for (const auto& [a, b, weight] : settings.links.all()) {
-      cross.push_back(scaled_products(scatter.products, varying_[a], varying_[b], units_, workers));
-    }
-    moments_.emplace(settings.links, std::move(own), std::move(cross),
-                     ByView<Penalty>(count, Penalty::rkhs), workers);
+    const auto cross = [&](Index a, Index b) {
+      return scaled_products(scatter.products, varying_[a], varying_[b], units_, workers);
+    };
+    set_moments(std::move(own), cross, workers);
     if (blurred_) given.resolution = std::sqrt(tolerance::kPivotsRounding * given.least_pivot());
     given.compact(workers);
     scatter_ = given_ = std::make_shared<const Scatter>(std::move(given));
@@ -62,12 +59,7 @@ class ProductsRoute : public Features {
     return true;
   }
 
-  const char* route() const override { return "linear"; }
   std::shared_ptr<const Scatter> scatter() const override { return given_; }
-
-  Eigenproblem eigenproblem() const override {
-    return {settings.links, &*moments_, {}, count_, settings.orthogonal};
-  }
 
   /// Errors e in the correlations move a root by about e |a|^2, for a direction a on standardised
   /// columns. The input's own rounding u moves the variate, and so the root, by up to u |a|.
@@ -186,19 +178,11 @@ class ProductsRoute : public Features {
     return SquaredRank::of(factor, scatter.least_pivot(), noise.cwiseAbs2().maxCoeff());
   }
 
-  Vector smoother_eigenvalues(Index view, Workers& workers) const override {
-    return smoother_of_products(moments_->own(view),
-                                adjustment.total_weight() * views[view].regularization,
-                                views[view].rank, workers);
-  }
-
   Dataset data_;
   std::shared_ptr<const Scatter> given_, scatter_;  ///< As it came, and as the fit takes it.
   ByView<Indices> varying_;  ///< Among the columns of all views, as are the next two.
   Vector units_, to_unit_;
   std::atomic<bool> blurred_{false};  ///< Whether some view leans on its penalty.
-  Index count_ = 0;
-  std::optional<FactorMoments> moments_;
 };
 
 }  // namespace

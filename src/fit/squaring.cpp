@@ -57,4 +57,20 @@ Vector smoother_of_products(const Matrix& own, double penalty, Index rank, Worke
   return values / (values + penalty);
 }
 
+void SquaredFeatures::set_moments(ByView<Matrix> own,
+                                  const std::function<Matrix(Index, Index)>& cross,
+                                  Workers& workers) {
+  count_ = settings.count_within(ranks());
+  std::vector<Matrix> linked;
+  for (const auto& [a, b, weight] : settings.links.all()) linked.push_back(cross(a, b));
+  moments_.emplace(settings.links, std::move(own), std::move(linked),
+                   ByView<Penalty>(views.size(), Penalty::rkhs), workers);
+}
+
+Vector SquaredFeatures::smoother_eigenvalues(Index view, Workers& workers) const {
+  return smoother_of_products(moments_->own(view),
+                              adjustment.total_weight() * views[view].regularization,
+                              views[view].rank, workers);
+}
+
 }  // namespace orkcca::detail

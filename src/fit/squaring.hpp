@@ -1,7 +1,7 @@
 // What the routes share that square linear views: into cross-products, or into a Gram matrix.
 #pragma once
 
-#include "fit/settings.hpp"
+#include "fit/features.hpp"
 #include "linalg/lanczos.hpp"
 #include "linalg/semidefinite.hpp"
 
@@ -30,5 +30,25 @@ std::optional<Vector> spectrum_by_quadrature(Index size, const Pencil::Operator&
 
 /// The eigenvalues of F inverse(F'F + penalty I) F', from F'F. Of a large one, an estimate.
 Vector smoother_of_products(const Matrix& own, double penalty, Index rank, Workers& workers);
+
+/// Linear features that the solver knows by their products alone.
+class SquaredFeatures : public Features {
+ public:
+  using Features::Features;
+
+  const char* route() const override { return "linear"; }
+  Eigenproblem eigenproblem() const override {
+    return {settings.links, &*moments_, {}, count_, settings.orthogonal};
+  }
+
+ protected:
+  /// Once the ranks are known. `own` holds each view's F'F, and cross(a, b) gives Fa'Fb.
+  void set_moments(ByView<Matrix> own, const std::function<Matrix(Index, Index)>& cross,
+                   Workers& workers);
+  Vector smoother_eigenvalues(Index view, Workers& workers) const override;
+
+  Index count_ = 0;
+  std::optional<FactorMoments> moments_;
+};
 
 }  // namespace orkcca::detail

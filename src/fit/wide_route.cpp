@@ -31,10 +31,10 @@ bool takes_gram(const Data& rows, const ViewSettings& view) {
   return 2 * rows.cols() > rows.rows() && view.regularization != 0.0;
 }
 
-class WideRoute : public Features {
+class WideRoute : public SquaredFeatures {
  public:
   WideRoute(const Dataset& data, const Settings& chosen, ByView<Matrix> grams, Workers& workers)
-      : Features(chosen, Regression(data, workers)), data_(data), held_(views.size()) {
+      : SquaredFeatures(chosen, Regression(data, workers)), data_(data), held_(views.size()) {
     const Index count = data.size(), n = data.rows();
     const Index cols = column_starts(data).back(),
                 pairs = std::min(settings.n_components.value_or(n), n);
@@ -71,20 +71,11 @@ class WideRoute : public Features {
       if (held.may_hide_directions && !held.rank.settles_count(settings, ranks()))
         factorize_columns(turn % count, workers);
     }
-    count_ = settings.count_within(ranks());
-    std::vector<Matrix> cross;
-    for (const auto& [a, b, weight] : settings.links.all()) {
-      cross.push_back(product(held_[a].factor.transpose(), held_[b].factor, workers));
-    }
-    moments_.emplace(settings.links,
-                     collect(count, [&](Index view) { return std::move(held_[view].own); }),
-                     std::move(cross), ByView<Penalty>(count, Penalty::rkhs), workers);
-  }
-
-  const char* route() const override { return "linear"; }
-
-  Eigenproblem eigenproblem() const override {
-    return {settings.links, &*moments_, {}, count_, settings.orthogonal};
+    const auto cross = [&](Index a, Index b) {
+      return product(held_[a].factor.transpose(), held_[b].factor, workers);
+    };
+    set_moments(collect(count, [&](Index view) { return std::move(held_[view].own); }), cross,
+                workers);
   }
 
   /// Weights take a pass over the columns. Until then, coefficients on the training rows stand in.
@@ -223,16 +214,8 @@ class WideRoute : public Features {
     solved.sizes.array() *= lengths.array();
   }
 
-  Vector smoother_eigenvalues(Index view, Workers& workers) const override {
-    return smoother_of_products(moments_->own(view),
-                                adjustment.total_weight() * views[view].regularization,
-                                views[view].rank, workers);
-  }
-
   Dataset data_;
   ByView<LinearView> held_;
-  Index count_ = 0;
-  std::optional<FactorMoments> moments_;
 };
 
 }  // namespace

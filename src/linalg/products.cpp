@@ -170,6 +170,12 @@ Matrix product(In a, In b, Workers& workers) {
   return result;
 }
 
+Matrix project_off(In basis, Out columns, Workers& workers) {
+  Matrix coordinates = product(basis.transposed(), columns, workers);
+  add_product(-1, basis, coordinates, columns, workers);
+  return coordinates;
+}
+
 template <class T>
 void add_self_product(double alpha, const Packed<T>* runs, Index count, Out c, Workers& workers) {
   const Simd& simd = simd_for(workers);

@@ -16,6 +16,8 @@ Matrix lower_identity(Index size, double diagonal, Workers& workers);
 /// c += alpha a b
 void add_product(double alpha, In a, In b, Out c, Workers& workers);
 Matrix product(In a, In b, Workers& workers);
+/// Takes from the columns their part in an orthonormal basis, and returns its coordinates.
+Matrix project_off(In basis, Out columns, Workers& workers);
 
 /// The lower triangle of c += alpha a a', for column-major c.
 void add_self_product(double alpha, In a, Out c, Workers& workers);

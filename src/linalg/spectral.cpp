@@ -36,7 +36,7 @@ Spectrum left_vectors(In a, Index count, Workers& workers) {
     append_columns(all.vectors, found.vectors.leftCols(std::max<Index>(clear, 1)));
     if (round > 0) all.vectors = Qr(all.vectors, workers).thin_q(workers);
     if (all.vectors.cols() == count) break;
-    add_product(-1, all.vectors, product(all.vectors.transpose(), left, workers), left, workers);
+    project_off(all.vectors, left, workers);
   }
   return all;
 }
@@ -72,8 +72,7 @@ Spectrum largest_eigenpair(Index size, const std::function<Vector(const Vector&)
     magnitude = std::max(magnitude, next.norm());
     next -= diagonal[step] * basis.col(step);
     if (step > 0) next -= subdiagonal[step - 1] * basis.col(step - 1);
-    const auto known = basis.leftCols(step + 1);
-    add_product(-1, known, product(known.transpose(), next, workers), next, workers);
+    project_off(basis.leftCols(step + 1), next, workers);
     subdiagonal[step] = next.norm();
     const bool last = step + 1 == steps || subdiagonal[step] <= tolerance * magnitude;
     if (last || step == next_check) {

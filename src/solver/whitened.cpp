@@ -151,8 +151,7 @@ Eigenvectors deflated_pairs(Matrix cross, Index count, const ByView<Metric>& met
     for (const Index view : {0, 1}) {
       const Vector bar = orthonormal_to(barred[view], metrics[view](pairs.parts[view].col(j)));
       append_columns(barred[view], bar);
-      const Out side = view == 0 ? Out(cross) : Out(cross.transpose());
-      add_product(-1, bar, product(bar.transpose(), side, workers), side, workers);
+      project_off(bar, view == 0 ? Out(cross) : Out(cross.transpose()), workers);
     }
   }
   return pairs;

@@ -29,23 +29,40 @@ inline bool loads(const std::string& bytes) {
   } catch (const orkcca::BadFile&) {
     return false;
   }
-  try {
+  const auto attempt = [](const auto& use) {
+    try {
+      use();
+    } catch (const orkcca::InvalidInput&) {
+      // Damaged numbers may overflow, and not every model has every method.
+    }
+  };
+  attempt([&] {
     std::ostringstream out;
     model->save(out);
-    orkcca::structure(*model);
-    for (orkcca::Index view = 0; view < model->n_views() && !model->confound_names().empty();
-         ++view) {
-      model->view(view).confound_coefficients();
-      model->view(view).transform(Eigen::MatrixXd::Ones(2, model->view(view).mean().size()),
-                                  Eigen::MatrixXd::Ones(2, model->confound_means().size()), {1});
-    }
-    for (orkcca::Index view = 0; view < model->n_views(); ++view) {
-      model->view(view).transform(Eigen::MatrixXd::Ones(2, model->view(view).mean().size()), {1});
-    }
-    model->predict(Eigen::MatrixXd::Ones(2, model->x_mean().size()), {1});
-    model->predict_x(Eigen::MatrixXd::Ones(2, model->y_mean().size()), {1});
-  } catch (const orkcca::InvalidInput&) {
-    // Damaged numbers may overflow, and MultiCCA does not predict.
+  });
+  attempt([&] { orkcca::structure(*model); });
+  attempt([&] { model->coefficients({1}), model->intercept(); });
+  std::optional<orkcca::Workspace> workspace;
+  attempt([&] { workspace.emplace(*model); });
+  std::optional<orkcca::Data> confounds;
+  const Eigen::MatrixXd zeros = Eigen::MatrixXd::Zero(2, model->confound_means().size());
+  if (zeros.size() > 0) confounds = zeros;
+  for (orkcca::Index at = 0; at < model->n_views(); ++at) {
+    const orkcca::ViewModel view = model->view(at);
+    const Eigen::MatrixXd rows = Eigen::MatrixXd::Ones(2, view.mean().size());
+    Eigen::MatrixXd variates = Eigen::MatrixXd::Ones(2, model->n_components());
+    Eigen::MatrixXd other(2, model->view(at == 0).mean().size());
+    attempt([&] { view.confound_coefficients(); });
+    attempt([&] { view.inverse_transform(variates, confounds, {1}); });
+    for (const auto mapping :
+         {orkcca::detail::Mapping::transform, orkcca::detail::Mapping::predict})
+      attempt([&] { orkcca::detail::apply(model->fitted(), at, mapping, rows, confounds, {1}); });
+    if (!workspace) continue;
+    attempt([&] { view.transform_into(rows, variates, *workspace); });
+    attempt([&] { view.predict_into(rows, other, *workspace); });
+    // A column of levels has several means, so the fit may have had fewer columns.
+    for (orkcca::Index cols = 1; cols <= zeros.cols(); ++cols)
+      attempt([&] { view.predict_into(rows, zeros.leftCols(cols), other, *workspace); });
   }
   return true;
 }

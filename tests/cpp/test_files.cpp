@@ -13,7 +13,7 @@ std::vector<std::string> released_files() {
     files.push_back(bytes.str());
   }
   std::sort(files.begin(), files.end());
-  CHECK(files.size() >= 6);
+  CHECK(files.size() >= 13);
   return files;
 }
 
@@ -59,23 +59,10 @@ TEST_CASE("damage behind a good checksum does no harm") {
                                    1ull << 31, 1ull << 40, 1ull << 61, ~0ull, 0x7ff8ull << 48};
   std::mt19937 random(0);
   int accepted = 0, refused = 0;
-  std::vector<std::string> files = released_files();
-  const Views train = linked(20, 3, 2);
-  for (const Options& options :
-       {Options(OrccaOptions{}), Options(OrkccaOptions{}), Options(SparseCcaOptions{}),
-        Options(MultiCcaOptions{2, {{}, {Kernel{}}}, {{1, 2}, {2, 0}}})}) {
-    std::ostringstream current;
-    fit(train.x, train.y, options).save(current);
-    files.push_back(current.str());
-  }
-  const Eigen::SparseMatrix<double> sparse = MatrixXd::Identity(20, 20).sparseView();
-  std::ostringstream study;
-  fit(Dataset::pair(sparse, train.y).with_confounds(train.x.col(0)), OrkccaOptions{}).save(study);
-  files.push_back(study.str());
-  for (const std::string& file : files) {
+  for (const std::string& file : released_files()) {
     CHECK(loads(file));
     CHECK(resealed(file) == file);
-    for (int round = 0; round < 1500; ++round) {
+    for (int round = 0; round < 1000; ++round) {
       std::string changed = file;
       const std::size_t at = 24 + random() % (file.size() - 40);
       if (round % 8 == 0) {

@@ -13,7 +13,7 @@ elseif(WAY STREQUAL "fetch")
   FetchContent_Declare(orkcca SOURCE_DIR ${checkout})
   FetchContent_MakeAvailable(orkcca)
 else()
-  find_package(orkcca 0.1 REQUIRED)
+  find_package(orkcca 0.1 REQUIRED)  # As the first manual asks; any later 0.x must serve.
 endif()
 
 get_target_property(leaked_options orkcca::orkcca INTERFACE_COMPILE_OPTIONS)

@@ -28,6 +28,8 @@ install_and_move() { # build, prefix
   mv first-place "$2"
 }
 
+python "$checkout/tests/downstream/save_model.py"
+
 echo "Installed: static, GCC, Eigen 3.4"
 install_and_move "$static_build" static
 run_app with-static -DCMAKE_PREFIX_PATH="$work/static"
@@ -50,3 +52,10 @@ run_app with-shared -DCMAKE_PREFIX_PATH="$work/shared" "${clang_and_eigen5[@]}"
 # FetchContent has built it through add_subdirectory. Here the defaults must leak nothing.
 echo "add_subdirectory"
 configure with-subdirectory -DWAY=subdirectory
+
+echo "Without Eigen, CMake says how to get it"
+for way in package subdirectory; do
+  if configure without-$way -DWAY=$way -DCMAKE_PREFIX_PATH="$work/static" \
+    -DCMAKE_DISABLE_FIND_PACKAGE_Eigen3=ON 2>said; then exit 1; fi
+  grep -q "apt install libeigen3-dev" said
+done

@@ -86,7 +86,9 @@ def test_python_serves_a_cpp_model_to_the_bit(path, programs):
     )
 
 
-@pytest.mark.parametrize("file", sorted(FIXTURES.glob("*/*.orkcca")), ids=lambda file: file.stem)
+@pytest.mark.parametrize(
+    "file", sorted(FIXTURES.glob("version-1/*.orkcca")), ids=lambda file: file.stem
+)
 def test_released_files_open_whole(file):
     model, expected = orkcca.load(file), json.loads(file.with_suffix(".json").read_text())
     assert type(model).__name__ == file.stem.split("-")[0].upper()

@@ -190,6 +190,11 @@ def test_the_next_step_gets_the_variates_of_x(model, wrap):
     assert_allclose(pipeline.set_output(transform="pandas").fit(X, Y).predict(X), expected)
 
 
+def test_a_pipeline_on_classes_names_the_way_out():
+    with pytest.raises(ValueError, match=r"use Fusion\(..., supervised=True\)"):
+        make_pipeline(CCA(1), LinearRegression()).fit(X, ["a", "b"] * 60)
+
+
 def test_other_callers_get_both_views():
     assert len(make_pipeline(StandardScaler(), CCA(1)).fit_transform(X, Y)) == 2
     own_step = FunctionTransformer(lambda rows: np.hstack(CCA(1).fit_transform(rows, Y)))

@@ -23,8 +23,8 @@ def each_page(pages):
 
 @each_page(page for page, text in PAGES.items() if "```python" in text)
 def test_code(page, tmp_path, monkeypatch):
-    if "cca_zoo" in PAGES[page]:
-        pytest.importorskip("cca_zoo")
+    for other in set(re.findall(r"from (cca_zoo|usearch)", PAGES[page])):
+        pytest.importorskip(other)
     monkeypatch.chdir(tmp_path)
     exec("\n".join(re.findall(r"```python\n(.*?)```", PAGES[page], re.DOTALL)), {})
     plt.close("all")
@@ -38,6 +38,12 @@ def test_links(page):
         assert path.exists()
         if anchor:
             assert f"# {anchor.replace('-', ' ')}\n" in path.read_text("utf-8").lower()
+
+
+def test_each_question_leads_to_an_example_with_a_picture():
+    pages = re.findall(r"\?\]\((.*?)\)", PAGES[ROOT / "README.md"])
+    assert len(pages) == 5
+    assert all("```\n\n![" in PAGES[ROOT / page] for page in pages)
 
 
 def test_the_reference_has_every_public_name():

@@ -12,10 +12,11 @@ from sklearn.linear_model import LinearRegression
 from sklearn.metrics.pairwise import rbf_kernel
 
 from oracle import linked
-from orkcca import CCA, ORCCA, ORCCACV, ORKCCA
+from orkcca import CCA, ORCCA, ORCCACV, ORKCCA, Fusion, MultiCCA, Retriever, load
 from orkcca._base import KernelModel
 
 RELEASED = Path(__file__).parents[1] / "fixtures/version-1/pickles"
+SECOND = RELEASED.parents[1] / "version-2"
 ROWS, ESTIMATORS, OTHERS = (
     json.loads((RELEASED / f"{name}.json").read_text()) for name in ("rows", "estimators", "others")
 )
@@ -69,6 +70,30 @@ def test_released_fusions_and_results_give_the_same_numbers():
     assert str(others["report"]) == OTHERS["report"]
     assert "pvalues" in repr(others["test"])
     assert "x_loadings" in repr(others["bootstrap"])
+
+
+def answers(model, rows):
+    """Of a model of version 2, whose `rows` are the arguments of its methods."""
+    views, given = [np.array(rows["X"]), np.array(rows["Y"])], {"confounds": rows["confounds"]}
+    if isinstance(model, Retriever):
+        return np.hstack(model.query(views[0], 2))
+    if isinstance(model, Fusion):
+        return model.transform(np.hstack(views))
+    if isinstance(model, MultiCCA):
+        return np.hstack([*model.transform(dict(zip("ab", views, strict=True)), **given).values()])
+    variates = model.transform(*views, **given)
+    estimates = model.predict(views[0], **given), *model.inverse_transform(*variates, **given)
+    return np.hstack([*variates, *estimates])
+
+
+@needs_numpy_2
+@pytest.mark.parametrize(
+    "file", sorted([*SECOND.glob("*.orkcca"), *SECOND.glob("*.pickle")]), ids=lambda file: file.name
+)
+def test_version_2_gives_the_same_numbers(file):
+    expected = json.loads((SECOND / "expected.json").read_text())[file.stem]
+    model = load(file) if file.suffix == ".orkcca" else pickle.loads(file.read_bytes())
+    assert_allclose(answers(model, expected), expected["answers"], atol=1e-9)
 
 
 @pytest.mark.parametrize("protocol", range(pickle.HIGHEST_PROTOCOL + 1))

@@ -93,9 +93,9 @@ def test_weak_pairs_stop_drowning_strong_ones():
     rng = np.random.default_rng(0)
     A, B = rng.normal(size=(2, 3000, 40))
     B[:, :6] = A[:, :6] + 0.1 * B[:, :6]
-    model = CCA().fit(A[:2000], B[:2000])
+    model, own = CCA().fit(A[:2000], B[:2000]), np.arange(1000)
     plain, weighted = (
-        (Retriever(model, power=power).fit(B[2000:]).query(A[2000:], 1)[0].T == range(1000)).mean()
+        (own == Retriever(model, power=power).fit(B[2000:]).query(A[2000:], 1)[0].T).mean()
         for power in (0, 2)
     )
     assert plain < 0.1 < 0.8 < weighted
