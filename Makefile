@@ -5,12 +5,17 @@ export PATH := $(BIN):$(PATH)
 
 SOURCES := $(shell find src python -type f -not -path '*/__pycache__/*') CMakeLists.txt
 CPP_FILES := $(shell find src python tests examples benchmarks -name '*.[ch]pp')
-SANITIZE := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 
 # $(call build,folder,options): the C++ library, its tests and its examples.
 build = $(BIN)/cmake -S . -B build/$(1) -G Ninja -DORKCCA_BUILD_TESTS=ON \
 	-DORKCCA_WARNINGS_AS_ERRORS=$(if $(CI),ON,OFF) $(2) \
 	-DCMAKE_PREFIX_PATH="$$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])')" && $(BIN)/cmake --build build/$(1)
+
+# $(call instrumented,folder,flags,options): the same under a sanitizer, in few compilations, since
+# each instruments Eigen anew.
+instrumented = $(call build,$(1),-DCMAKE_BUILD_TYPE=None -DCMAKE_UNITY_BUILD_BATCH_SIZE=80 \
+	-DCMAKE_CXX_FLAGS="-O1 -g1 $(2)" $(3))
 
 .PHONY: demo test lint format sanitize races fuzz bench costs paper wheel clean
 
@@ -33,17 +38,17 @@ format: .venv/group-lint
 	@$(BIN)/clang-format -i $(CPP_FILES)
 
 sanitize: .venv/group-build
-	$(call build,sanitize,-DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="$(SANITIZE)")
+	$(call instrumented,sanitize,$(SANITIZE))
 	$(BIN)/ctest --test-dir build/sanitize --output-on-failure
 
 races: .venv/group-build
-	$(call build,races,-DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="-O1 -g1 -fsanitize=thread")
+	$(call instrumented,races,-fsanitize=thread)
 	$(BIN)/ctest --test-dir build/races --output-on-failure
 
 # Needs Clang.
 fuzz: .venv/group-build
-	$(call build,fuzz,-DCMAKE_CXX_COMPILER=clang++ -DCMAKE_BUILD_TYPE=None \
-		-DCMAKE_CXX_FLAGS="$(SANITIZE) -fsanitize=fuzzer-no-link") --target fuzz_reader
+	$(call instrumented,fuzz,$(SANITIZE) -fsanitize=fuzzer-no-link,-DCMAKE_CXX_COMPILER=clang++) \
+		--target fuzz_reader
 	mkdir -p build/fuzz/corpus
 	build/fuzz/tests/cpp/fuzz_reader -max_total_time=240 -malloc_limit_mb=16 \
 		-artifact_prefix=build/fuzz/ build/fuzz/corpus tests/fixtures

@@ -33,7 +33,10 @@ if(NOT MSVC)
 endif()
 
 # Parsing Eigen once, not once a file, makes the build three times as fast.
-set_target_properties(orkcca PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
+set_target_properties(orkcca PROPERTIES UNITY_BUILD ON)
+if(NOT DEFINED CMAKE_UNITY_BUILD_BATCH_SIZE)
+  set_target_properties(orkcca PROPERTIES UNITY_BUILD_BATCH_SIZE 16)
+endif()
 set_source_files_properties(simd/baseline.cpp simd/avx2.cpp simd/avx512.cpp base/memory.cpp
                             base/cores.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

@@ -254,7 +254,7 @@ class MultiCCA(Output, Streaming, auto_wrap_output_keys=None):  # type: ignore[c
         variates = self._contained(self._transform_all(positions, tables), tables.values)
         return dict(zip(views, variates, strict=True)) if isinstance(views, Mapping) else variates
 
-    def fit_transform(self, views: Views, y: ArrayLike | None = None, **given: Any) -> Any:
+    def fit_transform(self, views: Views, y: ArrayLike | None = None, **given: Any) -> Any:  # type: ignore[override]
         """Fit on the views, and return their variates. Keywords go to `fit`."""
         return self.fit(views, y, **given).transform(views, confounds=given.get("confounds"))
 

@@ -37,7 +37,8 @@ run_app with-static -DCMAKE_PREFIX_PATH="$work/static"
 echo "FetchContent: shared, Clang, Eigen 5; and the core's tests in that form"
 clang_and_eigen5=(-DCMAKE_CXX_COMPILER=clang++ -DEigen3_DIR="$eigen5/share/eigen3/cmake")
 run_app with-fetch -DWAY=fetch "${clang_and_eigen5[@]}" -DBUILD_SHARED_LIBS=ON -DORKCCA_INSTALL=ON \
-  -DORKCCA_BUILD_TESTS=ON -DORKCCA_WARNINGS_AS_ERRORS=ON -DCMAKE_CXX_FLAGS=-O1
+  -DORKCCA_BUILD_TESTS=ON -DORKCCA_WARNINGS_AS_ERRORS=ON -DCMAKE_CXX_FLAGS=-O1 \
+  -DCMAKE_UNITY_BUILD_BATCH_SIZE=80
 shared_build=with-fetch/_deps/orkcca-build
 ctest --test-dir $shared_build --output-on-failure --no-tests=error
 if [ "$(uname -m)" = x86_64 ]; then

@@ -22,7 +22,12 @@ X, Y = linked(3000, 8, 6)
 @pytest.fixture(scope="module")
 def client():
     options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1"}
-    with LocalCluster(dashboard_address=None, **options) as cluster, Client(cluster) as client:
+    with (
+        # How long a worker tries to reach one that has died.
+        dask.config.set({"distributed.comm.timeouts.connect": "8s"}),
+        LocalCluster(dashboard_address=None, **options) as cluster,
+        Client(cluster) as client,
+    ):
         yield client
 
 
