@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn import config_context, cross_decomposition
@@ -15,7 +16,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_validate
 from sklearn.pipeline import make_pipeline, make_union
-from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler, scale
 
 import orkcca
 from oracle import linked
@@ -60,7 +61,7 @@ def test_all_pairs_have_the_coefficients_of_least_squares(y):
     theirs = cross_decomposition.CCA(1).fit(X[:, :-1], y)
     assert model.intercept_.shape == theirs.intercept_.shape
     assert model.coef_.shape == (len(theirs.coef_), 7)
-    assert_allclose(model.inverse_transform(*model.transform(X, y))[1], y, strict=True)
+    assert_allclose(model.inverse_transform(*model.transform(X, y))[1], y)
     assert not hasattr(ORKCCA(1).fit(X, y), "coef_")
 
 
@@ -71,8 +72,8 @@ def test_the_inverse_is_least_squares_on_the_own_variates(model, confounds):
     variates = model.transform(X, Y, confounds=confounds)
     found = model.inverse_transform(*variates, confounds=confounds)
     for own, view, estimate in zip(variates, (X, Y), found, strict=True):
-        design = own if confounds is None else np.c_[own, Z]
-        expected = LinearRegression(tol=0).fit(design, view, WEIGHTS).predict(design)
+        design = scale(own if confounds is None else np.c_[own, Z])
+        expected = LinearRegression().fit(design, view, WEIGHTS).predict(design)
         assert_allclose(estimate, expected, atol=1e-6 * view.std())
     assert_array_equal(model.inverse_transform(variates[0], confounds=confounds), found[0])
 
@@ -129,6 +130,12 @@ def weighing(model):
     return model.set_score_request(sample_weight=True)
 
 
+def routed(wrap):
+    early = tuple(map(int, sklearn.__version__.split(".")[:2])) < (1, 8)
+    reason = "its default scorer does not look inside a composite"
+    return pytest.param(wrap, marks=pytest.mark.skipif(early, reason=reason))
+
+
 def by_hand(model, grouped):
     for train, test in GroupKFold(3).split(X, groups=GROUPS):
         given = {"groups": GROUPS[train]} if grouped else {}
@@ -142,8 +149,8 @@ def by_hand(model, grouped):
     "wrap",
     [
         weighing,
-        lambda model: make_pipeline(FunctionTransformer(), weighing(model)),
-        lambda model: Prepared(weighing(model), SimpleImputer()),
+        routed(lambda model: make_pipeline(FunctionTransformer(), weighing(model))),
+        routed(lambda model: Prepared(weighing(model), SimpleImputer())),
         lambda model: weighing(Prepared(model, SimpleImputer())),
     ],
     ids=["alone", "pipeline", "inner request", "outer request"],

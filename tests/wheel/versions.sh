@@ -18,5 +18,5 @@ try() { # name, Python, pins...
 }
 
 try oldest python=3.10 numpy==1.24.0 scipy==1.10.0 scikit-learn==1.6.0 threadpoolctl==3.5.0 \
-  narwhals==2.0.1 "pyarrow<18"
+  narwhals==2.0.1 "pyarrow<18" "polars<2"
 try newest python
