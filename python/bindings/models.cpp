@@ -132,7 +132,7 @@ void bind_models(py::module_& module) {
       ORKCCA_PROPERTY(ranks) ORKCCA_PROPERTY(regularization) ORKCCA_PROPERTY(scale)
       ORKCCA_PROPERTY(gamma) ORKCCA_PROPERTY(kernel_left_out) ORKCCA_PROPERTY(x_names)
       ORKCCA_PROPERTY(total_weight) ORKCCA_PROPERTY(confound_names) ORKCCA_ARRAY(confound_means)
-      ORKCCA_ARRAY(x_mean) ORKCCA_ARRAY(y_mean) 
+      ORKCCA_ARRAY(x_mean) ORKCCA_ARRAY(y_mean)
       ORKCCA_ARRAY(x_loadings) ORKCCA_ARRAY(y_loadings)
       ORKCCA_ARRAY(x_weights) ORKCCA_ARRAY(y_weights)
       // clang-format on
