@@ -10,7 +10,7 @@
 
 /// Whether the model that save_model.py wrote gives the variates that it wrote beside each row.
 bool serves_python() {
-  const orkcca::Model model = orkcca::load("model.orkcca");
+  const orkcca::Model model = orkcca::load("views.orkcca");
   orkcca::Workspace workspace(model);
   std::ifstream lines("rows.txt");
   int served = 0;

@@ -13,7 +13,7 @@ views = {
     for name, cols in {"genes": 30, "lipids": 7, "images": 12}.items()
 }
 model = MultiCCA(2, kernel={"images": "rbf"}).fit({name: own[:200] for name, own in views.items()})
-model.save("model.orkcca")
+model.save("views.orkcca")
 lines = [
     " ".join([name, *map(str, row.tolist())])
     for name, variates in model.transform(views).items()
