@@ -195,10 +195,12 @@ def _title(name: str, model: _core.Model) -> str:
 
 
 def _cautions(model: _core.Model) -> str:
-    loose = ". Even unrelated views would correlate near 1 in training: judge it on new rows"
-    return loose * model.is_loose + ". The selection did not converge" * bool(
-        model.convergence_warning
-    )
+    text = ""
+    if model.is_loose:
+        text += ". Even unrelated views would correlate near 1 in training: judge it on new rows"
+    if model.convergence_warning:
+        text += ". The selection did not converge"
+    return text
 
 
 def _correlations(model: _core.Model, held_out: Sequence[float] = ()) -> dict[str, Table]:

@@ -34,7 +34,7 @@ class SignalRoom : public Room {
   SignalRoom(const ReferenceFrames& references, Index cols, const Simd& simd)
       : references_(references),
         simd_(simd),
-        size_(references.rows()),
+        plain_(references.rows()),
         frame_(references.rows(), cols),
         lower_(cols, std::min(cols, references.rows())),
         second_(lower_.cols(), lower_.cols()),
@@ -72,15 +72,16 @@ class SignalRoom : public Room {
   /// Centres the columns, and measures each in units of its noise.
   void standardize(const InputBuffer& signal) {
     for (Index i = 0; i < signal.rows; ++i) read_row(signal, label_, i, &frame_(i, 0), signal.rows);
+    const SampleSize& size = plain_.size();
     const double epsilon = signal.is_float ? kSingleEpsilon : kEpsilon;
     for (Index j = 0; j < signal.cols; ++j) {
       const double mean = plain_.center_column(frame_.col(j)), spread = length(frame_.col(j));
       if (!std::isfinite(spread)) refuse_values(signal, label_);
-      const double deviation = deviation_above_rounding(spread, mean, epsilon, size_);
+      const double deviation = deviation_above_rounding(spread, mean, epsilon, size);
       require(deviation == 0 || deviation > 1e-280,
               "a column of the signal varies by too little for double precision; rescale it");
       frame_.col(j) *=
-          deviation > 0 ? 1 / (size_.unit_length() * noise_of(deviation, mean, epsilon)) : 0;
+          deviation > 0 ? 1 / (size.unit_length() * noise_of(deviation, mean, epsilon)) : 0;
     }
   }
 
@@ -126,8 +127,7 @@ class SignalRoom : public Room {
   const ReferenceFrames& references_;
   const Simd& simd_;
   const std::string label_ = "the signal";
-  SampleSize size_;
-  Adjustment plain_{size_.rows};
+  Adjustment plain_;
   Matrix frame_, lower_, second_;
   RowMatrix cosines_, values_;
   Indices distinct_;

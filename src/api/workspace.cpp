@@ -51,7 +51,7 @@ class ViewRoom {
       refuse_shape(label_, rows.rows, rows.cols, rows.rows, row_.size());
     const Vector& result = predict ? prediction_ : variates_;
     const OutputBuffer out = shaped(given_out, "out", rows.rows, result.size());
-    if (confounds || confounding_.is_used()) confounding_.require_given(confounds != nullptr);
+    confounding_.require_given(confounds != nullptr);
     for (Index i = 0; i < rows.rows; ++i) {
       if (confounds || kernel_ || rows.col_stride != 1) {
         transform_copy(rows, confounds, i);
